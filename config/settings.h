@@ -1,0 +1,124 @@
+// Every value that a flag, a variable or a key can set, with its default.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <csignal>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "config/text/words.h"
+#include "config/values/capabilities.h"
+#include "config/values/signals.h"
+#include "config/values/steps.h"
+#include "config/values/verbs.h"
+
+namespace foster {
+
+inline constexpr absl::string_view kMainJobName = "main";
+inline constexpr absl::Duration kDefaultLinger = absl::Milliseconds(500);
+
+struct CommandLine {
+  Words words;
+  bool has_variables = false;  // Expanded when the command starts.
+};
+
+enum class KillMode { kGroup, kLeader };
+enum class JobType { kSimple, kOneshot };
+
+// How a job came to be, which decides its defaults.
+enum class JobRole { kMain, kFile, kSpawned, kRepeated };
+
+struct JobSettings {
+  std::string name{kMainJobName};
+  JobRole role = JobRole::kMain;
+  CommandLine command;
+
+  std::optional<absl::Duration> timeout_stop;
+  std::optional<int> kill_signal;
+  KillMode kill_mode = KillMode::kGroup;
+  absl::Duration stop_delay;
+  CommandLine exec_stop;
+  std::string stop_input;
+  Steps stop_ladder;
+  absl::Duration linger = kDefaultLinger;
+  absl::Duration runtime_max = absl::InfiniteDuration();
+  std::bitset<256> success_codes;
+  SignalSet success_signals;
+
+  bool pty = false;
+  std::string output;
+  Words environment;
+  std::string workdir;
+  std::string user;
+  std::string group;
+  std::optional<CapabilitySet> capabilities;
+  bool no_new_privileges = false;
+
+  JobType type = JobType::kSimple;
+  std::string ready_path;
+  absl::Duration timeout_start = absl::Seconds(90);
+  bool essential = false;
+
+  // Key to the place that set it, for errors that are found after parsing.
+  std::map<absl::string_view, std::string> origins;
+};
+
+struct InitSettings {
+  std::string config_path;
+  std::string control;
+  int control_mode = 0600;
+  std::optional<VerbSet> control_allow;
+  int max_jobs = 1024;
+  std::string events;
+  SignalSet stop_on = SignalSet().Add(SIGTERM).Add(SIGINT);
+  std::map<int, int> rewrite;  // To 0: drop.
+  bool pause = false;
+  bool strict = false;
+  std::string termination_log;
+  int verbosity = 0;  // Below 0: quiet.
+  bool log_reaps = false;
+  int parent_death_signal = 0;
+
+  std::map<absl::string_view, std::string> origins;  // As in JobSettings.
+};
+
+struct RepeatSettings {
+  std::optional<int> runs;
+  int parallel = 1;
+  std::optional<absl::Duration> duration;
+  bool until_failure = false;
+  absl::Duration timeout = absl::Seconds(60);
+  std::optional<Step> send;  // A signal, or hangup.
+  std::string after_file;
+  std::string after_output;
+  absl::Duration delay_least;
+  absl::Duration delay_most;
+  std::optional<int> seed;
+  int load = 0;
+  int cpus = 0;
+  std::string keep;
+  std::string json;
+};
+
+// The switches of `ctl`, `explain` and requests, and the ones that all share.
+struct ToolSettings {
+  bool help = false;
+  bool version = false;
+  bool json = false;
+  bool wait = false;
+  absl::Duration retry;
+  int signal = 0;
+};
+
+struct Settings {
+  InitSettings init;
+  JobSettings job;
+  RepeatSettings repeat;
+  ToolSettings tool;
+};
+
+}  // namespace foster

@@ -1,0 +1,32 @@
+// Works out the ladder that a job's settings call for.
+#pragma once
+
+#include <optional>
+
+#include "absl/time/time.h"
+#include "config/settings.h"
+
+namespace foster {
+
+// How long KILL gets before what is left is given up.
+inline constexpr absl::Duration kKillPatience = absl::Seconds(5);
+
+// Why and how a job is asked to stop.
+struct StopOrder {
+  bool by_signal = false;  // A signal began it, so StopDelaySec applies.
+  int signal = 0;          // That signal, as the default for KillSignal.
+  std::optional<int> kill_signal;         // Overrides KillSignal.
+  std::optional<absl::Duration> timeout;  // Overrides TimeoutStopSec.
+};
+
+// Each of these ladders ends with KILL, and every other step has its time.
+Steps PlanStop(const JobSettings& job, const StopOrder& order);
+// For what a leader that ended by itself left: the signal steps.
+Steps PlanLeakStop(const JobSettings& job);
+// For a leader that died of a forwarded signal: from the KillSignal step on.
+Steps PlanStopAfterSignal(const JobSettings& job);
+
+// The time from the first step to KILL.
+absl::Duration TimeToKill(const Steps& ladder);
+
+}  // namespace foster

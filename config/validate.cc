@@ -1,0 +1,75 @@
+#include "config/validate.h"
+
+#include "config/status.h"
+
+namespace foster {
+
+absl::Status SettingError(
+    const std::map<absl::string_view, std::string>& origins,
+    absl::string_view key, absl::string_view problem) {
+  const auto origin = origins.find(key);
+  return Error(origin == origins.end() ? key : origin->second, ": ", problem);
+}
+
+absl::Status ValidateJob(const JobSettings& job) {
+  const auto error = [&job](absl::string_view key, absl::string_view problem) {
+    return SettingError(job.origins, key, problem);
+  };
+  if (!job.stop_input.empty() && !job.pty) {
+    return error("StopInput", "it is typed on a terminal; add --pty (PTY=yes)");
+  }
+  for (const Step& step : job.stop_ladder) {
+    if (step.kind == Step::Kind::kExec && job.exec_stop.words.empty()) {
+      return error("StopLadder", "the exec step needs --exec-stop (ExecStop)");
+    }
+    if (step.kind == Step::Kind::kInput && job.stop_input.empty()) {
+      return error("StopLadder",
+                   "the input step needs --stop-input (StopInput) and --pty");
+    }
+    if (step.kind == Step::Kind::kHangup && !job.pty) {
+      return error("StopLadder", "the hangup step needs --pty (PTY=yes)");
+    }
+  }
+  if (job.type == JobType::kOneshot && !job.ready_path.empty()) {
+    return error("ReadyPath",
+                 "a oneshot job is ready when it exits 0; drop one of the two");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ValidateInit(const InitSettings& init) {
+  if ((init.control_mode & 0077) != 0 && !init.control_allow) {
+    return SettingError(
+        init.origins, "ControlMode",
+        "this mode lets other users run commands as the main job's user; say "
+        "what they may ask with --control-allow (ControlAllow), such as "
+        "list,ready or all");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ValidateRepeat(const Settings& settings) {
+  const RepeatSettings& repeat = settings.repeat;
+  const JobSettings& job = settings.job;
+  if (job.command.words.empty()) {
+    return Error("no command; run foster repeat [OPTIONS] -- COMMAND");
+  }
+  if (!repeat.send &&
+      (!repeat.after_file.empty() || !repeat.after_output.empty() ||
+       repeat.delay_most > absl::ZeroDuration())) {
+    return Error(
+        "--after-file, --after-output and --delay say when to send; "
+        "add --send SIG");
+  }
+  if (repeat.send && repeat.send->kind == Step::Kind::kHangup && !job.pty) {
+    return Error("--send hangup closes a terminal; add --pty");
+  }
+  if (!repeat.after_output.empty() && !job.output.empty()) {
+    return Error(
+        "--after-output cannot see what goes to --output; use --keep "
+        "to save output");
+  }
+  return ValidateJob(job);
+}
+
+}  // namespace foster

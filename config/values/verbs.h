@@ -1,0 +1,32 @@
+// The verbs of control requests.
+#pragma once
+
+#include <bitset>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace foster {
+
+enum class Verb {
+  kSpawn,
+  kClose,
+  kWait,
+  kSignal,
+  kList,
+  kReady,
+  kExplain,
+  kStop
+};
+
+// Indexed by Verb.
+using VerbSet = std::bitset<8>;
+
+absl::StatusOr<Verb> ParseVerb(absl::string_view text);
+
+// Reads a list of verbs, or `all`.
+absl::StatusOr<VerbSet> ParseVerbs(absl::string_view text);
+
+absl::string_view VerbName(Verb verb);
+
+}  // namespace foster
