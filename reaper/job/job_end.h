@@ -1,0 +1,54 @@
+// How a process and a job ended.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/time/time.h"
+#include "config/settings.h"
+#include "reaper/output/json_writer.h"
+
+namespace foster {
+
+inline constexpr int kExitStrict = 123;
+inline constexpr int kExitTimedOut = 124;
+
+constexpr int ExitCodeForSignal(int signal) { return 128 + signal; }
+
+struct ExitStatus {
+  int code = -1;   // Set if it exited.
+  int signal = 0;  // Set if a signal ended it.
+
+  bool known() const { return code >= 0 || signal != 0; }
+  int AsExitCode() const {
+    return signal != 0 ? ExitCodeForSignal(signal) : code;
+  }
+  // "exited with 3", "died of SEGV".
+  std::string Describe() const;
+  void AddTo(JsonObject& json) const;
+};
+
+enum class Outcome { kExited, kStopped, kKilled, kUnreapable, kFailed, kLost };
+
+absl::string_view OutcomeName(Outcome outcome);
+
+// Plain data, so that it can cross from a keeper as it is.
+struct JobEnd {
+  Outcome outcome = Outcome::kFailed;
+  ExitStatus leader;
+  int status = 0;  // As an exit code.
+  int leaked = 0;
+  bool empty = true;
+  std::optional<Step> last_step;
+  absl::Duration stop_time;
+  absl::Time when;
+
+  bool NeededKill() const { return last_step && last_step->IsKill(); }
+  // The fields of the `end` event.
+  void AddTo(JsonObject& json) const;
+};
+
+// The leader's status as an exit code, with SuccessExitStatus applied.
+int JobStatus(const JobSettings& job, ExitStatus leader, bool foster_sent_kill);
+
+}  // namespace foster

@@ -1,0 +1,32 @@
+#include "reaper/job/ladder.h"
+
+#include <algorithm>
+
+#include "config/stop_plan.h"
+
+namespace foster {
+
+Ladder::Ladder(Steps steps, absl::Time now)
+    : steps_(std::move(steps)), began_(now), step_began_(now) {}
+
+absl::Time Ladder::deadline() const {
+  if (step().IsKill()) return step_began_ + kKillPatience;
+  return std::min(step_began_ + *step().time, kill_by_);
+}
+
+absl::Time Ladder::KillTime() const {
+  if (step().IsKill()) return step_began_;
+  const Steps rest(steps_.begin() + static_cast<ptrdiff_t>(index_),
+                   steps_.end());
+  return std::min(step_began_ + TimeToKill(rest), kill_by_);
+}
+
+void Ladder::Advance(absl::Time now) {
+  const size_t kill = steps_.size() - 1;
+  index_ = now >= kill_by_ ? kill : std::min(index_ + 1, kill);
+  step_began_ = now;
+}
+
+void Ladder::KillBy(absl::Time when) { kill_by_ = std::min(kill_by_, when); }
+
+}  // namespace foster

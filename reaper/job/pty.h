@@ -1,0 +1,57 @@
+// A job's own terminal, and the copying of its output.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "reaper/os/event_loop.h"
+#include "reaper/os/fd.h"
+#include "reaper/output/outlet.h"
+
+namespace foster {
+
+class Pty {
+ public:
+  static absl::StatusOr<std::unique_ptr<Pty>> Create();
+
+  Pty(Fd master, Fd slave);
+
+  int slave() const { return slave_.get(); }
+
+  // Starts copying, to `file` or else to foster's stdout. While the reader
+  // lags, the job is held back.
+  void StartOutput(Fd file);
+
+  // From here on, output is dropped once the reader has stalled for a second.
+  void BeginStop();
+
+  // Writes `text` as if it were typed. False if it did not all fit.
+  bool Type(absl::string_view text);
+
+  // Reads what is buffered and closes the master. Returns the leader of the
+  // terminal's session, which the kernel sends HUP, or -1.
+  pid_t HangUp();
+
+  // Hangs up, and calls `done` once all the output is written or dropped.
+  void Finish(Callback done);
+
+  size_t dropped_bytes() const { return dropped_bytes_; }
+
+ private:
+  bool CopyOnce();
+  void Pace();
+
+  Fd master_;
+  Fd slave_;  // Held, so that the master does not spin when the job closes it.
+  Fd file_;
+  std::optional<Outlet> outlet_;
+  Watch readable_;
+  Timer stalled_;
+  std::optional<absl::Time> stop_began_;
+  bool dropping_ = false;
+  size_t dropped_bytes_ = 0;
+  Callback done_;
+};
+
+}  // namespace foster

@@ -1,0 +1,66 @@
+#include "reaper/job/ready_probe.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+
+#include "reaper/os/clock.h"
+#include "reaper/os/files.h"
+#include "reaper/start/borrowed_identity.h"
+
+namespace foster {
+namespace {
+
+constexpr absl::Duration kLongestPeriod = absl::Milliseconds(25);
+
+bool Accepts(std::string path) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  Fd by_descriptor;
+  if (path.size() >= sizeof address.sun_path) {
+    by_descriptor = Open(path, O_PATH);
+    path = absl::StrCat("/proc/self/fd/", by_descriptor.get());
+  }
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  for (const int type : {SOCK_STREAM, SOCK_SEQPACKET, SOCK_DGRAM}) {
+    const Fd client(socket(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (connect(client.get(), reinterpret_cast<const sockaddr*>(&address),
+                sizeof address) == 0) {
+      return true;
+    }
+    if (errno != EPROTOTYPE) break;
+  }
+  return false;
+}
+
+}  // namespace
+
+ReadyProbe::ReadyProbe(std::string path, const Identity& identity,
+                       Callback on_ready)
+    : path_(std::move(path)),
+      identity_(identity),
+      on_ready_(std::move(on_ready)),
+      timer_([this] { Check(); }) {
+  const BorrowedIdentity as_job(identity_);
+  stat(path_.c_str(), &before_);
+}
+
+void ReadyProbe::Check() {
+  timer_.Cancel();
+  if (IsReady()) return Callback(on_ready_)();
+  timer_.Set(Now() + period_);
+  period_ = std::min(period_ * 2, kLongestPeriod);
+}
+
+bool ReadyProbe::IsReady() const {
+  const BorrowedIdentity as_job(identity_);
+  struct stat now {};
+  if (stat(path_.c_str(), &now) != 0) return false;
+  if (S_ISSOCK(now.st_mode)) return Accepts(path_);
+  return now.st_ino != before_.st_ino || now.st_size != before_.st_size ||
+         now.st_mtim.tv_sec != before_.st_mtim.tv_sec ||
+         now.st_mtim.tv_nsec != before_.st_mtim.tv_nsec;
+}
+
+}  // namespace foster

@@ -1,0 +1,59 @@
+#include "reaper/job/reap_log.h"
+
+#include "reaper/explain/wording.h"
+#include "reaper/output/event.h"
+
+namespace foster {
+namespace {
+
+constexpr SignalSet kCrashes = SignalSet()
+                                   .Add(SIGSEGV)
+                                   .Add(SIGBUS)
+                                   .Add(SIGILL)
+                                   .Add(SIGFPE)
+                                   .Add(SIGABRT)
+                                   .Add(SIGTRAP)
+                                   .Add(SIGSYS)
+                                   .Add(SIGKILL);
+
+}  // namespace
+
+bool ReapLog::WantsName(ExitStatus status) const {
+  return log_all_ || LogShows(Level::kVerbose) || kCrashes.Has(status.signal);
+}
+
+void ReapLog::OnOrphan(absl::string_view prefix, const ChildEnd& child,
+                       bool foster_sent_kill) {
+  if (!WantsName(child.status)) return;
+  const bool expected = child.status.signal == SIGKILL && foster_sent_kill;
+  const std::string line = absl::StrCat(
+      prefix, "orphan ", ProcessLabel({child.pid, child.comm}), " ",
+      child.status.Describe(), MemoryRemark(child.status, foster_sent_kill));
+  if (kCrashes.Has(child.status.signal) && !expected && !log_all_) {
+    limited_.Warn(line);
+  } else {
+    LogText(log_all_ ? Level::kWarning : Level::kVerbose, line);
+  }
+}
+
+absl::string_view ReapLog::MemoryRemark(ExitStatus status,
+                                        bool foster_sent_kill) {
+  const bool likely = status.AsExitCode() == ExitCodeForSignal(SIGKILL) &&
+                      !foster_sent_kill && oom_.TakeKill();
+  return likely ? ", likely an out-of-memory kill: the cgroup counted one" : "";
+}
+
+std::string ReapEvent(absl::string_view job, const ChildEnd& child,
+                      bool orphan) {
+  JsonObject event = NewEvent("reap");
+  event.Raw("job", job.empty() ? "null" : JsonString(job))
+      .Int("pid", child.pid)
+      .String("comm", child.comm)
+      .Bool("orphan", orphan);
+  child.status.AddTo(event);
+  return event.Raw("cpu_seconds", Decimal(absl::ToDoubleSeconds(child.cpu), 6))
+      .Int("max_rss_kb", child.max_rss_kb)
+      .Line();
+}
+
+}  // namespace foster

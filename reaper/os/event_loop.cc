@@ -1,0 +1,121 @@
+#include "reaper/os/event_loop.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+
+#include <algorithm>
+#include <array>
+
+#include "reaper/os/clock.h"
+#include "reaper/os/fd.h"
+
+namespace foster {
+
+static_assert(+Watch::kReadable == +EPOLLIN && +Watch::kWritable == +EPOLLOUT);
+
+class EventLoop {
+ public:
+  static EventLoop& Get() {
+    if (current == nullptr) current = new EventLoop;
+    return *current;
+  }
+
+  void RunOnce() {
+    Wait();
+    for (int i = 0; i < ready_count; ++i) {
+      if (auto* watch = static_cast<Watch*>(ready[i].data.ptr)) {
+        Call(watch->callback_);
+      }
+    }
+    ready_count = 0;
+    if (timers.empty()) return;
+    // A timer that a callback sets is later than `now`, so it waits its turn.
+    const absl::Time now = Now();
+    while (!timers.empty() && timers.begin()->first < now) {
+      Timer& timer = *timers.begin()->second;
+      timer.Cancel();
+      Call(timer.callback_);
+    }
+  }
+
+  // Calls a copy, since the callback may destroy its owner.
+  static void Call(const Callback& callback) { Callback{callback}(); }
+
+  static inline EventLoop* current = nullptr;
+
+  Fd epoll{epoll_create1(EPOLL_CLOEXEC)};
+  std::multimap<absl::Time, Timer*> timers;
+  std::array<epoll_event, 32> ready{};
+  int ready_count = 0;
+
+ private:
+  void Wait() {
+    const bool has_deadline = !timers.empty();
+    if (has_deadline) {
+      // epoll's own timeout counts whole milliseconds.
+      const timespec timeout = absl::ToTimespec(
+          std::max(timers.begin()->first - Now(), absl::ZeroDuration()));
+      pollfd any = {.fd = epoll.get(), .events = POLLIN};
+      if (ppoll(&any, 1, &timeout, nullptr) == 0) return;
+    }
+    ready_count = epoll_wait(epoll.get(), ready.data(), ready.size(),
+                             has_deadline ? 0 : -1);
+  }
+};
+
+namespace {
+
+constexpr absl::Duration kFallbackPeriod = absl::Milliseconds(10);
+
+}  // namespace
+
+void Timer::Set(absl::Time when) {
+  Cancel();
+  if (when == absl::InfiniteFuture()) return;
+  entry_ = EventLoop::Get().timers.emplace(std::max(when, Now()), this);
+}
+
+void Timer::Cancel() {
+  if (entry_) EventLoop::Get().timers.erase(*entry_);
+  entry_.reset();
+}
+
+Watch::Watch(Callback callback)
+    : callback_(std::move(callback)), fallback_([this] {
+        fallback_.Set(Now() + kFallbackPeriod);
+        EventLoop::Call(callback_);
+      }) {}
+
+void Watch::Start(int fd, Interest interest) {
+  if (fd_ >= 0) return;
+  fd_ = fd;
+  epoll_event event = {.events = interest, .data = {.ptr = this}};
+  if (epoll_ctl(EventLoop::Get().epoll.get(), EPOLL_CTL_ADD, fd, &event) != 0) {
+    fallback_.Set(Now() + kFallbackPeriod);
+  }
+}
+
+void Watch::Stop() {
+  if (fd_ < 0) return;
+  EventLoop& loop = EventLoop::Get();
+  // Closing would not be enough: a fork may still hold a copy.
+  if (!fallback_.is_set()) {
+    epoll_ctl(loop.epoll.get(), EPOLL_CTL_DEL, fd_, nullptr);
+  }
+  fallback_.Cancel();
+  fd_ = -1;
+  for (int i = 0; i < loop.ready_count; ++i) {
+    if (loop.ready[i].data.ptr == this) loop.ready[i].data.ptr = nullptr;
+  }
+}
+
+void RunLoopUntil(absl::FunctionRef<bool()> done, absl::Time deadline) {
+  bool expired = false;
+  Timer timer([&expired] { expired = true; });
+  timer.Set(deadline);
+  while (!expired && !done()) EventLoop::Get().RunOnce();
+}
+
+void ResetLoopAfterFork() { EventLoop::current = nullptr; }
+
+}  // namespace foster

@@ -1,0 +1,48 @@
+// Thin wrappers for files and directories.
+#pragma once
+
+#include <cerrno>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "config/status.h"
+#include "reaper/os/fd.h"
+
+namespace foster {
+
+// An error that ends with what errno says.
+template <typename... Parts>
+absl::Status SystemError(const Parts&... parts) {
+  const char* const cause = strerror(errno);
+  return Error(parts..., ": ", cause);
+}
+
+// Adds close-on-exec, and never takes a controlling terminal.
+Fd Open(const std::string& path, int flags, int mode = 0666);
+Fd OpenAt(const Fd& directory, const std::string& name, int flags);
+
+// The rest of `fd`, up to `limit` bytes. False on an error.
+bool ReadAll(int fd, size_t limit, std::string& text);
+
+absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit);
+
+// False on an error. Blocks, so it is not for use while a job runs.
+bool WriteAll(int fd, absl::string_view text);
+
+absl::Status WriteFile(const std::string& path, absl::string_view text);
+
+// "" if it cannot be read.
+std::string ReadLink(const std::string& path);
+
+// Without `.` and `..`.
+std::vector<std::string> ListDirectory(const Fd& directory);
+
+// The entries of a directory that are numbers.
+std::vector<int> ListNumbers(const std::string& path);
+
+// Makes `path` and whatever is missing above it. Returns what it made.
+absl::StatusOr<std::vector<std::string>> MakeDirectories(
+    const std::string& path);
+
+}  // namespace foster

@@ -1,0 +1,67 @@
+#include "reaper/os/signal_inbox.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "reaper/os/files.h"
+
+namespace foster {
+namespace {
+
+constexpr SignalSet kAllSignals = {~uint64_t{0}};
+
+// A failed write of foster's own raises these; they are not for the job.
+bool IsSelfInflicted(const signalfd_siginfo& info) {
+  return (info.ssi_signo == SIGPIPE || info.ssi_signo == SIGXFSZ) &&
+         static_cast<pid_t>(info.ssi_pid) == getpid();
+}
+
+}  // namespace
+
+void SetSignalMask(SignalSet blocked) {
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked.bits, nullptr,
+          sizeof blocked.bits);
+}
+
+void BlockAllSignals() {
+  SetSignalMask(kAllSignals);
+  RestoreDefaultAction(SIGCHLD);
+}
+
+void RestoreDefaultAction(int signal) {
+  // The kernel's sigaction, all zero: SIG_DFL, no flags, no mask.
+  constexpr uint64_t kDefault[4] = {};
+  syscall(SYS_rt_sigaction, signal, kDefault, nullptr, sizeof(SignalSet));
+}
+
+void RaiseWithDefaultAction(int signal) {
+  RestoreDefaultAction(signal);
+  kill(getpid(), signal);
+  SetSignalMask({~SignalSet().Add(signal).bits});
+  SetSignalMask(kAllSignals);
+}
+
+SignalInbox::SignalInbox(Handler handler)
+    : handler_(std::move(handler)), watch_([this] { Read(); }) {}
+
+absl::Status SignalInbox::Open() {
+  fd_ = Fd(static_cast<int>(syscall(SYS_signalfd4, -1, &kAllSignals.bits,
+                                    sizeof kAllSignals.bits,
+                                    SFD_CLOEXEC | SFD_NONBLOCK)));
+  if (!fd_) return SystemError("cannot open a signalfd");
+  watch_.Start(fd_.get(), Watch::kReadable);
+  return absl::OkStatus();
+}
+
+void SignalInbox::Read() {
+  // One batch a turn, so that a storm cannot hold up a deadline.
+  signalfd_siginfo batch[16];
+  const ssize_t size = read(fd_.get(), batch, sizeof batch);
+  for (ssize_t i = 0; i < size / static_cast<ssize_t>(sizeof *batch); ++i) {
+    if (!IsSelfInflicted(batch[i])) handler_(batch[i]);
+  }
+}
+
+}  // namespace foster

@@ -1,0 +1,44 @@
+// Receives every signal as data, through the loop.
+#pragma once
+
+#include <sys/signalfd.h>
+
+#include <functional>
+
+#include "absl/status/status.h"
+#include "config/values/signals.h"
+#include "reaper/os/event_loop.h"
+#include "reaper/os/fd.h"
+
+namespace foster {
+
+// Sets the mask directly: C libraries leave out the signals that they reserve.
+void SetSignalMask(SignalSet blocked);
+
+// PID 1 loses a signal that is neither blocked nor handled, and an ignored
+// SIGCHLD loses statuses, so this comes before anything else.
+void BlockAllSignals();
+
+// Undoes an inherited "ignore" too.
+void RestoreDefaultAction(int signal);
+
+// Lets `signal` take its default action on this process, once.
+void RaiseWithDefaultAction(int signal);
+
+class SignalInbox {
+ public:
+  using Handler = std::function<void(const signalfd_siginfo&)>;
+
+  explicit SignalInbox(Handler handler);
+
+  absl::Status Open();
+
+ private:
+  void Read();
+
+  Handler handler_;
+  Fd fd_;
+  Watch watch_;
+};
+
+}  // namespace foster

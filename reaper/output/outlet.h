@@ -1,0 +1,69 @@
+// A bounded queue in front of a reader that may lag, stall or go away.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <string>
+
+#include "reaper/os/event_loop.h"
+#include "reaper/output/writer.h"
+
+namespace foster {
+
+// What a full queue drops first comes first.
+enum class Priority { kLow, kNormal, kHigh };
+
+class Outlet {
+ public:
+  // Does not take `fd` over. `on_change` is called, from the loop, after a
+  // stalled write has moved on or failed.
+  Outlet(int fd, Writer::Sharing sharing, size_t capacity,
+         Callback on_change = nullptr);
+
+  // Sends `message` whole, now or later, or drops it whole.
+  void Write(std::string message, Priority priority = Priority::kHigh);
+
+  // Runs the loop until all is written, or the reader has rested for
+  // `patience`.
+  void Flush(absl::Duration patience);
+
+  // For the last few messages, which must not be dropped.
+  void Unbound() { capacity_ = SIZE_MAX; }
+
+  // Forgets what is queued, and returns its size in bytes.
+  size_t Discard();
+
+  // The number of messages that were dropped since the last call.
+  int64_t TakeDropped() { return std::exchange(dropped_, 0); }
+
+  size_t queued_bytes() const { return total_bytes_; }
+  bool idle() const { return total_bytes_ == 0; }
+  // The errno of the last write if it failed. The next Write tries again.
+  int error() const { return error_; }
+  // When the queue last moved, or began.
+  absl::Time last_progress() const { return last_progress_; }
+
+ private:
+  struct Message {
+    std::string bytes;
+    Priority priority;
+  };
+
+  bool MakeRoom(size_t size, Priority priority);
+  void Pump();
+  std::list<Message>::iterator Remove(std::list<Message>::iterator message);
+
+  Writer writer_;
+  size_t capacity_;
+  std::list<Message> queue_;
+  size_t sent_of_first_ = 0;
+  size_t total_bytes_ = 0;
+  std::array<size_t, 3> count_by_priority_{};
+  int64_t dropped_ = 0;
+  int error_ = 0;
+  absl::Time last_progress_;
+  Watch room_;
+};
+
+}  // namespace foster

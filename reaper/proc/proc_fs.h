@@ -1,0 +1,27 @@
+// Reads single facts from /proc.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reaper/proc/proc_text.h"
+
+namespace foster {
+
+// False if /proc is missing, or shows another PID namespace: its numbers would
+// then name strangers.
+bool ProcIsOurs();
+
+std::string ProcPath(pid_t pid, absl::string_view file);
+
+// Never for `cmdline` and the like, whose read can block on the process.
+std::optional<std::string> ReadProcFile(pid_t pid, absl::string_view file);
+
+std::optional<Process> ReadProcess(pid_t pid);
+
+std::optional<ProcessStatus> ReadStatus(pid_t pid);
+
+std::vector<pid_t> ListThreads(const Process& process);
+
+}  // namespace foster

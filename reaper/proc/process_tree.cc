@@ -1,0 +1,106 @@
+#include "reaper/proc/process_tree.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "reaper/os/clock.h"
+#include "reaper/os/files.h"
+#include "reaper/proc/proc_fs.h"
+
+namespace foster {
+namespace {
+
+using ChildrenByParent = absl::flat_hash_map<pid_t, std::vector<pid_t>>;
+
+// The slow way, for kernels that were built without the `children` file.
+ChildrenByParent ScanAllProcesses() {
+  ChildrenByParent children;
+  for (const pid_t pid : ListNumbers("/proc")) {
+    if (const auto process = ReadProcess(pid)) {
+      children[process->ppid].push_back(pid);
+    }
+  }
+  return children;
+}
+
+std::string ChildrenFile(pid_t thread) {
+  return absl::StrCat("task/", thread, "/children");
+}
+
+bool KernelListsChildren() {
+  return access(ProcPath(getpid(), ChildrenFile(getpid())).c_str(), R_OK) == 0;
+}
+
+void AppendChildren(const Process& parent, std::vector<pid_t>& pids) {
+  for (const pid_t thread : ListThreads(parent)) {
+    const std::vector<pid_t> children =
+        ParsePids(ReadProcFile(parent.pid, ChildrenFile(thread)).value_or(""));
+    pids.insert(pids.end(), children.begin(), children.end());
+  }
+}
+
+}  // namespace
+
+bool Budget::Allows(size_t processes_so_far) const {
+  constexpr size_t kAlwaysAllowed = 64;
+  return processes_so_far < kAlwaysAllowed || Now() < deadline_;
+}
+
+Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
+  Snapshot snapshot;
+  if (!ProcIsOurs()) return snapshot;
+  std::optional<ChildrenByParent> scanned;
+  if (!KernelListsChildren()) scanned = ScanAllProcesses();
+  std::vector<pid_t> queue = roots;
+  absl::flat_hash_set<pid_t> seen;  // Adoption can show a process twice.
+  for (size_t next = 0; next < queue.size(); ++next) {
+    if (!budget.Allows(next)) return snapshot;
+    const pid_t pid = queue[next];
+    std::optional<Process> process;
+    if (!seen.insert(pid).second || !(process = ReadProcess(pid))) continue;
+    if (scanned) {
+      queue.insert(queue.end(), (*scanned)[pid].begin(), (*scanned)[pid].end());
+    } else {
+      AppendChildren(*process, queue);
+    }
+    snapshot.processes.push_back(*std::move(process));
+  }
+  snapshot.complete = true;
+  return snapshot;
+}
+
+bool IsOwnChild(pid_t pid) {
+  siginfo_t info{};
+  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+std::optional<std::vector<pid_t>> OwnChildren::List() {
+  if (!ProcIsOurs()) return std::nullopt;
+  if (!file_)
+    file_ = Open(ProcPath(getpid(), ChildrenFile(getpid())), O_RDONLY);
+  std::string text;
+  if (file_ && lseek(file_.get(), 0, SEEK_SET) == 0 &&
+      ReadAll(file_.get(), SIZE_MAX, text)) {
+    return ParsePids(text);
+  }
+  ChildrenByParent scanned = ScanAllProcesses();
+  if (scanned.empty()) return std::nullopt;
+  return std::move(scanned[getpid()]);
+}
+
+std::vector<pid_t> OwnChildren::Probe() {
+  constexpr pid_t kReach = 32768;
+  const pid_t self = getpid();
+  std::vector<pid_t> children;
+  for (pid_t pid = std::max(2, self - kReach); pid < self + kReach; ++pid) {
+    if (IsOwnChild(pid)) children.push_back(pid);
+  }
+  return children;
+}
+
+}  // namespace foster

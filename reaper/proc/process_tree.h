@@ -1,0 +1,50 @@
+// Finds children and descendants.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "reaper/os/fd.h"
+#include "reaper/proc/proc_text.h"
+
+namespace foster {
+
+// Limits a walk in time, but always allows enough for an ordinary job, so that
+// a busy machine does not get an empty answer.
+class Budget {
+ public:
+  explicit Budget(absl::Time deadline) : deadline_(deadline) {}
+  bool Allows(size_t processes_so_far) const;
+
+ private:
+  absl::Time deadline_;
+};
+
+struct Snapshot {
+  std::vector<Process> processes;  // Parents before their children.
+  bool complete = false;
+};
+
+// `roots` and all that descends from them.
+Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget);
+
+// Whether `pid` is this process's child, alive or not yet reaped.
+bool IsOwnChild(pid_t pid);
+
+// This process's children.
+class OwnChildren {
+ public:
+  // Nothing without /proc. It can miss a child while others exit, so whoever
+  // needs them all looks again.
+  std::optional<std::vector<pid_t>> List();
+
+  // Needs no /proc: asks the kernel about each pid near our own. That is safe,
+  // but complete only where pid_max is 32768.
+  static std::vector<pid_t> Probe();
+
+ private:
+  Fd file_;  // Kept open: it is read for each forwarded signal.
+};
+
+}  // namespace foster

@@ -1,0 +1,36 @@
+// Looks users and groups up in the text of /etc/passwd and /etc/group. A
+// static binary has no name service.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace foster {
+
+struct Account {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::vector<gid_t> groups;
+  std::string home = "/";
+};
+
+struct AccountFiles {
+  std::string passwd;
+  std::string group;
+};
+
+absl::StatusOr<gid_t> FindGroup(const AccountFiles& files,
+                                absl::string_view group);
+
+// `user` is a name or a number. `gid` replaces the user's own groups.
+absl::StatusOr<Account> FindAccount(const AccountFiles& files,
+                                    absl::string_view user,
+                                    std::optional<gid_t> gid);
+
+}  // namespace foster

@@ -1,0 +1,29 @@
+// Finds the cause behind execve's errno, which often blames the wrong file.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <optional>
+#include <string>
+
+namespace foster {
+
+struct ProgramHead {
+  mode_t mode = 0;    // 0 if the file cannot even be looked at.
+  std::string bytes;  // Its start; empty if it cannot be read.
+};
+
+// Nothing if there is no file at `path`.
+std::optional<ProgramHead> ReadProgramHead(const std::string& path);
+
+bool IsScriptWithoutInterpreter(const ProgramHead& head);
+
+// A fault that execve would not report, since it shows only in `env`.
+std::optional<std::string> DiagnoseBeforeExec(const ProgramHead& head);
+
+std::string DiagnoseExec(const std::string& path, const ProgramHead& head,
+                         int error);
+
+std::string DiagnoseMissing(const std::string& path);
+
+}  // namespace foster
