@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.18)
+project(foster VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Container init that reaps, escalates a stop and says what hung")
+
+option(FOSTER_TESTS "Build the tests" ON)
+option(FOSTER_SANITIZE "Build with ASan and UBSan, and so not statically" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE MinSizeRel)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Designated initializers leave fields to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
+                    -ffunction-sections -fdata-sections)
+if(FOSTER_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+# foster_libraries: Abseil and libcap, both static.
+if(FOSTER_ABSEIL_SOURCE)
+  include(docker/release/libraries.cmake)
+else()
+  # Debian's CMake files name only the shared Abseil.
+  find_library(ABSEIL_STATUS libabsl_status.a REQUIRED)
+  find_library(LIBCAP libcap.a REQUIRED)
+  get_filename_component(abseil_directory ${ABSEIL_STATUS} DIRECTORY)
+  file(GLOB abseil_archives ${abseil_directory}/libabsl_*.a)
+  add_library(foster_libraries INTERFACE)
+  target_link_libraries(foster_libraries INTERFACE
+    -Wl,--start-group ${abseil_archives} -Wl,--end-group ${LIBCAP} -pthread)
+endif()
+
+function(add_layer name below)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/init/main\\.cc$")
+  add_library(foster_${name} STATIC ${sources})
+  target_compile_options(foster_${name} PRIVATE -fno-exceptions -fno-rtti)
+  target_link_libraries(foster_${name} PUBLIC foster_${below})
+endfunction()
+add_layer(config libraries)
+add_layer(reaper config)
+add_layer(init reaper)
+
+add_executable(foster init/main.cc)
+target_compile_options(foster PRIVATE -fno-exceptions -fno-rtti)
+target_compile_definitions(foster PRIVATE FOSTER_VERSION="${PROJECT_VERSION}")
+target_link_libraries(foster PRIVATE foster_init)
+if(NOT FOSTER_SANITIZE)
+  target_link_options(foster PRIVATE -static -Wl,--gc-sections)
+endif()
+
+if(FOSTER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

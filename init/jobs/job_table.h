@@ -1,0 +1,77 @@
+// The record of every job, and the budgets that a new one must fit. Pure.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "config/settings.h"
+#include "reaper/job/job_end.h"
+
+namespace foster {
+
+enum class JobState { kStarting, kRunning, kStopping, kEnded };
+
+struct Job {
+  int64_t id = 0;
+  std::string name;
+  JobRole role = JobRole::kMain;
+  bool essential = false;
+  bool oneshot = false;
+  std::string argv_json;
+  size_t list_bytes = 0;  // The most that its entry in `list` can take.
+
+  JobState state = JobState::kStarting;
+  bool launched = false;  // A job of the file waits for the one before it.
+  bool was_ready = false;
+  bool listed = true;  // False once it is closed, or dropped for room.
+  pid_t pid = 0;
+  JobEnd end;
+  std::string trouble;  // What went wrong, once it has ended.
+
+  bool live() const { return state != JobState::kEnded; }
+};
+
+class JobTable {
+ public:
+  static constexpr size_t kLargestList = 1 << 20;
+  static constexpr size_t kEndsRemembered = 1024;
+
+  // Without a control FIFO there is no `list` to keep small.
+  JobTable(int max_jobs, bool serves_list);
+
+  // The one guard: checks that a job may be added, and changes nothing.
+  absl::StatusOr<Job> Admit(const JobSettings& settings) const;
+  // `job` comes straight from Admit.
+  Job& Add(Job job);
+
+  // By name or by `%ID`.
+  absl::StatusOr<Job*> Find(absl::string_view name);
+  Job* FindById(int64_t id);
+
+  // This may forget the job that ended longest ago.
+  void MarkEnded(Job& job);
+
+  // The reply to `list`, with its newline.
+  std::string ListReply() const;
+  // The most that ListReply can grow to before the next job is added.
+  size_t ProjectedListBytes(bool with_ended) const;
+
+  std::map<int64_t, Job>& jobs() { return jobs_; }
+  const std::map<int64_t, Job>& jobs() const { return jobs_; }
+
+ private:
+  absl::Status CheckCounts() const;
+
+  int max_jobs_;
+  bool serves_list_;
+  int64_t next_id_ = 1;
+  std::map<int64_t, Job> jobs_;
+  absl::flat_hash_map<std::string, int64_t> newest_by_name_;
+  std::deque<int64_t> ended_;  // The oldest first.
+};
+
+}  // namespace foster
