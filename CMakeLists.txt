@@ -4,6 +4,7 @@ project(foster VERSION 0.1.0 LANGUAGES C CXX
 
 option(FOSTER_TESTS "Build the tests" ON)
 option(FOSTER_SANITIZE "Build with ASan and UBSan, and so not statically" OFF)
+option(FOSTER_FUZZ "Build the libFuzzer target; it needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE MinSizeRel)
@@ -19,6 +20,9 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
 if(FOSTER_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(FOSTER_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
@@ -54,6 +58,27 @@ target_link_libraries(foster PRIVATE foster_init)
 if(NOT FOSTER_SANITIZE)
   target_link_options(foster PRIVATE -static -Wl,--gc-sections)
 endif()
+
+install(TARGETS foster DESTINATION bin)
+install(FILES docs/foster.1 DESTINATION share/man/man1)
+install(FILES docs/completion.bash DESTINATION share/bash-completion/completions RENAME foster)
+install(FILES LICENSE DESTINATION share/doc/foster RENAME copyright)
+install(DIRECTORY docs/ DESTINATION share/doc/foster
+        FILES_MATCHING PATTERN *.md PATTERN *.conf PATTERN *.sh)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The foster authors")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "One static binary that runs a command, owns all that descends from it,\nand ends all of it in bounded time.")
+if(CMAKE_CROSSCOMPILING)
+  string(REPLACE x86_64 amd64 debian_architecture ${CMAKE_SYSTEM_PROCESSOR})
+  string(REPLACE aarch64 arm64 CPACK_DEBIAN_PACKAGE_ARCHITECTURE ${debian_architecture})
+else()
+  set(CPACK_STRIP_FILES ON)
+endif()
+include(CPack)
 
 if(FOSTER_TESTS)
   enable_testing()

@@ -11,20 +11,24 @@
 namespace foster {
 namespace {
 
-size_t EditDistance(absl::string_view a, absl::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const bool same =
-          absl::ascii_tolower(letter) == absl::ascii_tolower(b[i - 1]);
-      const size_t best =
-          std::min({row[i] + 1, row[i - 1] + 1, diagonal + (same ? 0 : 1)});
-      diagonal = std::exchange(row[i], best);
+// Two swapped letters count as one edit, since that is the commonest typo.
+size_t EditDistance(const std::string& a, const std::string& b) {
+  std::vector<size_t> two_back;
+  std::vector<size_t> back(b.size() + 1);
+  std::iota(back.begin(), back.end(), 0);
+  for (size_t i = 0; i < a.size(); ++i) {
+    std::vector<size_t> row = {i + 1};
+    for (size_t j = 0; j < b.size(); ++j) {
+      size_t best = std::min(
+          {back[j + 1] + 1, row[j] + 1, back[j] + (a[i] == b[j] ? 0 : 1)});
+      if (i > 0 && j > 0 && a[i] == b[j - 1] && a[i - 1] == b[j]) {
+        best = std::min(best, two_back[j - 1] + 1);
+      }
+      row.push_back(best);
     }
+    two_back = std::exchange(back, std::move(row));
   }
-  return row.back();
+  return back.back();
 }
 
 }  // namespace
@@ -38,7 +42,10 @@ std::string DidYouMean(absl::string_view word,
   for (const std::string& candidate : known) {
     const bool cut_short =
         word.size() > 3 && absl::StartsWithIgnoreCase(candidate, word);
-    const size_t distance = cut_short ? 1 : EditDistance(word, candidate);
+    const size_t distance =
+        cut_short ? 1
+                  : EditDistance(absl::AsciiStrToLower(word),
+                                 absl::AsciiStrToLower(candidate));
     if (distance < best_distance && distance < candidate.size()) {
       best_distance = distance;
       best = &candidate;

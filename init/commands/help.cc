@@ -65,7 +65,7 @@ Says what PID and its descendants are waiting for, and touches none of them.
 constexpr const char* kRepeatUsage =
     R"(Usage: foster repeat [OPTIONS] [--] COMMAND [ARG...]
 
-Runs COMMAND many times, and reports how often it hangs, fails or leaks, and why.
+Runs COMMAND many times, and says how often it hangs, fails or leaks, and why.
 Each run has $FOSTER_RUN (from 1) and $FOSTER_RUN_DIR (its $TMPDIR too).
 Exit: 0 if all runs passed, else 1. For example:
   foster repeat -n 200 --send INT --after-file daemon.pid --timeout 1s -- ./test

@@ -66,7 +66,7 @@ absl::Status ControlServer::Serve(int64_t client, absl::string_view line) {
   Request request;
   RETURN_IF_ERROR(Store(SplitWords(line), words));
   RETURN_IF_ERROR(Store(ParseRequest(words), request));
-  RETURN_IF_ERROR(CheckAllowed(request));
+  RETURN_IF_ERROR(CheckAllowed(request.verb));
   // With no main job, `close main` still means `stop`.
   if (request.verb == Verb::kClose && request.name == kMainJobName &&
       plan_.init.pause) {
@@ -76,8 +76,10 @@ absl::Status ControlServer::Serve(int64_t client, absl::string_view line) {
   if (request.verb != Verb::kSpawn && !request.name.empty()) {
     RETURN_IF_ERROR(Store(jobs_.table().Find(request.name), job));
   }
-  if (request.verb == Verb::kClose && job->essential) {
-    RETURN_IF_ERROR(CheckAllowed({.verb = Verb::kStop}));
+  // To close an essential job is to stop everything.
+  if (request.verb == Verb::kStop ||
+      (request.verb == Verb::kClose && job->essential)) {
+    RETURN_IF_ERROR(CheckAllowed(Verb::kStop));
   }
   if (client != kNoClient && MayWait(request, job)) {
     RETURN_IF_ERROR(clients_->CheckRoomToWait());
@@ -85,12 +87,12 @@ absl::Status ControlServer::Serve(int64_t client, absl::string_view line) {
   return Dispatch(client, std::move(request), job);
 }
 
-absl::Status ControlServer::CheckAllowed(const Request& request) const {
+absl::Status ControlServer::CheckAllowed(Verb verb) const {
   const std::optional<VerbSet>& allowed = plan_.init.control_allow;
-  if (!allowed || (*allowed)[static_cast<size_t>(request.verb)])
+  if (!allowed || (*allowed)[static_cast<size_t>(verb)])
     return absl::OkStatus();
   return absl::PermissionDeniedError(absl::StrCat(
-      "--control-allow (ControlAllow) does not list ", VerbName(request.verb)));
+      "--control-allow (ControlAllow) does not list ", VerbName(verb)));
 }
 
 absl::Status ControlServer::Dispatch(int64_t client, Request request,
@@ -172,12 +174,15 @@ bool ControlServer::IsReady(const Job* job) const {
 void ControlServer::Explain(int64_t client, const Job* job) {
   std::set<int64_t> asked;
   for (const auto& [id, other] : jobs_.table().jobs()) {
-    if ((job != nullptr && job != &other) || !other.live() || !other.launched)
-      continue;
-    asked.insert(id);
-    jobs_.Send(other, {.kind = Command::Kind::kExplain, .token = client});
+    if ((job == nullptr || job == &other) && other.live() && other.launched)
+      asked.insert(id);
   }
-  waiters_.AwaitExplanations(client, std::move(asked));
+  // The waiter comes first, since a job with no keeper answers at once.
+  waiters_.AwaitExplanations(client, asked);
+  for (const int64_t id : asked) {
+    jobs_.Send(*jobs_.table().FindById(id),
+               {.kind = Command::Kind::kExplain, .token = client});
+  }
 }
 
 void ControlServer::Answer(int64_t client,

@@ -27,7 +27,7 @@ class ControlServer {
  private:
   void OnLine(absl::string_view line, const absl::Status& flaw);
   absl::Status Serve(int64_t client, absl::string_view line);
-  absl::Status CheckAllowed(const Request& request) const;
+  absl::Status CheckAllowed(Verb verb) const;
   absl::Status Dispatch(int64_t client, Request request, Job* job);
   absl::Status Spawn(int64_t client, Request request);
   void CloseJob(int64_t client, const Request& request, Job& job);

@@ -55,6 +55,8 @@ absl::Status KeeperPool::StartWithOutput(const JobSpec& spec, ReportSink sink,
 void KeeperPool::Send(int64_t id, const Command& command) {
   if (const auto found = by_id_.find(id); found != by_id_.end()) {
     found->second->link->Send(command);
+  } else {
+    sweep_.Send(id, command);
   }
 }
 

@@ -34,6 +34,13 @@ void StraySweep::Add(JobTrace job) {
   engine_->StopStrays(kill_time);
 }
 
+void StraySweep::Send(int64_t id, const Command& command) {
+  if (absl::c_any_of(lost_,
+                     [id](const JobTrace& job) { return job.id == id; })) {
+    engine_->Handle(command);
+  }
+}
+
 void StraySweep::OnChildEnded(const ChildEnd& child) {
   for (JobTrace& job : lost_) {
     if (job.leader != child.pid) continue;
@@ -61,6 +68,9 @@ std::vector<pid_t> StraySweep::ListStrays() {
 
 void StraySweep::OnReport(const Report& report) {
   if (report.head.kind == Report::Kind::kEvent) return lost_[0].sink(report);
+  if (report.head.kind == Report::Kind::kExplained) {
+    for (const JobTrace& job : lost_) job.sink(report);
+  }
   if (report.head.kind != Report::Kind::kEnded) return;
   for (const JobTrace& job : std::exchange(lost_, {})) {
     Report ended = report;

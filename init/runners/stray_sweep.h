@@ -35,6 +35,9 @@ class StraySweep {
 
   bool active() const { return !lost_.empty(); }
 
+  // Passes a command on, if `id` is one of the lost jobs.
+  void Send(int64_t id, const Command& command);
+
   // Only while active.
   void OnChildEnded(const ChildEnd& child);
   void OnDrained();

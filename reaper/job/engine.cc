@@ -124,7 +124,7 @@ void Engine::OnChildEnded(const ChildEnd& child) {
     Log(Level::kWarning, LogPrefix(spec_.settings), "ExecStop ",
         child.status.Describe());
   }
-  Perform(life_.ExecStopEnded(Now()));
+  life_.ExecStopEnded();
 }
 
 void Engine::OnChildStopped(pid_t pid, int signal) {
@@ -282,7 +282,8 @@ void Engine::Forward(int signal, bool with_snapshot) {
 void Engine::Provoke(int signal) {
   if (ending_ && spec_.settings.role == JobRole::kRepeated) return;
   const absl::Time now = Now();
-  signal == 0 ? HangUp() : Forward(signal, true);
+  if (signal != 0) Forward(signal, true);
+  if (signal == 0 && pty_) HangUp();
   sink_({.head = {.kind = Report::Kind::kProvoked, .time = now}});
 }
 

@@ -45,6 +45,7 @@ Actions JobLife::ChildrenSeen(absl::Time now, bool any_left) {
     phase_ = Phase::kEnded;
     return {Action::kEnd};
   }
+  if (stopping() && exec_stop_ended_) return NextStep(now);
   if (stopping())
     return StepSignals() ? Actions{Action::kLookAgain} : Actions{};
   if (phase_ != Phase::kLeaderGone) return {};
@@ -55,11 +56,8 @@ Actions JobLife::ChildrenSeen(absl::Time now, bool any_left) {
   return {};
 }
 
-Actions JobLife::ExecStopEnded(absl::Time now) {
-  if (!stopping() || step().kind != Step::Kind::kExec) return {};
-  ladder_->Advance(now);
-  EnterStep(now);
-  return {Action::kTakeStep};
+void JobLife::ExecStopEnded() {
+  exec_stop_ended_ = stopping() && step().kind == Step::Kind::kExec;
 }
 
 Actions JobLife::Stop(absl::Time now, const StopOrder& order) {
@@ -132,7 +130,14 @@ Actions JobLife::BeginLadder(Steps steps, absl::Time now, Action first) {
   return {first, Action::kAnnounceEnding};
 }
 
+Actions JobLife::NextStep(absl::Time now) {
+  ladder_->Advance(now);
+  EnterStep(now);
+  return {Action::kTakeStep};
+}
+
 void JobLife::EnterStep(absl::Time now) {
+  exec_stop_ended_ = false;
   look_again_ = StepSignals() ? now + kLookAgainPeriod : kNever;
   // A delay at the start asks nothing of the job, so it is not slowness.
   if (!slow_at_ && step().kind != Step::Kind::kWait) slow_at_ = now + kSlowStop;
@@ -147,9 +152,7 @@ Actions JobLife::TickLadder(absl::Time now) {
       phase_ = Phase::kEnded;
       return {Action::kEnd};
     }
-    ladder_->Advance(now);
-    EnterStep(now);
-    return {Action::kTakeStep};
+    return NextStep(now);
   }
   Actions actions;
   if (now >= look_again_) {

@@ -42,7 +42,8 @@ class JobLife {
   Actions LeaderEnded(absl::Time now, bool by_stop_signal);
   // The result of each look at the children after a reap.
   Actions ChildrenSeen(absl::Time now, bool any_left);
-  Actions ExecStopEnded(absl::Time now);
+  // The step ends at the next ChildrenSeen, which may find the job empty.
+  void ExecStopEnded();
   // It could not start, so the step's time is up.
   void ExecStopFailed(absl::Time now) { ladder_->EndStepBy(now); }
   // During a stop, this can only bring KILL forward.
@@ -71,6 +72,7 @@ class JobLife {
   enum class Phase { kRunning, kLeaderGone, kLingering, kStopping, kEnded };
 
   Actions BeginLadder(Steps steps, absl::Time now, Action first);
+  Actions NextStep(absl::Time now);
   void EnterStep(absl::Time now);
   Actions TickLadder(absl::Time now);
   Actions TickLimits(absl::Time now);
@@ -87,6 +89,7 @@ class JobLife {
   Limit limit_hit_ = Limit::kNone;
   bool leader_ended_ = false;
   bool ended_by_itself_ = false;
+  bool exec_stop_ended_ = false;
   bool examined_ = false;
   bool gave_up_ = false;
 };

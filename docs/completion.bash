@@ -1,0 +1,81 @@
+# Bash completion for foster.
+# shellcheck shell=bash
+
+_foster() {
+  local job='--timeout-stop --kill-signal --kill-mode --stop-delay --exec-stop
+    --stop-input --stop-ladder --linger --runtime-max --success-exit-status --pty
+    --output --env --workdir --user --capabilities --no-new-privileges --type
+    --ready-path --timeout-start --essential'
+  local init='--config --control --control-mode --control-allow --max-jobs --events
+    --stop-on -r --rewrite -P --pause --strict --termination-log -v --verbose
+    -q --quiet -s -g -c --single-child -w -e -p'
+  local repeat='-n -j --for --until-failure --timeout --send --after-file
+    --after-output --delay --seed --load --cpus --keep --json'
+  local help='-h --help -V --version'
+  local switches=" --pty --no-new-privileges --essential -P --pause --strict -v \
+    --verbose -q --quiet -s -g -c --single-child -w --until-failure --wait $help "
+  local signals='TERM INT HUP QUIT USR1 USR2 WINCH KILL'
+  local verbs='spawn close wait signal list ready explain stop'
+
+  local current=${COMP_WORDS[COMP_CWORD]} command=run flags="$job $init $help"
+  local at=1 word wants_value='' verb='' words=0
+  if ((COMP_CWORD > 1)); then
+    at=2
+    case ${COMP_WORDS[1]} in
+    check) ;;
+    repeat) flags="$repeat $job $help" ;;
+    ctl) command=ctl flags="--control --json --retry $help" switches+='--json ' ;;
+    explain) command=explain flags="--json --signal $help" switches+='--json ' ;;
+    *) at=1 ;;
+    esac
+  fi
+
+  for (( ; at < COMP_CWORD; at++)); do
+    word=${COMP_WORDS[at]}
+    if [[ $word == = ]]; then
+      continue
+    elif [[ $wants_value ]]; then
+      wants_value=''
+    elif [[ $word == -* && $word != -- ]]; then
+      [[ $switches == *" $word "* ]] || wants_value=$word
+    elif [[ $command == ctl && $word != -- ]] && ((++words <= 2)); then
+      verb=${verb:-$word}
+      case $verb in
+      spawn) flags="$job --wait" ;;
+      close) flags='--wait --timeout-stop --kill-signal' ;;
+      *) flags='' ;;
+      esac
+    else
+      # The job's command, and then its arguments, which are not ours to know.
+      COMPREPLY=()
+      [[ $word == -- ]] && ((at + 1 == COMP_CWORD)) &&
+        mapfile -t COMPREPLY < <(compgen -c -- "$current")
+      return 0
+    fi
+  done
+
+  local offer=(-W '')
+  case $wants_value in
+  --kill-signal | --signal | --stop-on | -p) offer=(-W "$signals") ;;
+  --send) offer=(-W "$signals hangup") ;;
+  --kill-mode) offer=(-W 'group leader') ;;
+  --type) offer=(-W 'simple oneshot') ;;
+  --control-allow) offer=(-W "$verbs all") ;;
+  --user) offer=(-u) ;;
+  '')
+    if [[ $current == -* ]]; then
+      offer=(-W "$flags")
+    elif [[ $command == ctl ]]; then
+      ((words == 0)) && offer=(-W "$verbs")
+      [[ $verb == signal ]] && ((words == 2)) && offer=(-W "$signals")
+    elif ((COMP_CWORD == 1)); then
+      offer=(-c -W 'ctl check explain repeat')
+    elif [[ $command == run ]]; then
+      offer=(-c)
+    fi
+    ;;
+  esac
+  mapfile -t COMPREPLY < <(compgen "${offer[@]}" -- "${current#=}")
+}
+
+complete -o default -F _foster foster

@@ -1,0 +1,91 @@
+// The images and manifests of docker/, in real containers.
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "tests/support/foster_test.h"
+
+namespace foster {
+namespace {
+
+// podman runs in a namespace of its own, so all that it starts and mounts goes
+// with the test.
+class Podman : public FosterTest {
+ protected:
+  void SetUp() override {
+    SKIP_UNLESS(IsRoot(), "podman with runc needs root here");
+    for (const char* program :
+         {"podman", "runc", "conmon", "busybox", "nginx"}) {
+      SKIP_UNLESS(HasProgram(program),
+                  absl::StrCat(program, " is not installed"));
+    }
+    FosterTest::SetUp();
+    options_.mode = Mode::kSubreaper;
+    options_.environment = {"SOURCE=" SOURCE_DIRECTORY, "HOME=" + home_.path(),
+                            "TERM=dumb"};
+  }
+
+  // Runs a function of scenarios.sh.
+  Sandbox& Play(const std::string& scenario) {
+    return Launch("bash " SOURCE_DIRECTORY "/tests/container/scenarios.sh " +
+                  scenario);
+  }
+
+  std::string Played(const std::string& scenario) {
+    Sandbox& shell = Play(scenario);
+    shell.set_patience(kContainerPatience);
+    EXPECT_EQ(shell.Wait(), 0);
+    return shell.out();
+  }
+
+  // Images are built with a storage driver that copies each layer whole.
+  static constexpr absl::Duration kContainerPatience = absl::Minutes(3);
+};
+
+TEST_F(Podman, NginxBehindAWrapperFinishesADownloadReadOnlyAndUnprivileged) {
+  const std::string seen = Played("download");
+  EXPECT_THAT(seen, HasSubstr("Uid:\t65534"));
+  EXPECT_THAT(seen, HasSubstr("CapBnd:\t0000000000000000"));
+  EXPECT_THAT(seen, HasSubstr("Read-only file system"));
+  EXPECT_THAT(seen,
+              HasSubstr("stopped in flight\ndownload complete\nexit 131\n"));
+  EXPECT_THAT(seen, Not(HasSubstr("foster:")));
+}
+
+TEST_F(Podman, ProcessThatIgnoresTermIsKilledAtFostersDeadline) {
+  const std::string seen = Played("deaf");
+  EXPECT_THAT(seen, HasSubstr("exit 137"));
+  EXPECT_THAT(seen, HasSubstr("ignores TERM"));
+  EXPECT_THAT(seen, HasSubstr("exec'd process got TERM"));
+}
+
+TEST_F(Podman, CtrlZAndCtrlCBehaveUnderRunIt) {
+  options_.terminal = true;
+  Sandbox& terminal = Play("interactive");
+  terminal.set_patience(kContainerPatience);
+  ASSERT_TRUE(terminal.AwaitOut("waiting for keys"));
+  terminal.Type("\x1a");
+  ASSERT_TRUE(terminal.AwaitOut("continued"));
+  terminal.Type("\x03");
+  EXPECT_EQ(terminal.Wait(), 130);
+}
+
+TEST_F(Podman, ScratchImageAndInitPathAndTestContainerRunACommand) {
+  const std::string seen = Played("images");
+  EXPECT_THAT(seen, HasSubstr("scratch: foster "));
+  EXPECT_THAT(seen, HasSubstr("init: main under 1, exit 3"));
+  EXPECT_THAT(seen, HasSubstr("1 of 3 runs went wrong"));
+}
+
+TEST_F(Podman, SidecarInAPodServesTheAppAndSignalsNobodyElse) {
+  const std::string seen = Played("pod");
+  EXPECT_THAT(seen, HasSubstr("hello from the app"));
+  EXPECT_THAT(seen, HasSubstr("probe: ready"));
+  EXPECT_THAT(seen, testing::ContainsRegex(
+                        "runner: user 1000, pid ([2-9]|[0-9]{2,})\n"));
+  EXPECT_THAT(seen,
+              HasSubstr("orphan adopted by foster-keeper\norphan reaped\n"));
+  EXPECT_THAT(seen, HasSubstr("runner exit 0\napp untouched\n"));
+}
+
+}  // namespace
+}  // namespace foster

@@ -1,0 +1,158 @@
+// Failed starts name their true cause, and bad settings start nothing.
+#include <elf.h>
+#include <sys/stat.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "tests/support/foster_test.h"
+
+namespace foster {
+namespace {
+
+IN_BOTH_MODES(Starting);
+
+TEST_P(Starting, FailedStartNamesTheFileAndTheCause) {
+  std::string foreign = Slurp("/bin/true");
+  foreign[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_S390);
+  std::string orphaned = Slurp("/bin/true");
+  orphaned.replace(orphaned.find("/ld-"), 4, "/no-");
+  const struct {
+    std::string content;
+    int mode;
+    const char* cause;
+  } cases[] = {
+      {"#!/bin/sh\r\necho hi\r\n", 0755, "CRLF"},
+      {"#!/usr/bin/env sh\r\necho hi\r\n", 0755, "CRLF"},
+      {"#!/no/python\n", 0755, "interpreter '/no/python' is missing"},
+      {"#!/etc/passwd\n", 0755,
+       "interpreter '/etc/passwd' cannot run: it has no execute bit"},
+      {"\xef\xbb\xbf#!/bin/sh\n", 0755, "byte order mark"},
+      {"#!/bin/sh\n", 0644, "no execute bit"},
+      {foreign, 0755, "built for s390x"},
+      {orphaned, 0755, "ELF loader"},
+  };
+  for (const auto& [content, mode, cause] : cases) {
+    home_.Write("program", content, mode);
+    Sandbox& foster = Start("-q -- ./program");
+    EXPECT_EQ(foster.Wait(), 126) << cause;
+    EXPECT_THAT(foster.err(),
+                testing::AllOf(HasSubstr("'./program'"), HasSubstr(cause)));
+    EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "failed");
+    ExpectEachStartHasOneEnd(foster);
+  }
+  EXPECT_THAT(Complete("foster -- /etc", 126).err(),
+              HasSubstr("it is a directory"));
+}
+
+TEST_P(Starting, MissingCommandGives127) {
+  EXPECT_THAT(Complete("foster -- no-such", 127).err(),
+              HasSubstr("not found in PATH"));
+  EXPECT_THAT(Complete("foster -- 'echo hi'", 127).err(),
+              HasSubstr("separate words"));
+  EXPECT_THAT(Complete("foster -- ./no-such", 127).err(),
+              HasSubstr("no such file"));
+  Complete("foster -- ''", 127);
+}
+
+TEST_P(Starting, ScriptWithNoInterpreterLineRunsInTheShell) {
+  home_.Write("plain", "echo ran $1\n", 0755);
+  EXPECT_EQ(Complete("foster -- ./plain well").out(), "ran well\n");
+}
+
+TEST_P(Starting, StartThatBlocksCanStillBeStopped) {
+  mkfifo((home_ / "unread").c_str(), 0600);
+  Sandbox& foster = Start("--output unread -- true");
+  foster.AwaitEvent("start");
+  ExpectCleanStop(foster, 143);
+  EXPECT_THAT(foster.Events("ready"), IsEmpty());
+}
+
+TEST_P(Starting, BadSettingGives125WithValueAndRemedyAndStartsNothing) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"--timeout-stop 0", "StopLadder=KILL"},
+      {"--timeout-stop 5x", "'5x': not a time; write 90"},
+      {"--timout-stop 5", "did you mean --timeout-stop?"},
+      {"--kill-signal TREM", "did you mean TERM?"},
+      {"--stop-ladder hangup", "needs --pty"},
+      {"--user no-such-user", "'no-such-user' in /etc/passwd"},
+      {"--user 54321", "write 54321:GROUP"},
+      {"--capabilities net_bind_servise", "did you mean CAP_NET_BIND_SERVICE?"},
+      {"--workdir /no/such", "working directory '/no/such'"},
+      {"--output /no/such/log", "output '/no/such/log'"},
+      {"--events /no/such/log", "--events: cannot open '/no/such/log'"},
+      {"--events fd:9", "descriptor 9"},
+      {"--config /no/such.conf", "'/no/such.conf'"},
+      {"--control /etc/passwd", "not a FIFO"},
+      {"--control ctl --control-mode 666", "--control-allow"},
+      {"--pause", "no main job"},
+  };
+  for (const auto& [flags, message] : cases) {
+    Sandbox& foster = Complete(absl::StrCat("foster --termination-log why ",
+                                            flags, " -- echo started"),
+                               125);
+    EXPECT_THAT(foster.err(), HasSubstr(message));
+    EXPECT_EQ(foster.out(), "");
+    if (message != cases[2].second) {
+      EXPECT_THAT(Slurp(home_ / "why"), HasSubstr(message));
+    }
+  }
+  EXPECT_THAT(Complete("foster", 125).err(), HasSubstr("no command"));
+}
+
+using Commands = FosterTest;
+
+TEST_F(Commands, CheckPrintsLaddersAndTheWorstCaseAndStartsNothing) {
+  home_.Write("conf",
+              "[Job db]\nExecStart=touch ran\nStopLadder=INT:20s,TERM:5s\n");
+  const std::string report = Complete(
+                                 "foster check --config conf --stop-delay 3s "
+                                 "--timeout-stop 7s -r TERM:QUIT -- touch ran")
+                                 .out();
+  EXPECT_THAT(report, HasSubstr("wait:3s,QUIT:7s,KILL"));
+  EXPECT_THAT(report, HasSubstr("INT:20s,TERM:5s,KILL"));
+  EXPECT_THAT(report, HasSubstr("stop time: 35s"));
+  EXPECT_NE(access((home_ / "ran").c_str(), F_OK), 0);
+  Complete("foster check --linger soon -- true", 125);
+}
+
+TEST_F(Commands, HelpFitsTwoScreens) {
+  for (const char* subcommand : {"", "ctl", "check", "explain", "repeat"}) {
+    const Words lines = absl::StrSplit(
+        Complete(absl::StrCat("foster ", subcommand, " --help")).out(), '\n');
+    EXPECT_THAT(lines[0], HasSubstr("Usage: foster"));
+    EXPECT_LE(lines.size(), 64);
+    for (const std::string& line : lines) EXPECT_LE(line.size(), 80) << line;
+  }
+  EXPECT_THAT(Complete("foster -V").out(),
+              testing::MatchesRegex("foster [0-9.]+\n"));
+}
+
+TEST_F(Commands, FlagsOfTiniAndDumbInitKeepTheirMeaning) {
+  const std::string job =
+      " -- victim count USR1 fork [ say up await say child ] say up await "
+      "sleep 100 say parent";
+  const auto signalled = [this](const std::string& command) {
+    Sandbox& foster = Launch(command);
+    EXPECT_TRUE(foster.AwaitOut("up", 2));
+    foster.Signal(SIGUSR1);
+    EXPECT_EQ(foster.Wait(), 0);
+    return foster.out();
+  };
+  EXPECT_THAT(signalled("foster -sg" + job), HasSubstr("child"));
+  EXPECT_THAT(signalled("foster -c --linger 0" + job), Not(HasSubstr("child")));
+  options_.environment = {"DUMB_INIT_SETSID=0", "TINI_SUBREAPER=1",
+                          "TINI_VERBOSITY=3"};
+  EXPECT_THAT(signalled("foster --linger 0" + job), Not(HasSubstr("child")));
+  EXPECT_THAT(Complete("foster true").err(), HasSubstr("started"));
+}
+
+TEST_F(Commands, ParentDeathSignalStopsFoster) {
+  Sandbox& shell = Launch("sh -c 'timeout 600 foster -p TERM -- " + kSlow +
+                          "; exec sleep 600'");
+  ASSERT_TRUE(shell.AwaitOut("up"));
+  kill(shell.Named("timeout").at(0).pid, SIGKILL);
+  EXPECT_TRUE(shell.AwaitOut("slow got 1"));
+}
+
+}  // namespace
+}  // namespace foster

@@ -1,0 +1,255 @@
+// The worst day: system calls fail, and keepers and files are taken away.
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <filesystem>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "reaper/os/files.h"
+#include "reaper/proc/proc_fs.h"
+#include "tests/support/foster_test.h"
+
+namespace foster {
+namespace {
+
+using testing::StartsWith;
+
+IN_BOTH_MODES(Faults);
+
+// Makes one kind of system call fail in a running process, for a scope.
+class Injection {
+ public:
+  Injection(pid_t target, const std::string& calls, const std::string& error)
+      : target_(target) {
+    const std::string inject = absl::StrCat("inject=", calls, ":error=", error);
+    const std::string pid = std::to_string(target);
+    tracer_ = fork();
+    if (tracer_ == 0) {
+      execlp("strace", "strace", "-qq", "-o", "/dev/null", "-e", inject.c_str(),
+             "-p", pid.c_str(), nullptr);
+      _exit(127);
+    }
+    // Once strace waits, it has the target's next call in hand.
+    EXPECT_TRUE(Eventually([this] {
+      return Tracer() == std::to_string(tracer_) &&
+             Slurp(ProcPath(tracer_, "wchan")) == "do_wait" &&
+             ReadProcess(target_).value_or(Process()).state == 'S';
+    }));
+  }
+  ~Injection() {
+    kill(tracer_, SIGKILL);
+    waitpid(tracer_, nullptr, 0);
+  }
+
+ private:
+  std::string Tracer() const {
+    return std::string(
+        FindField(Slurp(ProcPath(target_, "status")), "TracerPid:")
+            .value_or(""));
+  }
+
+  pid_t target_;
+  pid_t tracer_;
+};
+
+#define SKIP_UNLESS_STRACE() \
+  SKIP_UNLESS(IsRoot() && HasProgram("strace"), "it needs root and strace")
+
+pid_t KeeperOf(Sandbox& foster, const std::string& comm) {
+  for (const SeenProcess& process : foster.Named(comm)) {
+    if (ReadProcess(process.parent).value_or(Process()).comm == "foster-keeper")
+      return process.parent;
+  }
+  ADD_FAILURE() << "no keeper for " << comm;
+  return foster.pid();
+}
+
+TEST_P(Faults, SpawnIsRefusedWhileForkOrSocketpairFails) {
+  SKIP_UNLESS_STRACE();
+  Sandbox& foster = Serve("-- sleep 600");
+  foster.AwaitEvent("ready");
+  for (const char* calls : {"clone,?fork", "socketpair"}) {
+    const Injection failing(foster.pid(), calls, "ENOMEM");
+    EXPECT_THAT(Refusal("spawn a -- true"), StartsWith("failed"));
+    EXPECT_THAT(ListedJobs(), ElementsAre("main running"));
+  }
+  Do("spawn a --wait -- true");
+  ExpectCleanStop(foster, 143);
+  ExpectEachStartHasOneEnd(foster);
+}
+
+TEST_P(Faults, StopIsOnTimeWhicheverCallFails) {
+  SKIP_UNLESS_STRACE();
+  for (const char* calls :
+       {"clone,?fork", "socketpair", "openat,?open", "write", "epoll_ctl",
+        "readlinkat,?readlink", "getpgid", "lseek"}) {
+    Sandbox& foster =
+        Start("-v --timeout-stop 50ms --exec-stop true -- " + kDeaf);
+    ASSERT_TRUE(foster.AwaitOut("up"));
+    const Injection failing(foster.pid(), calls, "EIO");
+    EXPECT_EQ(foster.Stop(), 137) << calls;
+    EXPECT_THAT(foster.Processes(), IsEmpty()) << calls;
+  }
+}
+
+TEST_P(Faults, KillIsRepeatedUntilItWorks) {
+  SKIP_UNLESS_STRACE();
+  Sandbox& foster = Start("--timeout-stop 50ms -- victim say up pause");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  {
+    const Injection failing(foster.pid(), "kill", "EAGAIN");
+    foster.Signal(SIGTERM);
+    foster.AwaitEvent("stuck");
+  }
+  EXPECT_EQ(foster.Wait(), 137);
+  EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "killed");
+}
+
+TEST_P(Faults, RequestsAreServedWhileTheKernelRefusesToWatch) {
+  SKIP_UNLESS_STRACE();
+  Sandbox& foster = Serve();
+  const Injection failing(foster.pid(), "epoll_ctl", "ENOSPC");
+  Do("spawn a -- sleep 600");
+  EXPECT_EQ(Do("close a --wait")["outcome"], "stopped");
+}
+
+TEST_P(Faults, NoDescriptorsLeft) {
+  options_.before_exec = [] {
+    const rlimit few = {32, 32};
+    setrlimit(RLIMIT_NOFILE, &few);
+  };
+  Sandbox& foster = Serve();
+  size_t jobs = 0;
+  while (jobs < 32 &&
+         Ask(absl::StrCat("spawn j", jobs, " -- sleep 600"))["ok"] == true)
+    ++jobs;
+  std::list<ReplyFifo> waiting;
+  for (int i = 0; i < 4; ++i) waiting.emplace_back(control()).Send("wait j0");
+  EXPECT_THAT(Refusal("wait j0"),
+              StartsWith("budget: foster has used up its 32 descriptors"));
+  EXPECT_THAT(ListedJobs(), SizeIs(jobs));
+  ExpectCleanStop(foster, 0);
+}
+
+TEST_P(Faults, NoPidsLeft) {
+  SKIP_UNLESS(IsRoot(), "the limit needs a user of its own");
+  const std::string user = std::to_string(1'000'000 + getpid());
+  chmod(home_.path().c_str(), 0777);
+  // foster, then two for each job; the keeper of the third job cannot fork.
+  Sandbox& foster =
+      Launch(absl::StrCat("setpriv --reuid ", user, " --regid ", user,
+                          " --clear-groups prlimit --nproc=6 foster --events "
+                          "fd:3 --control ctl --pause"));
+  Adopt(foster);
+  Do("spawn a -- sleep 600");
+  Do("spawn b -- sleep 600");
+  EXPECT_THAT(Refusal("spawn c -- sleep 600"), HasSubstr("cannot fork"));
+  EXPECT_THAT(ListedJobs(), SizeIs(2));
+  ExpectCleanStop(foster, 0);
+  ExpectEachStartHasOneEnd(foster);
+}
+
+TEST_P(Faults, FullDiskLeavesWholeLinesAndTheEventsResume) {
+  options_.before_exec = [] {
+    mkdir("disk", 0755);
+    mount("tmpfs", "disk", "tmpfs", 0, "size=64k");
+    WriteFile("disk/ballast", std::string(56 << 10, 'x')).IgnoreError();
+  };
+  Sandbox& foster = Launch("foster --events disk/log --control ctl --pause");
+  Adopt(foster);
+  const std::string disk = ProcPath(foster.pid(), "root") + home_ / "disk";
+  for (int i = 0; i < 30; ++i) Do("spawn a --wait -- true");
+  EXPECT_TRUE(foster.AwaitErr("No space left"));
+  EXPECT_THAT(Slurp(disk + "/log"), testing::EndsWith("}\n"));
+  unlink((disk + "/ballast").c_str());
+  Do("spawn a --wait -- true");
+  int ends = 0;
+  for (const absl::string_view line :
+       absl::StrSplit(Slurp(disk + "/log"), '\n', absl::SkipEmpty())) {
+    ends += ReadJson(std::string(line))["event"] == "end" ? 1 : 0;
+  }
+  EXPECT_EQ(ends, 31);
+  ExpectCleanStop(foster, 0);
+}
+
+TEST_P(Faults, KilledKeepersJobIsLostAndWhatItHeldIsStopped) {
+  Sandbox& foster = Serve("-- victim name main daemon [ say up pause ] pause");
+  Do("spawn a --timeout-stop 1s -- victim name a daemon [ count TERM say up "
+     "await report polite ] "
+     "daemon [ ignore TERM say up pause ] pause");
+  ASSERT_TRUE(foster.AwaitOut("up", 3));
+  kill(KeeperOf(foster, "a"), SIGKILL);
+  const Json::Value end = Do("wait a");
+  EXPECT_EQ(end["outcome"], "lost");
+  EXPECT_EQ(end["status"], 125);
+  EXPECT_EQ(end["empty"], true);
+  EXPECT_THAT(foster.Named("a"), IsEmpty());
+  EXPECT_TRUE(foster.AwaitOut("polite got 1"));
+  EXPECT_TRUE(foster.AwaitState("main", 'S', 2));
+
+  kill(KeeperOf(foster, "main"), SIGKILL);
+  EXPECT_EQ(foster.Wait(), 125);
+  EXPECT_THAT(foster.Processes(), IsEmpty());
+  ExpectEachStartHasOneEnd(foster);
+}
+
+TEST_P(Faults, KeeperThatIsKilledDuringAStopMovesNoDeadline) {
+  Sandbox& foster = Serve();
+  Do("spawn a --timeout-stop 1h -- " + kDeaf);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  Do("close a --timeout-stop 1s");
+  Do("explain a");  // The keeper has had the close by now.
+  kill(KeeperOf(foster, "deaf"), SIGKILL);
+  EXPECT_EQ(Do("wait a")["step"], "KILL");
+}
+
+TEST_P(Faults, LostJobCanStillBeHurried) {
+  Sandbox& foster = Serve();
+  Do("spawn a --timeout-stop 1h -- " + kDeaf);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  kill(KeeperOf(foster, "deaf"), SIGKILL);
+  ASSERT_TRUE(foster.AwaitErr("keeper was killed"));
+  EXPECT_THAT(Strings(ProcessNamed(Do("explain a"), "deaf")["causes"]),
+              Contains("ignored"));
+  EXPECT_EQ(Do("close a --wait --timeout-stop 10ms")["outcome"], "lost");
+}
+
+TEST_P(Faults, StoppedKeeperIsContinued) {
+  Sandbox& foster = Serve("--timeout-stop 50ms -- " + kDeaf);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  kill(KeeperOf(foster, "deaf"), SIGSTOP);
+  ExpectCleanStop(foster, 137);
+}
+
+TEST_P(Faults, VanishedFifoIsMadeAgain) {
+  Sandbox& foster = Start("--control run/deep/ctl -- sleep 600");
+  const std::string list = "foster ctl --control run/deep/ctl --retry 1h list";
+  Complete(list);
+  for (const char* removed : {"run", "run/deep/ctl", "run/deep/ctl.d"}) {
+    std::filesystem::remove_all(home_ / removed);
+    EXPECT_THAT(Complete(list).out(), HasSubstr("sleep 600"));
+  }
+  ExpectCleanStop(foster, 143);
+}
+
+TEST_P(Faults, OutOfMemoryKillIsCalledThat) {
+  // The counter is a file, so a plain one can stand in for the cgroup's.
+  const std::string script =
+      "mount -t tmpfs tmpfs /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir memory; "
+      "count() { echo oom_kill $1 | tee memory.events > "
+      "memory/memory.oom_control; }; count 4; "
+      "foster -- sh -c 'kill -KILL $$'; echo between >&2; "
+      "foster --events /dev/stdout -- sh -c 'until [ -e begun ]; do :; done; "
+      "echo oom_kill 5 | tee memory.events > memory/memory.oom_control; kill "
+      "-KILL $$' | "
+      "{ grep -q '\"ready\"'; touch begun; cat; }";
+  Sandbox& shell = Complete("sh -c " + QuoteWord(script));
+  EXPECT_THAT(shell.err(), testing::MatchesRegex(
+                               "between\n.*likely an out-of-memory kill.*"));
+}
+
+}  // namespace
+}  // namespace foster

@@ -1,0 +1,92 @@
+#include "tests/support/foster_test.h"
+
+#include <map>
+
+namespace foster {
+
+void FosterTest::SetUp() {
+  SKIP_UNLESS(CanMakeNamespaces(),
+              "it needs root or unprivileged user namespaces");
+}
+
+Sandbox& FosterTest::Start(const std::string& arguments) {
+  return Launch("foster --events fd:3 " + arguments);
+}
+
+Sandbox& FosterTest::Serve(const std::string& arguments) {
+  Adopt(Start("--control ctl " + arguments));
+  return *server_;
+}
+
+void FosterTest::Adopt(Sandbox& foster) {
+  server_ = &foster;
+  Ask("ready");
+}
+
+Sandbox& FosterTest::Launch(const std::string& command) {
+  return sandboxes_.emplace_back(SplitWords(command).value(), options_, home_);
+}
+
+Sandbox& FosterTest::Complete(const std::string& command, int code) {
+  Sandbox& sandbox = Launch(command);
+  EXPECT_EQ(sandbox.Wait(), code) << command;
+  return sandbox;
+}
+
+Json::Value FosterTest::Ask(const std::string& request) {
+  ReplyFifo reply(control());
+  reply.Send(request);
+  return reply.Await(*server_);
+}
+
+Json::Value FosterTest::Do(const std::string& request) {
+  Json::Value reply = Ask(request);
+  EXPECT_EQ(reply["ok"], true)
+      << request << ": " << reply["message"].asString();
+  return reply;
+}
+
+std::string FosterTest::Refusal(const std::string& request) {
+  const Json::Value reply = Ask(request);
+  EXPECT_EQ(reply["ok"], false) << request;
+  return reply["error"].asString() + ": " + reply["message"].asString();
+}
+
+Words FosterTest::ListedJobs() {
+  Words jobs;
+  const Json::Value reply = Do("list");
+  for (const Json::Value& job : reply["jobs"]) {
+    jobs.push_back(job["job"].asString() + " " + job["state"].asString());
+  }
+  return jobs;
+}
+
+Words FosterTest::StepsTaken(Sandbox& foster) {
+  Words steps;
+  for (const Json::Value& event : foster.Events("step"))
+    steps.push_back(event["step"].asString());
+  return steps;
+}
+
+void FosterTest::ExpectEachStartHasOneEnd(Sandbox& foster) {
+  std::map<int, std::string> lives;
+  for (const Json::Value& event : foster.Events()) {
+    if (event["event"] == "start" || event["event"] == "end") {
+      lives[event["id"].asInt()] += event["event"].asString();
+    }
+  }
+  EXPECT_THAT(lives, Not(IsEmpty()));
+  for (const auto& [id, life] : lives)
+    EXPECT_EQ(life, "startend") << "job " << id;
+}
+
+void FosterTest::ExpectCleanStop(Sandbox& foster, int code) {
+  EXPECT_EQ(foster.Stop(), code);
+  EXPECT_THAT(foster.Processes(), IsEmpty());
+}
+
+void PrintTo(Mode mode, std::ostream* out) {
+  *out << (mode == Mode::kPid1 ? "Pid1" : "Subreaper");
+}
+
+}  // namespace foster

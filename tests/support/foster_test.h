@@ -1,0 +1,80 @@
+// The fixture of the end-to-end tests.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <list>
+
+#include "tests/support/control_client.h"
+#include "tests/support/sandbox.h"
+
+namespace foster {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::SizeIs;
+
+// A script for `victim` that needs 0.3 s to clean up after TERM, and one that
+// ignores TERM.
+inline const std::string kSlow =
+    "victim count TERM say up await sleep 300 report slow";
+inline const std::string kDeaf = "victim name deaf ignore TERM say up pause";
+
+// Command lines are split as a shell would, and have no variables.
+class FosterTest : public testing::Test {
+ protected:
+  void SetUp() override;
+
+  // Runs `foster --events fd:3 ARGUMENTS`.
+  Sandbox& Start(const std::string& arguments);
+  // The same, serving the FIFO `ctl`. Returns once it answers.
+  Sandbox& Serve(const std::string& arguments = "--pause");
+  // Makes `foster`, which serves `ctl`, the one that Ask talks to.
+  void Adopt(Sandbox& foster);
+  // Runs any command in a new sandbox.
+  Sandbox& Launch(const std::string& command);
+  // The same, and expects it to exit with `code`.
+  Sandbox& Complete(const std::string& command, int code = 0);
+
+  // A request to the foster of Serve.
+  Json::Value Ask(const std::string& request);
+  // The same, and expects it to be accepted.
+  Json::Value Do(const std::string& request);
+  std::string Refusal(const std::string& request);
+  Words ListedJobs();
+  std::string control() const { return home_ / "ctl"; }
+
+  // The names of the `step` events so far.
+  static Words StepsTaken(Sandbox& foster);
+  static void ExpectEachStartHasOneEnd(Sandbox& foster);
+  // Stops it, and expects `code` and no process left.
+  static void ExpectCleanStop(Sandbox& foster, int code);
+
+  TempDirectory home_;
+  JailOptions options_;
+
+ private:
+  std::list<Sandbox> sandboxes_;
+  Sandbox* server_ = nullptr;
+};
+
+// Runs each test as PID 1 and as a subreaper.
+class BothModes : public FosterTest, public testing::WithParamInterface<Mode> {
+ protected:
+  BothModes() { options_.mode = GetParam(); }
+};
+
+void PrintTo(Mode mode, std::ostream* out);
+
+#define IN_BOTH_MODES(Suite)                                               \
+  using Suite = BothModes;                                                 \
+  INSTANTIATE_TEST_SUITE_P(, Suite,                                        \
+                           testing::Values(Mode::kPid1, Mode::kSubreaper), \
+                           testing::PrintToStringParamName())
+
+}  // namespace foster

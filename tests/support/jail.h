@@ -1,0 +1,43 @@
+// Starts a program in PID and mount namespaces of its own, so that it can be
+// PID 1, can signal nobody outside, and takes all that it started with it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "config/text/words.h"
+#include "tests/support/host.h"
+
+namespace foster {
+
+enum class Mode { kPid1, kSubreaper };
+
+enum class ProcMount { kOwn, kNone, kForeign };
+
+struct JailOptions {
+  Mode mode = Mode::kPid1;
+  ProcMount proc = ProcMount::kOwn;
+  Words environment;
+  bool terminal = false;  // As stdio, and as the controlling terminal.
+  std::function<void()> before_exec;
+};
+
+// The descriptors that become 0 to 3 inside; -1 leaves one closed.
+using JailDescriptors = std::vector<int>;
+
+bool CanMakeNamespaces();
+
+// Returns the pid of the namespace's first process. In subreaper mode that is a
+// stand-in, which writes the program's wait status to `status_fd` and stays.
+// Inside, `foster` and `victim` are on the PATH and `home` is the directory.
+pid_t StartInJail(const Words& argv, const JailOptions& options,
+                  const TempDirectory& home, const JailDescriptors& descriptors,
+                  int status_fd);
+
+// Makes these system calls fail with `error`, here and in all descendants.
+void RefuseSystemCalls(const std::vector<int>& numbers, int error);
+
+}  // namespace foster

@@ -1,0 +1,166 @@
+// The file, the environment and the flags, together.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "absl/strings/str_replace.h"
+#include "config/load.h"
+#include "config/sources/flags.h"
+#include "config/stop_plan.h"
+#include "reaper/start/accounts.h"
+#include "tests/support/host.h"
+
+namespace foster {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+absl::StatusOr<Config> Load(const std::string& file,
+                            const std::string& flags = "",
+                            Environment environment = {}) {
+  environment.push_back("FOSTER_CONFIG=app.conf");
+  const Flags parsed = ParseFlags(*SplitWords(flags), kRunScopes).value();
+  return LoadConfig(parsed.assignments, parsed.rest, environment,
+                    [&file](const std::string&) -> absl::StatusOr<std::string> {
+                      return file;
+                    });
+}
+
+std::string ErrorOf(const std::string& file) {
+  return std::string(Load(file, "true").status().message());
+}
+
+TEST(Sources, FlagBeatsEnvironmentBeatsFile) {
+  const Config config = Load(
+                            "[Main]\nExecStart=file\nLingerSec=1\nStopDelaySec="
+                            "1\nRuntimeMaxSec=1\nPTY=yes\nGroup=g\n",
+                            "--linger 3 --user u flag",
+                            {"FOSTER_LINGER=2", "FOSTER_STOP_DELAY=2",
+                             "FOSTER_RUNTIME_MAX=", "FOSTER_PTY=0"})
+                            .value();
+  EXPECT_EQ(config.main.linger, absl::Seconds(3));
+  EXPECT_EQ(config.main.stop_delay, absl::Seconds(2));
+  EXPECT_EQ(config.main.runtime_max, absl::Seconds(1));
+  EXPECT_FALSE(config.main.pty);
+  EXPECT_EQ(config.main.group, "");
+  EXPECT_THAT(config.main.command.words, ElementsAre("flag"));
+}
+
+TEST(Sources, ListAddsUpWithinASourceAndReplacesAcrossThem) {
+  const std::string file =
+      "[Main]\nEnvironment=X=0\nEnvironment=\nEnvironment=A=1\nEnvironment=B="
+      "2\n[Init]\nStopOn=HUP\nStopOn=QUIT\n";
+  EXPECT_THAT(Load(file, "true")->main.environment, ElementsAre("A=1", "B=2"));
+  EXPECT_EQ(Load(file, "true")->init.stop_on.bits,
+            SignalSet().Add(SIGHUP).Add(SIGQUIT).bits);
+  EXPECT_THAT(Load(file, "--env 'C=3 4' --env D= true", {"FOSTER_ENV=E=5"})
+                  ->main.environment,
+              ElementsAre("C=3 4", "D="));
+  EXPECT_EQ(Load(file, "-e 1 --success-exit-status 2 true",
+                 {"FOSTER_SUCCESS_EXIT_STATUS=3"})
+                ->main.success_codes,
+            0b110);
+}
+
+TEST(Sources, BadValueIsAnErrorEvenWhereAStrongerSourceReplacesIt) {
+  EXPECT_THAT(
+      std::string(
+          Load("", "--linger 1 true", {"FOSTER_LINGER=x"}).status().message()),
+      HasSubstr("FOSTER_LINGER 'x'"));
+}
+
+TEST(File, AsPeopleSaveItReadsAsTheCleanOne) {
+  const std::string clean =
+      "[Job db]\nExecStart=run --flag \"a b\"\nKillSignal=INT\nOutput=/a log\n";
+  const std::string saved[] = {
+      "\xef\xbb\xbf" + clean,
+      absl::StrReplaceAll(clean, {{"\n", "\r\n"}}),
+      absl::StrReplaceAll(clean, {{"\n", "\r"}}),
+      absl::StrReplaceAll(clean, {{"\n", " \t\n\n\t"}, {"=", "\t= "}}),
+      absl::StrReplaceAll(clean, {{"\n", "\n# caf\xe9 \\\n; x\n"}}),
+      absl::StrReplaceAll(clean, {{" --", " \\ \r\n# why\n  --"}}),
+      absl::StrReplaceAll(clean, {{"Job ", " JOB  "},
+                                  {"ExecStart", "execstart"},
+                                  {"=INT", "='sigint'"},
+                                  {"/a log", "\"/a log\""}}),
+      clean.substr(0, clean.size() - 1),
+  };
+  for (const std::string& file : saved) {
+    const absl::StatusOr<Config> config = Load(file, "true");
+    ASSERT_TRUE(config.ok()) << config.status();
+    const JobSettings& job = config->file_jobs.at(0);
+    EXPECT_EQ(job.name, "db");
+    EXPECT_THAT(job.command.words, ElementsAre("run", "--flag", "a b"));
+    EXPECT_EQ(job.kill_signal, SIGINT);
+    EXPECT_EQ(job.output, "/a log");
+  }
+}
+
+TEST(File, MistakeIsRefusedWithItsLineAndCause) {
+  const std::pair<std::string, const char*> cases[] = {
+      {std::string("\xff\xfe[\0M\0", 6), "app.conf:1: the file is UTF-16"},
+      {std::string("[\0M\0", 4), "app.conf:1: the file is UTF-16"},
+      {"[Main]\n\nTimeoutStop=5",
+       "app.conf:3: unknown key 'TimeoutStop'; did you mean TimeoutStopSec?"},
+      {"[Main]\nKillMode=leadr",
+       "app.conf:2: KillMode 'leadr': not one of group, leader; did you mean "
+       "leader?"},
+      {"[Main]\nControl=/x", "app.conf:2: Control belongs in [Init]"},
+      {"[Mian]", "did you mean Main?"},
+      {"[Main", "app.conf:1:"},
+      {"PTY=yes", "app.conf:1: put [Init]"},
+      {"[Main]\n--flag", "app.conf:2: '--flag' is not Key=Value"},
+      {"[Main]\nOutput=/log # why",
+       "app.conf:2: a comment needs a line of its own"},
+      {"[Main]\nExecStart=a # why", "a comment needs a line of its own"},
+      {"[Main]\nExecStart=a\nExecStart=b", "app.conf:3:"},
+      {"[Main]\nExecStart=a \u201cb c\u201d",
+       "app.conf:2: this line has curly quotes"},
+      {"[Main]\nExecStart=a\u00a0b",
+       "app.conf:2: this line has an invisible character"},
+      {"[Main]\nOutput=caf\xe9", "app.conf:2: this line is not UTF-8"},
+      {"[Main]\nEnvironment=A=b c", "'c' is not NAME=VALUE"},
+      {"[Main]\nStopInput=q",
+       "app.conf:2: StopInput: it is typed on a terminal"},
+      {"[Job a]\nExecStart=x\n[Job a]",
+       "app.conf:3: there is a [Job a] already"},
+      {"\n[Job a]\nPTY=yes", "app.conf:2: [Job a] needs ExecStart"},
+      {"[Job a b]", "not a job name"},
+      {std::string((1 << 20) + 1, '\n'), "1 MiB"},
+  };
+  for (const auto& [file, message] : cases)
+    EXPECT_THAT(ErrorOf(file), HasSubstr(message));
+}
+
+TEST(File, ExamplesAreValid) {
+  const Config web = Load(SlurpSource("docs/examples/web.conf")).value();
+  EXPECT_EQ(FormatSteps(PlanStop(web.main, {.by_signal = true})),
+            "wait:3s,TERM:10s,KILL");
+  EXPECT_EQ(web.file_jobs.at(0).command.words.back(), "");
+  for (const auto& example :
+       std::filesystem::directory_iterator(SOURCE_DIRECTORY "/docs/examples")) {
+    if (example.path().extension() != ".conf") continue;
+    EXPECT_EQ(Load(Slurp(example.path())).status(), absl::OkStatus());
+  }
+}
+
+TEST(Accounts, ComeFromTheFilesAlone) {
+  const AccountFiles files = {
+      "# "
+      "note\n+::\nbroken:x:a:b\napp:x:1500:1501::/srv:/bin/sh\r\nshort:x:7:8\n",
+      "media:x:9:x,app\nother:x:10:apple\n"};
+  const Account app = FindAccount(files, "app", std::nullopt).value();
+  EXPECT_EQ(app.uid, 1500);
+  EXPECT_THAT(app.groups, ElementsAre(1501, 9));
+  EXPECT_EQ(app.home, "/srv");
+  EXPECT_EQ(FindAccount(files, "7", std::nullopt)->home, "/");
+  EXPECT_THAT(FindAccount(files, "1500", 3)->groups, ElementsAre(3));
+  for (const char* user : {"broken", "99", "-1", "4294967295"}) {
+    EXPECT_FALSE(FindAccount(files, user, std::nullopt).ok()) << user;
+  }
+  EXPECT_FALSE(FindGroup(files, "4294967295").ok());
+}
+
+}  // namespace
+}  // namespace foster

@@ -1,0 +1,109 @@
+// /proc's text, the history of a signal, and the wording of an explanation.
+#include <gmock/gmock.h>
+
+#include "reaper/explain/explainer.h"
+#include "reaper/explain/explanation_json.h"
+#include "reaper/explain/explanation_text.h"
+#include "tests/support/host.h"
+#include "tests/support/json.h"
+
+namespace foster {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+Finding Found(pid_t pid, pid_t parent, std::string comm,
+              std::initializer_list<Cause> causes) {
+  Finding finding = {
+      .process = {
+          .pid = pid, .ppid = parent, .comm = std::move(comm), .state = 'S'}};
+  for (const Cause cause : causes) finding.causes.AddIf(true, cause);
+  return finding;
+}
+
+TEST(ProcText, NameCannotForgeFields) {
+  const auto process = ParseStat(
+      "7 (a) Z 1 (\n) S 3 4 4 0 -1 64 0 0 0 0 0 0 0 0 20 0 2 0 900 0 0 0 0 0 "
+      "1234 0");
+  ASSERT_TRUE(process);
+  EXPECT_EQ(process->comm, "a) Z 1 (\n");
+  EXPECT_EQ(process->state, 'S');
+  EXPECT_EQ(process->ppid, 3);
+  EXPECT_EQ(process->start_ticks, 900);
+  EXPECT_TRUE(process->forked_without_exec);
+  EXPECT_FALSE(ParseStat("7 (cut) S 3"));
+  EXPECT_FALSE(ParseSystemCall("running"));
+  EXPECT_FALSE(ParseSystemCall("-1 0x1 0x2"));
+}
+
+TEST(History, KnowsWhoGotTheSignalEvenWithinOneTick) {
+  const Process member = {.pid = 5, .pgid = 5, .start_ticks = 100};
+  SignalHistory history(SIGTERM, 100, {{member}, true});
+  history.RecordGroup(5, 100);
+  EXPECT_TRUE(history.Reached({.pid = 5, .pgid = 9, .start_ticks = 100}))
+      << "it left the group since";
+  EXPECT_FALSE(history.Reached({.pid = 6, .pgid = 5, .start_ticks = 100}))
+      << "it was born since";
+  EXPECT_TRUE(history.Reached({.pid = 4, .pgid = 5, .start_ticks = 99}))
+      << "the walk missed it";
+  EXPECT_FALSE(history.Reached({.pid = 5, .pgid = 5, .start_ticks = 300}))
+      << "its pid was reused";
+}
+
+TEST(History, PartialSnapshotProvesNothingWithinATick) {
+  SignalHistory history(SIGTERM, 100, {});
+  history.RecordGroup(5, 100);
+  const auto causes = [&history](uint64_t start) {
+    return FindCauses({.pid = 6, .pgid = 5, .start_ticks = start}, {}, SIGTERM,
+                      &history)
+        .Names();
+  };
+  EXPECT_THAT(causes(100), ElementsAre());
+  EXPECT_THAT(causes(101), ElementsAre("after-signal"));
+}
+
+TEST(Causes, ProcessWhoseFirstThreadEndedIsNoZombie) {
+  EXPECT_THAT(FindCauses({.state = 'Z', .threads = 2}, {}, 0, nullptr).Names(),
+              ElementsAre());
+}
+
+TEST(Explanations, LeadWithTheProcessThatHoldsTheOthersUp) {
+  const Explanation explanation = {
+      {Found(1, 0, "make", {Cause::kWaitingForChild}),
+       Found(2, 1, "wrapper", {Cause::kCaught, Cause::kWaitingForChild}),
+       Found(3, 2, "daemon", {Cause::kIgnored}),
+       Found(4, 2, "client", {Cause::kAfterSignal})},
+      SIGINT,
+      true};
+  const std::string text = ExplanationText(explanation);
+  EXPECT_THAT(
+      text,
+      StartsWith("client[4] holds up make[1]: it started after INT was sent"));
+  EXPECT_THAT(text, HasSubstr("Try (after-signal)"));
+}
+
+TEST(Explanations, StayShortAndKeepTheHolderForWideAndDeepTrees) {
+  for (const bool deep : {false, true}) {
+    Explanation explanation = {
+        {Found(1, 0, "top", {Cause::kWaitingForChild})}, SIGTERM, true};
+    for (pid_t pid = 2; pid < 5000; ++pid) {
+      explanation.findings.push_back(
+          deep ? Found(pid, pid - 1, "sh", {Cause::kWaitingForChild})
+               : Found(pid, 1, "w" + std::to_string(pid % 50),
+                       {Cause::kCaught}));
+    }
+    explanation.findings.push_back(
+        Found(5000, deep ? 4999 : 1, "culprit", {Cause::kStopped}));
+    const std::string text = ExplanationText(explanation);
+    EXPECT_THAT(text, StartsWith("culprit[5000] holds up top[1]"));
+    EXPECT_LE(CountOf(text, "\n"), 30);
+    const Json::Value listed = ReadJson(ProcessesJson(explanation, 10));
+    ASSERT_EQ(listed.size(), 10);
+    EXPECT_EQ(listed[9]["comm"], "culprit");
+  }
+}
+
+}  // namespace
+}  // namespace foster
