@@ -69,13 +69,14 @@ build_for() {
   # Abseil needs the large-file names. Nothing unwinds, so no tables for it.
   local flags="-D_LARGEFILE64_SOURCE -flto -fno-exceptions -fno-unwind-tables"
   flags+=" -fno-asynchronous-unwind-tables -ffile-prefix-map=$root=."
+  # zig turns a plain -Oz into -Os.
+  flags+=" -Xclang -Oz -fomit-frame-pointer"
   write_tools "$tools" "$arch-linux-musl"
   cmake -S "$root" -B "$work/$arch" -G Ninja --log-level=WARNING \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$arch" \
     -DCMAKE_C_COMPILER="$tools/cc" -DCMAKE_CXX_COMPILER="$tools/c++" \
     -DCMAKE_AR="$tools/ar" -DCMAKE_RANLIB="$tools/ranlib" \
     -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
-    -DCMAKE_CXX_FLAGS_MINSIZEREL="-Oz -DNDEBUG" \
     -DCMAKE_EXE_LINKER_FLAGS=-s -DCMAKE_LINK_DEPENDS_USE_LINKER=OFF \
     -DFOSTER_TESTS=OFF -DFOSTER_ABSEIL_SOURCE="$work/sources/abseil" \
     -DFOSTER_LIBCAP_SOURCE="$work/sources/libcap"

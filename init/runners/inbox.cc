@@ -13,7 +13,7 @@ Inbox::Inbox(ChildObserver& children, std::function<void(int)> on_signal)
       signals_([this, on_signal =
                           std::move(on_signal)](const signalfd_siginfo& info) {
         if (info.ssi_signo == SIGCHLD) {
-          collector_.OnChildSignal(static_cast<pid_t>(info.ssi_pid));
+          collector_.OnChildSignal(info);
         } else {
           on_signal(static_cast<int>(info.ssi_signo));
         }

@@ -60,8 +60,8 @@ void KeeperPool::Send(int64_t id, const Command& command) {
   }
 }
 
-bool KeeperPool::WantsName(ExitStatus status) const {
-  return on_stray_event_ != nullptr || stray_log_.WantsName(status);
+bool KeeperPool::WantsDetails(ExitStatus status) const {
+  return on_stray_event_ != nullptr || stray_log_.WantsDetails(status);
 }
 
 void KeeperPool::OnChildEnded(const ChildEnd& child) {

@@ -30,7 +30,7 @@ class KeeperPool : public JobRunner {
   void Send(int64_t id, const Command& command) override;
   bool HasBystanders() const override { return !bystanders_.empty(); }
 
-  bool WantsName(ExitStatus status) const override;
+  bool WantsDetails(ExitStatus status) const override;
   void OnChildEnded(const ChildEnd& child) override;
   void OnChildStopped(pid_t pid, int signal) override;
   void OnDrained(bool any_left) override;

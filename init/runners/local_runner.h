@@ -21,8 +21,8 @@ class LocalRunner : public JobRunner {
   }
   bool HasBystanders() const override { return false; }
 
-  bool WantsName(ExitStatus status) const override {
-    return engine_->WantsName(status);
+  bool WantsDetails(ExitStatus status) const override {
+    return engine_->WantsDetails(status);
   }
   void OnChildEnded(const ChildEnd& child) override {
     engine_->OnChildEnded(child);

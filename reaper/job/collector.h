@@ -1,6 +1,7 @@
 // Collects the status of every child, once.
 #pragma once
 
+#include <sys/signalfd.h>
 #include <sys/types.h>
 
 #include <string>
@@ -14,7 +15,8 @@ namespace foster {
 struct ChildEnd {
   pid_t pid = 0;
   ExitStatus status;
-  std::string comm;  // Only if the observer wanted it.
+  // These are set only if the observer wanted the details.
+  std::string comm;
   absl::Duration cpu;
   int64_t max_rss_kb = 0;
 };
@@ -23,8 +25,8 @@ class ChildObserver {
  public:
   virtual ~ChildObserver() = default;
 
-  // The name must be read before the reap, and costs more than the reap.
-  virtual bool WantsName(ExitStatus status) const = 0;
+  // The name must be read before the reap, and costs more than the reap does.
+  virtual bool WantsDetails(ExitStatus status) const = 0;
   // From here on, the pid may be a stranger's.
   virtual void OnChildEnded(const ChildEnd& child) = 0;
   virtual void OnChildStopped(pid_t pid, int signal) = 0;
@@ -39,18 +41,18 @@ class Collector {
   explicit Collector(ChildObserver& observer);
 
   // For a SIGCHLD. It names one child, but may stand for any number.
-  void OnChildSignal(pid_t pid);
+  void OnChildSignal(const signalfd_siginfo& info);
 
  private:
   enum class Found { kOne, kNothingYet, kNoChildren };
 
-  // Any child if `pid` is 0.
-  Found CollectOne(pid_t pid);
-  void Reap(pid_t pid, ExitStatus status);
+  Found CollectAny();
+  void Reap(pid_t pid, ExitStatus expected);
   absl::Duration Drain();
 
   ChildObserver& observer_;
   Pacer drain_;
+  absl::Duration last_walk_;
 };
 
 }  // namespace foster

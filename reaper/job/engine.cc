@@ -105,8 +105,8 @@ void Engine::Handle(const Command& command) {
   }
 }
 
-bool Engine::WantsName(ExitStatus status) const {
-  return spec_.wants_events || narrator_.reaps().WantsName(status);
+bool Engine::WantsDetails(ExitStatus status) const {
+  return spec_.wants_events || narrator_.reaps().WantsDetails(status);
 }
 
 void Engine::OnChildEnded(const ChildEnd& child) {

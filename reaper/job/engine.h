@@ -33,7 +33,7 @@ class Engine : public ChildObserver {
 
   void Handle(const Command& command);
 
-  bool WantsName(ExitStatus status) const override;
+  bool WantsDetails(ExitStatus status) const override;
   void OnChildEnded(const ChildEnd& child) override;
   void OnChildStopped(pid_t pid, int signal) override;
   void OnDrained(bool any_left) override;

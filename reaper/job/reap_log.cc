@@ -18,13 +18,13 @@ constexpr SignalSet kCrashes = SignalSet()
 
 }  // namespace
 
-bool ReapLog::WantsName(ExitStatus status) const {
+bool ReapLog::WantsDetails(ExitStatus status) const {
   return log_all_ || LogShows(Level::kVerbose) || kCrashes.Has(status.signal);
 }
 
 void ReapLog::OnOrphan(absl::string_view prefix, const ChildEnd& child,
                        bool foster_sent_kill) {
-  if (!WantsName(child.status)) return;
+  if (!WantsDetails(child.status)) return;
   const bool expected = child.status.signal == SIGKILL && foster_sent_kill;
   const std::string line = absl::StrCat(
       prefix, "orphan ", ProcessLabel({child.pid, child.comm}), " ",

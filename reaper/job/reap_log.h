@@ -16,7 +16,7 @@ class ReapLog {
 
   void BeginWatchingMemory() { oom_.Begin(); }
 
-  bool WantsName(ExitStatus status) const;
+  bool WantsDetails(ExitStatus status) const;
 
   // Logs an orphan that crashed. `prefix` names its job.
   void OnOrphan(absl::string_view prefix, const ChildEnd& child,

@@ -12,7 +12,7 @@ namespace foster {
 
 class Pacer {
  public:
-  // `work` returns the processor time that it cost.
+  // `work` returns the time that it cost.
   explicit Pacer(std::function<absl::Duration()> work)
       : work_(std::move(work)), timer_([this] { Run(); }) {}
 

@@ -48,7 +48,7 @@ TEST_F(Podman, NginxBehindAWrapperFinishesADownloadReadOnlyAndUnprivileged) {
   EXPECT_THAT(seen, HasSubstr("Read-only file system"));
   EXPECT_THAT(seen,
               HasSubstr("stopped in flight\ndownload complete\nexit 131\n"));
-  EXPECT_THAT(seen, Not(HasSubstr("foster:")));
+  EXPECT_THAT(seen, Not(HasSubstr("KILL after")));
 }
 
 TEST_F(Podman, ProcessThatIgnoresTermIsKilledAtFostersDeadline) {

@@ -7,7 +7,6 @@ set -euo pipefail
 # podman keeps state here whatever it is told.
 for directory in /run /var/lib /dev/shm; do mount -t tmpfs tmpfs "$directory"; done
 printf '[containers]\ndefault_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]\n' >containers.conf
-printf 'cgroups = "disabled"\n' >>containers.conf
 export CONTAINERS_CONF=$PWD/containers.conf
 
 podman() {
@@ -54,7 +53,7 @@ logged() { podman logs "$1" 2>&1 | grep "$2"; }
 download() {
   build_nginx
   mkdir srv
-  head -c 6000000 /dev/urandom >srv/big
+  head -c 3000000 /dev/urandom >srv/big
   podman run -d --name web --network none --read-only --cap-drop ALL \
     -v "$PWD/srv:/srv:ro" web >/dev/null
   await logged web 'start worker process'

@@ -105,7 +105,7 @@ bool Sandbox::Await(const std::function<bool()>& holds) {
   while (!holds()) {
     CheckEnded();
     // Under a stand-in, what the program left behind can still do it.
-    const bool over = status_ && mode_ == Mode::kPid1;
+    const bool over = status_ && Processes().empty();
     if ((!Pump(over ? 0 : 2) && over) || Now() > deadline) return holds();
   }
   return true;

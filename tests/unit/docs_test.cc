@@ -30,7 +30,7 @@ std::set<std::string> OutputWords(const std::string& command) {
 TEST(Docs, ManPageDescribesExactlyTheFlagsOfTheTable) {
   // The tags of its lists, which follow .TP.
   EXPECT_EQ(OutputWords("grep -A1 '^.TP' " SOURCE_DIRECTORY
-                        "/docs/foster.1 | tr -d '\\\\' | "
+                        "/docs/foster.1 | sed 's/\\\\f.//g' | tr -d '\\\\' | "
                         "grep -oE ' --?[a-zA-Z][a-z-]*'"),
             FlagsOf(~0U));
   SKIP_UNLESS(HasProgram("groff"), "groff is not installed");
