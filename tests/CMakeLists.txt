@@ -1,6 +1,3 @@
-find_package(GTest CONFIG REQUIRED)
-find_path(JSONCPP_INCLUDE json/value.h PATH_SUFFIXES jsoncpp REQUIRED)
-find_library(JSONCPP jsoncpp REQUIRED)
 include(GoogleTest)
 
 # Tests wait far more than they compute, so the build is what should be quick.

@@ -8,6 +8,7 @@
 #include "init/jobs/job_table.h"
 #include "init/run/departure.h"
 #include "init/run/plan.h"
+#include "reaper/os/signal_inbox.h"
 
 namespace foster {
 namespace {
@@ -63,6 +64,7 @@ std::string StopReport(const Plan& plan) {
 }  // namespace
 
 absl::StatusOr<int> CheckMain(Flags flags, const Environment& environment) {
+  SetSignalMask({});  // There is nothing to clean up.
   Config config;
   Plan plan;
   RETURN_IF_ERROR(

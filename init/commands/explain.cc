@@ -8,6 +8,7 @@
 #include "reaper/explain/explainer.h"
 #include "reaper/explain/explanation_json.h"
 #include "reaper/explain/explanation_text.h"
+#include "reaper/os/signal_inbox.h"
 #include "reaper/output/json_writer.h"
 #include "reaper/proc/proc_fs.h"
 
@@ -15,6 +16,7 @@ namespace foster {
 
 absl::StatusOr<int> ExplainMain(Flags flags,
                                 const Environment& /*environment*/) {
+  SetSignalMask({});  // There is nothing to clean up.
   Settings settings;
   RETURN_IF_ERROR(Apply(flags.assignments, settings));
   if (flags.rest.size() != 1) {

@@ -47,7 +47,7 @@ void Link::Send(const Command& command) {
   const bool may_storm = command.kind == Command::Kind::kForward ||
                          command.kind == Command::Kind::kProvoke;
   // A stop must not queue behind a storm of signals.
-  if (may_storm && outlet_.queued_bytes() > kQueueBytes / 256) return;
+  if (may_storm && outlet_.queued_bytes() > kQueueBytes / 4) return;
   outlet_.Write(Framed(BytesOf(command)),
                 may_storm ? Priority::kLow : Priority::kHigh);
 }

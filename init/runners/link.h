@@ -36,6 +36,7 @@ class Link {
   std::function<void(absl::string_view)> on_frame_;
   Callback on_closed_;
   std::string received_;
+  // epoll takes a descriptor once, so a full socket is polled for room.
   Outlet outlet_;
   Watch readable_;
 };

@@ -79,7 +79,10 @@ class TextBuilder {
                       " holds up ", Label(*holdup_.waiter),
                       why.empty() ? "" : ": it ", why, ".\n");
     } else {
-      absl::StrAppend(&text_, " ", why.empty() ? "is still there" : why, ".\n");
+      absl::StrAppend(
+          &text_, " ",
+          why.empty() ? "shows none of the known causes of a hang" : why,
+          ".\n");
     }
   }
 

@@ -102,6 +102,8 @@ void Narrator::Leaked(const Explanation& left, int count) {
                                       : ProcessLabels(named),
                         "; stopping ", count == 1 ? "it" : "them",
                         " (--linger, LingerSec, gives more time)"));
+  // The log needs only the names; a report has room for the causes.
+  if (!left.AllCauses().List().empty()) complaints_ += ExplanationText(left);
 }
 
 void Narrator::Slow(const Explanation& left, absl::Duration spent,

@@ -2,6 +2,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_text.h"
 
@@ -39,11 +40,14 @@ int64_t CountOomKills() {
 
 }  // namespace
 
-void OomWatch::Begin() { accounted_for_ = CountOomKills(); }
+OomWatch::OomWatch()
+    : first_reading_([this] { accounted_for_ = CountOomKills(); }) {}
+
+void OomWatch::Begin() { first_reading_.Set(Now() + absl::Milliseconds(10)); }
 
 bool OomWatch::TakeKill() {
-  if (CountOomKills() <= accounted_for_) return false;
-  ++accounted_for_;
+  if (!accounted_for_ || CountOomKills() <= *accounted_for_) return false;
+  ++*accounted_for_;
   return true;
 }
 

@@ -2,19 +2,26 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+
+#include "reaper/os/event_loop.h"
 
 namespace foster {
 
 class OomWatch {
  public:
-  // Kills before this call are somebody else's.
+  OomWatch();
+
+  // Kills up to a moment after this call are somebody else's. The count is not
+  // read at once, since that would add a tenth to the time of a short command.
   void Begin();
 
   // True once for each kill that the cgroup has counted since.
   bool TakeKill();
 
  private:
-  int64_t accounted_for_ = 0;
+  std::optional<int64_t> accounted_for_;
+  Timer first_reading_;
 };
 
 }  // namespace foster

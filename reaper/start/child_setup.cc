@@ -84,7 +84,7 @@ absl::Status SetUp(const Launch& launch, int channel) {
 }  // namespace
 
 StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
-                           const Words& argv, int channel) {
+                           const Program& program, int channel) {
   if (const absl::Status status = SetUp(launch, channel); !status.ok()) {
     return {kExitFosterError, std::string(status.message())};
   }
@@ -93,8 +93,9 @@ StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
       FindVariable(environment.entries(), "LISTEN_PID") ==
           absl::StrCat(launch.spec.origin->pid)) {
     environment.Set("LISTEN_PID", absl::StrCat(getpid()));
+    return Program(program.words(), environment.entries()).Exec();
   }
-  return Exec(argv, environment.entries());
+  return program.Exec();
 }
 
 }  // namespace foster

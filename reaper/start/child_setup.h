@@ -24,6 +24,6 @@ struct Launch {
 // Returns only on failure. Anything here may block, which is why the child
 // does it. For a job with a PTY, `Output` is sent back over `channel`.
 StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
-                           const Words& argv, int channel);
+                           const Program& program, int channel);
 
 }  // namespace foster

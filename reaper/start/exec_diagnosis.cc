@@ -6,6 +6,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -15,7 +17,6 @@
 namespace foster {
 namespace {
 
-constexpr size_t kHeadBytes = 256;  // As much as the kernel reads.
 constexpr const char* kCrlfCause =
     "its #! line ends in CRLF (Windows line endings); convert the file with "
     "dos2unix, or check it out with eol=lf";
@@ -115,11 +116,11 @@ std::optional<std::string> DiagnoseFile(const std::string& path,
                                         const ProgramHead& head, int error) {
   if (error == EACCES) return DiagnoseAccess(path, head.mode);
   if (error != ENOENT && error != ENOEXEC) return std::nullopt;
-  if (absl::StartsWith(head.bytes, ELFMAG)) return DiagnoseElf(path, error);
-  if (absl::StartsWith(head.bytes, "\xef\xbb\xbf")) {
+  if (absl::StartsWith(head.bytes(), ELFMAG)) return DiagnoseElf(path, error);
+  if (absl::StartsWith(head.bytes(), "\xef\xbb\xbf")) {
     return "a byte order mark comes before its #! line; save it without a BOM";
   }
-  if (!InterpreterWords(head.bytes).empty()) return std::nullopt;
+  if (!InterpreterWords(head.bytes()).empty()) return std::nullopt;
   return "it is not a Linux program, and has no #! line";
 }
 
@@ -130,20 +131,23 @@ std::optional<ProgramHead> ReadProgramHead(const std::string& path) {
   if (stat(path.c_str(), &file) != 0 && (errno == ENOENT || errno == ENOTDIR)) {
     return std::nullopt;
   }
-  return ProgramHead{file.st_mode, S_ISREG(file.st_mode)
-                                       ? ReadFile(path, kHeadBytes).value_or("")
-                                       : ""};
+  ProgramHead head = {.mode = file.st_mode};
+  if (S_ISREG(file.st_mode)) {
+    head.size = std::max<ssize_t>(
+        read(Open(path, O_RDONLY).get(), head.buffer, sizeof head.buffer), 0);
+  }
+  return head;
 }
 
 bool IsScriptWithoutInterpreter(const ProgramHead& head) {
-  return !absl::StrContains(head.bytes, '\0') &&
-         !absl::StartsWith(head.bytes, "#!") &&
-         !absl::StartsWith(head.bytes, "\xef\xbb\xbf") &&
-         !absl::StartsWith(head.bytes, ELFMAG);
+  return !absl::StrContains(head.bytes(), '\0') &&
+         !absl::StartsWith(head.bytes(), "#!") &&
+         !absl::StartsWith(head.bytes(), "\xef\xbb\xbf") &&
+         !absl::StartsWith(head.bytes(), ELFMAG);
 }
 
 std::optional<std::string> DiagnoseBeforeExec(const ProgramHead& head) {
-  const std::vector<absl::string_view> words = InterpreterWords(head.bytes);
+  const std::vector<absl::string_view> words = InterpreterWords(head.bytes());
   if (words.size() == 2 && absl::EndsWith(words[0], "/env") &&
       !absl::StartsWith(words[1], "-") && absl::EndsWith(words[1], "\r")) {
     return kCrlfCause;
@@ -154,7 +158,7 @@ std::optional<std::string> DiagnoseBeforeExec(const ProgramHead& head) {
 std::string DiagnoseExec(const std::string& path, const ProgramHead& head,
                          int error) {
   if (auto cause = DiagnoseFile(path, head, error)) return *cause;
-  const std::vector<absl::string_view> words = InterpreterWords(head.bytes);
+  const std::vector<absl::string_view> words = InterpreterWords(head.bytes());
   if (words.empty()) return strerror(error);
   if (absl::EndsWith(words[0], "\r")) return kCrlfCause;
   const std::string interpreter(words[0]);

@@ -6,11 +6,16 @@
 #include <optional>
 #include <string>
 
+#include "absl/strings/string_view.h"
+
 namespace foster {
 
 struct ProgramHead {
-  mode_t mode = 0;    // 0 if the file cannot even be looked at.
-  std::string bytes;  // Its start; empty if it cannot be read.
+  mode_t mode = 0;        // 0 if the file cannot even be looked at.
+  char buffer[256] = {};  // As much as the kernel reads.
+  size_t size = 0;        // 0 if it cannot be read.
+
+  absl::string_view bytes() const { return {buffer, size}; }
 };
 
 // Nothing if there is no file at `path`.

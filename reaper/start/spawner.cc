@@ -17,17 +17,19 @@ absl::StatusOr<pid_t> Spawner::Spawn(const Launch& launch) {
   if (launch.main_pid > 0) {
     environment.Set("MAINPID", absl::StrCat(launch.main_pid));
   }
-  const Words argv = environment.Expand(
-      launch.is_leader ? spec.settings.command : spec.settings.exec_stop);
+  const Program program(
+      environment.Expand(launch.is_leader ? spec.settings.command
+                                          : spec.settings.exec_stop),
+      environment.entries());
 
   absl::StatusOr<FdPair> channel = MakeSocketPair(SOCK_SEQPACKET);
   if (!channel.ok()) return channel.status();
-  // Not vfork: the child opens files, and may block in any of them.
+  // Not vfork: even the exec can block, and a stop must still work then.
   const pid_t pid = fork();
   if (pid < 0) return SystemError("cannot fork");
   if (pid == 0) {
     const StartFailure failure =
-        BecomeCommand(launch, environment, argv, channel->theirs.get());
+        BecomeCommand(launch, environment, program, channel->theirs.get());
     SendFailure(channel->theirs.get(), failure);
     _exit(failure.status);
   }

@@ -237,18 +237,22 @@ TEST_P(Faults, VanishedFifoIsMadeAgain) {
 
 TEST_P(Faults, OutOfMemoryKillIsCalledThat) {
   // The counter is a file, so a plain one can stand in for the cgroup's.
-  const std::string script =
-      "mount -t tmpfs tmpfs /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir memory; "
-      "count() { echo oom_kill $1 | tee memory.events > "
-      "memory/memory.oom_control; }; count 4; "
-      "foster -- sh -c 'kill -KILL $$'; echo between >&2; "
-      "foster --events /dev/stdout -- sh -c 'until [ -e begun ]; do :; done; "
-      "echo oom_kill 5 | tee memory.events > memory/memory.oom_control; kill "
-      "-KILL $$' | "
-      "{ grep -q '\"ready\"'; touch begun; cat; }";
-  Sandbox& shell = Complete("sh -c " + QuoteWord(script));
-  EXPECT_THAT(shell.err(), testing::MatchesRegex(
-                               "between\n.*likely an out-of-memory kill.*"));
+  home_.Write("job", R"(
+    count() { echo oom_kill $1 | tee memory.events > memory/memory.oom_control; }
+    kill_orphan() { (sh -c 'kill -KILL $$' &); sleep 0.02; }
+    kills=4
+    until grep -q likely log; do kills=$((kills + 1)); count $kills; kill_orphan; done
+    while tail -n 1 log | grep -q likely; do kill_orphan; done
+    cat log
+  )");
+  Sandbox& shell = Complete(
+      "sh -c 'mount -t tmpfs tmpfs /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir "
+      "memory; exec foster -- sh $OLDPWD/job 2>log'");
+  // Each counted kill explains one death, and the next one stands alone.
+  EXPECT_THAT(
+      shell.out(),
+      testing::ContainsRegex(
+          "died of KILL, likely an out-of-memory kill.*died of KILL\n"));
 }
 
 }  // namespace

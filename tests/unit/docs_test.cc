@@ -59,7 +59,7 @@ TEST(Docs, CompletionOffersExactlyTheFlagsOfEachCommand) {
         "source " SOURCE_DIRECTORY "/docs/completion.bash; COMP_WORDS=(foster ",
         line,
         "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _foster; echo "
-        "${COMPREPLY[*]}"));
+        "' ' ${COMPREPLY[*]}"));
   };
   const std::pair<const char*, unsigned> commands[] = {
       {"", kRunScopes},
