@@ -52,8 +52,9 @@ std::string StopReport(const Plan& plan) {
       "The settings are valid. Jobs stop in this order:\n", Columns(rows, "  "),
       "Worst-case stop time: ", FormatTimeSpan(total), "\n  plus up to ",
       FormatTimeSpan(kKillPatience),
-      " for a job that survives KILL, and as PID 1 ",
-      FormatTimeSpan(kNamespaceGrace), " for entered processes\n",
+      " for each job that survives KILL,\n  and as PID 1 up to ",
+      FormatTimeSpan(kNamespaceGrace),
+      " for processes that entered the container\n",
       total > absl::Seconds(10)
           ? "Docker kills the container after 10s and Kubernetes after 30s, "
             "unless\n"

@@ -149,10 +149,13 @@ TEST_P(Running, PauseIsIdleAndExitsZeroOnAStop) {
 }
 
 TEST_P(Running, LaggingEventReaderLosesOnlyTheLeastImportant) {
-  Sandbox& foster = Start("-- victim orphans 9000 say done pause");
+  Sandbox& foster = Serve("-- sleep 600");
   foster.Stall(Sandbox::kEvents);
-  ASSERT_TRUE(foster.AwaitOut("done"));
-  ASSERT_TRUE(foster.Await([&] { return foster.Processes().size() == 2; }));
+  // Each refusal is an event of about 400 bytes.
+  std::string nonsense;
+  for (int i = 0; i < 4000; ++i) nonsense += std::string(200, 'x') + "\n";
+  SendRaw(control(), nonsense);
+  Do("spawn late --wait -- true");
   foster.Signal(SIGTERM);
   foster.Stall(Sandbox::kEvents, false);
   EXPECT_EQ(foster.Wait(), 143);
@@ -161,7 +164,9 @@ TEST_P(Running, LaggingEventReaderLosesOnlyTheLeastImportant) {
   for (const Json::Value& event : foster.Events("dropped"))
     dropped += event["count"].asUInt();
   EXPECT_GT(dropped, 0);
-  EXPECT_EQ(foster.Events("reap").size() + dropped, 9001);
+  EXPECT_EQ(
+      foster.Events("refused").size() + foster.Events("reap").size() + dropped,
+      4002);
   EXPECT_EQ(foster.Events().back()["code"], 143);
 }
 

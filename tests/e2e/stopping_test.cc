@@ -177,6 +177,7 @@ TEST_P(Stopping, FollowedDaemonGetsForwardedSignalsAndTheStop) {
       "--linger infinity -- victim daemon [ count HUP say up await say "
       "reloaded pause ]");
   ASSERT_TRUE(foster.AwaitOut("up"));
+  foster.AwaitEvent("reap");  // The leader's.
   foster.Signal(SIGHUP);
   ASSERT_TRUE(foster.AwaitOut("reloaded"));
   ExpectCleanStop(foster, 0);

@@ -53,6 +53,24 @@ TEST_F(Stress, HundredThousandOrphans) {
   EXPECT_EQ(CountOf(Slurp(home_ / "log"), "\"orphan\":true"), 100'000);
 }
 
+TEST_F(Stress, KeeperCountsTheEventsThatAStoppedFosterMissed) {
+  Sandbox& foster =
+      Serve("-- victim count USR1 say up await orphans 10000 say done pause");
+  foster.set_patience(absl::Minutes(10));
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  foster.Signal(SIGSTOP);
+  kill(foster.Named("victim").at(0).pid, SIGUSR1);
+  ASSERT_TRUE(foster.AwaitOut("done"));
+  foster.Signal(SIGCONT);
+  ExpectCleanStop(foster, 143);
+  size_t accounted_for = foster.Events("reap").size();
+  EXPECT_LT(accounted_for, 10'000);
+  for (const Json::Value& event : foster.Events("dropped"))
+    accounted_for += event["count"].asUInt();
+  EXPECT_EQ(accounted_for, 10'001);
+  ExpectEachStartHasOneEnd(foster);
+}
+
 TEST_F(Stress, SignalStormDuringAStopMovesNoDeadline) {
   for (const char* flags : {"", "--control ctl"}) {
     Sandbox& foster =

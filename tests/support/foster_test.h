@@ -71,10 +71,12 @@ class BothModes : public FosterTest, public testing::WithParamInterface<Mode> {
 
 void PrintTo(Mode mode, std::ostream* out);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type's name.
 #define IN_BOTH_MODES(Suite)                                               \
   using Suite = BothModes;                                                 \
   INSTANTIATE_TEST_SUITE_P(, Suite,                                        \
                            testing::Values(Mode::kPid1, Mode::kSubreaper), \
                            testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace foster
