@@ -17,6 +17,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Designated initializers leave fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # Guesses that differ with each compiler must not stop a user's build.
+  add_compile_options(-Wno-error=dangling-reference -Wno-error=maybe-uninitialized
+                      -Wno-error=array-bounds -Wno-error=deprecated-declarations)
+endif()
 if(FOSTER_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)

@@ -109,7 +109,15 @@ absl::Status SetEvents(absl::string_view text, std::string& target) {
 
 absl::Status SetCommand(absl::string_view text, CommandLine& target) {
   target.has_variables = true;
-  return Store(SplitCommand(text), target.words);
+  RETURN_IF_ERROR(Store(SplitCommand(text), target.words));
+  // A path may hold a space, but a bare name or an option after one is no path.
+  const absl::string_view only =
+      target.words.size() == 1 ? target.words[0] : absl::string_view();
+  if (absl::StrContains(only, ' ') &&
+      (only.find(' ') < only.find('/') || absl::StrContains(only, " -"))) {
+    return Error("the quotes make all of it the program's name; remove them");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status SetExecStart(absl::string_view text, JobSettings& job) {

@@ -17,7 +17,7 @@ namespace {
 struct Subcommand {
   absl::string_view name;
   unsigned scopes;
-  absl::StatusOr<int> (*run)(Flags, const Environment&);
+  absl::StatusOr<int> (*run)(const Flags&, const Environment&);
 };
 
 constexpr Subcommand kSubcommands[] = {
@@ -34,7 +34,8 @@ absl::StatusOr<int> Dispatch(absl::Span<const std::string> words,
     if (!words.empty() && words[0] == subcommand.name) chosen = subcommand;
   }
   if (!chosen.name.empty()) words.remove_prefix(1);
-  absl::StatusOr<Flags> flags = ParseFlags(words, chosen.scopes | kHelpScope);
+  const absl::StatusOr<Flags> flags =
+      ParseFlags(words, chosen.scopes | kHelpScope);
   if (!flags.ok()) return flags.status();
   for (const Assignment& flag : flags->assignments) {
     if (flag.setting->scopes != kHelpScope) continue;
@@ -43,7 +44,7 @@ absl::StatusOr<int> Dispatch(absl::Span<const std::string> words,
                                                         "\n"));
     return 0;
   }
-  return chosen.run(*std::move(flags), environment);
+  return chosen.run(*flags, environment);
 }
 
 }  // namespace

@@ -8,14 +8,14 @@ namespace foster {
 namespace {
 
 // C1 controls, the no-break space, and the marks that hide or reorder text.
+// The joiners are not among them: emoji and some scripts need those.
 bool IsInvisible(absl::string_view character) {
   const auto within = [character](absl::string_view low,
                                   absl::string_view high) {
     return character >= low && character <= high;
   };
-  return within("\xc2\x80", "\xc2\xa0") ||
-         within("\xe2\x80\x8b", "\xe2\x80\x8f") ||
-         // NOLINTNEXTLINE(misc-misleading-bidirectional): spelled as escapes.
+  return within("\xc2\x80", "\xc2\xa0") || character == "\xe2\x80\x8b" ||
+         within("\xe2\x80\x8e", "\xe2\x80\x8f") ||
          within("\xe2\x80\xa8", "\xe2\x80\xae") ||
          within("\xe2\x81\xa0", "\xe2\x81\xa9") || character == "\xef\xbb\xbf";
 }

@@ -64,13 +64,13 @@ std::string StopReport(const Plan& plan) {
 
 }  // namespace
 
-absl::StatusOr<int> CheckMain(Flags flags, const Environment& environment) {
+absl::StatusOr<int> CheckMain(const Flags& flags,
+                              const Environment& environment) {
   SetSignalMask({});  // There is nothing to clean up.
   Config config;
   Plan plan;
   RETURN_IF_ERROR(
-      Store(ReadConfig(flags.assignments, std::move(flags.rest), environment),
-            config));
+      Store(ReadConfig(flags.assignments, flags.rest, environment), config));
   RETURN_IF_ERROR(Store(MakePlan(std::move(config)), plan));
   JobTable table(plan.init.max_jobs, !plan.init.control.empty());
   for (const JobSpec& spec : plan.jobs) {

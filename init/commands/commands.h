@@ -8,10 +8,13 @@
 
 namespace foster {
 
-absl::StatusOr<int> CheckMain(Flags flags, const Environment& environment);
-absl::StatusOr<int> CtlMain(Flags flags, const Environment& environment);
-absl::StatusOr<int> ExplainMain(Flags flags, const Environment& environment);
-absl::StatusOr<int> RepeatMain(Flags flags, const Environment& environment);
+absl::StatusOr<int> CheckMain(const Flags& flags,
+                              const Environment& environment);
+absl::StatusOr<int> CtlMain(const Flags& flags, const Environment& environment);
+absl::StatusOr<int> ExplainMain(const Flags& flags,
+                                const Environment& environment);
+absl::StatusOr<int> RepeatMain(const Flags& flags,
+                               const Environment& environment);
 
 // Writes a command's result. From here on signals act as in any program, so a
 // reader that has gone, or Ctrl-C, ends it.

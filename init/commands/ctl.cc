@@ -9,7 +9,8 @@
 
 namespace foster {
 
-absl::StatusOr<int> CtlMain(Flags flags, const Environment& environment) {
+absl::StatusOr<int> CtlMain(const Flags& flags,
+                            const Environment& environment) {
   Settings settings;
   RETURN_IF_ERROR(ApplyEnvironmentAndFlags(environment, kCtlScope,
                                            flags.assignments, settings));

@@ -14,7 +14,7 @@
 
 namespace foster {
 
-absl::StatusOr<int> ExplainMain(Flags flags,
+absl::StatusOr<int> ExplainMain(const Flags& flags,
                                 const Environment& /*environment*/) {
   SetSignalMask({});  // There is nothing to clean up.
   Settings settings;

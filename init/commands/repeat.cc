@@ -77,7 +77,8 @@ absl::StatusOr<std::optional<int>> Repeat(const RepeatSettings& repeat,
 
 }  // namespace
 
-absl::StatusOr<int> RepeatMain(Flags flags, const Environment& environment) {
+absl::StatusOr<int> RepeatMain(const Flags& flags,
+                               const Environment& environment) {
   Settings settings;
   RETURN_IF_ERROR(Store(ReadSettings(flags, environment), settings));
   const RepeatSettings& repeat = settings.repeat;

@@ -10,6 +10,7 @@
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/output/log.h"
+#include "reaper/start/borrowed_identity.h"
 
 namespace foster {
 namespace {
@@ -81,6 +82,9 @@ void RequestFifo::OnFilesChanged() {
 void RequestFifo::Mend() {
   if (IsAt(fifo_, path_) && access(ReplyDirectory(path_).c_str(), F_OK) == 0)
     return;
+  // The job's user may have put links in the directories that it was given, so
+  // this must not be able to do more than that user can.
+  const BorrowedIdentity as_owner(owner_);
   const absl::Status status = Open();
   Log(Level::kWarning, "the control FIFO ", Quoted(path_),
       " or its reply directory was removed; ",

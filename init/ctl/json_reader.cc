@@ -1,7 +1,9 @@
 #include "init/ctl/json_reader.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "config/status.h"
 #include "config/text/words.h"
 
 namespace foster {
@@ -21,10 +23,9 @@ bool TakeString(absl::string_view& text, std::string& out) {
   while (end < text.size() && text[end] != '"')
     end += text[end] == '\\' ? 2 : 1;
   if (end >= text.size()) return false;
-  absl::StatusOr<std::string> content = Unescape(text.substr(0, end));
+  const absl::string_view content = text.substr(0, end);
   text.remove_prefix(end + 1);
-  if (content.ok()) out = *std::move(content);
-  return content.ok();
+  return Store(Unescape(content), out).ok();
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most kDeepest deep.

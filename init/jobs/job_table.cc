@@ -80,7 +80,8 @@ absl::Status JobTable::CheckCounts() const {
 }
 
 Job& JobTable::Add(Job job) {
-  size_t projected = ProjectedListBytes(true) + job.list_bytes;
+  size_t projected =
+      serves_list_ ? ProjectedListBytes(true) + job.list_bytes : 0;
   for (auto id = ended_.begin(); projected > kLargestList && id != ended_.end();
        ++id) {
     Job& old = *FindById(*id);

@@ -123,9 +123,10 @@ class Init {
 
 }  // namespace
 
-absl::StatusOr<int> RunMain(Flags flags, const Environment& environment) {
+absl::StatusOr<int> RunMain(const Flags& flags,
+                            const Environment& environment) {
   absl::StatusOr<Config> config =
-      ReadConfig(flags.assignments, std::move(flags.rest), environment);
+      ReadConfig(flags.assignments, flags.rest, environment);
   if (!config.ok()) {
     return Fail(config.status(),
                 FindTerminationLog(flags.assignments, environment));

@@ -6,6 +6,6 @@
 
 namespace foster {
 
-absl::StatusOr<int> RunMain(Flags flags, const Environment& environment);
+absl::StatusOr<int> RunMain(const Flags& flags, const Environment& environment);
 
 }  // namespace foster

@@ -74,6 +74,8 @@ void Engine::StopStrays(absl::Time kill_by) {
 }
 
 void Engine::Handle(const Command& command) {
+  // Commands come in batches, and a deadline must not wait for the last one.
+  if (Now() >= life_.NextDeadline()) Perform(life_.Tick(Now()));
   // The job may be empty, with only its output still to be written.
   if (pty_ && (command.kind == Command::Kind::kStop ||
                command.kind == Command::Kind::kKill)) {
@@ -301,6 +303,7 @@ absl::Duration Engine::LookAgain() {
 
 Explanation Engine::Examine(absl::Time deadline) const {
   if (!ProcIsOurs()) return {};
+  if (!sent_kill_) deadline = std::min(deadline, life_.KillTime());
   const SignalHistory& history = signaller_.history();
   return Explain(signaller_.Children(), history.signal(), &history, deadline);
 }

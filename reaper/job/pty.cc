@@ -87,7 +87,6 @@ void Pty::Finish(Callback done) {
 bool Pty::CopyOnce() {
   char buffer[kReadSize];
   const ssize_t size = read(master_.get(), buffer, sizeof buffer);
-  if (size < 0 && errno != EAGAIN) readable_.Stop();
   if (size <= 0) return false;
   outlet_->Write(std::string(buffer, size));
   // The reader is back.

@@ -19,6 +19,9 @@ BorrowedIdentity::BorrowedIdentity(const Identity& identity) {
   groups_.resize(std::max(getgroups(0, nullptr), 0));
   groups_.resize(
       std::max(getgroups(static_cast<int>(groups_.size()), groups_.data()), 0));
+  // An id of -1 changes nothing, and so reads the current one.
+  user_ = setfsuid(-1);
+  group_ = setfsgid(-1);
   if (const std::optional<Account>& account = identity.account) {
     setgroups(account->groups.size(), account->groups.data());
     setfsgid(account->gid);
@@ -31,8 +34,8 @@ BorrowedIdentity::BorrowedIdentity(const Identity& identity) {
 BorrowedIdentity::~BorrowedIdentity() {
   if (!privileges_) return;
   const int saved_errno = errno;
-  setfsuid(geteuid());
-  setfsgid(getegid());
+  setfsuid(user_);
+  setfsgid(group_);
   privileges_->Apply();
   setgroups(groups_.size(), groups_.data());
   prctl(PR_SET_DUMPABLE, dumpable_, 0, 0, 0);

@@ -20,6 +20,8 @@ class BorrowedIdentity {
 
  private:
   std::optional<Privileges> privileges_;  // Unset: nothing was changed.
+  uid_t user_ = 0;
+  gid_t group_ = 0;
   std::vector<gid_t> groups_;
   int dumpable_ = 0;
   int parent_death_signal_ = 0;

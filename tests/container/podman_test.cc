@@ -1,7 +1,5 @@
 // The images and manifests of docker/, in real containers.
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -42,13 +40,16 @@ class Podman : public FosterTest {
 };
 
 TEST_F(Podman, NginxBehindAWrapperFinishesADownloadReadOnlyAndUnprivileged) {
-  const std::string seen = Played("download");
-  EXPECT_THAT(seen, HasSubstr("Uid:\t65534"));
-  EXPECT_THAT(seen, HasSubstr("CapBnd:\t0000000000000000"));
-  EXPECT_THAT(seen, HasSubstr("Read-only file system"));
-  EXPECT_THAT(seen,
-              HasSubstr("stopped in flight\ndownload complete\nexit 131\n"));
-  EXPECT_THAT(seen, Not(HasSubstr("KILL after")));
+  // With --init, podman's own init is PID 1 and foster is a subreaper.
+  for (const char* scenario : {"download", "download --init"}) {
+    const std::string seen = Played(scenario);
+    EXPECT_THAT(seen, HasSubstr("Uid:\t65534"));
+    EXPECT_THAT(seen, HasSubstr("CapBnd:\t0000000000000000"));
+    EXPECT_THAT(seen, HasSubstr("Read-only file system"));
+    EXPECT_THAT(seen,
+                HasSubstr("stopped in flight\ndownload complete\nexit 131\n"));
+    EXPECT_THAT(seen, Not(HasSubstr("KILL after")));
+  }
 }
 
 TEST_F(Podman, ProcessThatIgnoresTermIsKilledAtFostersDeadline) {

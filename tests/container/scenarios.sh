@@ -4,13 +4,17 @@
 # shellcheck disable=SC2016 # Most quoted scripts here expand in a container.
 set -euo pipefail
 
+cd "$(mktemp -d "$PWD/scenario-XXXXXX")"
+chmod 755 .
+store=$PWD/store
+
 # podman keeps state here whatever it is told.
 for directory in /run /var/lib /dev/shm; do mount -t tmpfs tmpfs "$directory"; done
 printf '[containers]\ndefault_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]\n' >containers.conf
 export CONTAINERS_CONF=$PWD/containers.conf
 
 podman() {
-  command podman --root "$HOME/store" --runroot /run/store --storage-driver vfs \
+  command podman --root "$store" --runroot /run/store --storage-driver vfs \
     --cgroup-manager cgroupfs --events-backend file --runtime runc "$@"
 }
 
@@ -37,7 +41,7 @@ build_base() {
 
 build_foster() {
   mkdir dist
-  cp bin/foster dist/foster-x86_64
+  cp "$(command -v foster)" dist/foster-x86_64
   build foster -f "$SOURCE/docker/Dockerfile" dist
 }
 
@@ -50,11 +54,12 @@ await() { until "$@" >/dev/null 2>&1; do sleep 0.05; done; }
 
 logged() { podman logs "$1" 2>&1 | grep "$2"; }
 
+# download [PODMAN RUN OPTIONS...]
 download() {
   build_nginx
   mkdir srv
   head -c 3000000 /dev/urandom >srv/big
-  podman run -d --name web --network none --read-only --cap-drop ALL \
+  podman run -d --name web --network none --read-only --cap-drop ALL "$@" \
     -v "$PWD/srv:/srv:ro" web >/dev/null
   await logged web 'start worker process'
   podman exec web sh -c 'grep -E "Uid|CapBnd" /proc/1/status; touch /x 2>&1 || true'
@@ -131,4 +136,4 @@ pod() {
 }
 
 build_foster
-"$1"
+"$@"

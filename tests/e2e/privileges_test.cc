@@ -164,6 +164,16 @@ TEST_P(Privileges, JobOfAnotherUserUsesTheFifoAndIsExplained) {
   EXPECT_EQ(fifo.st_mode, S_IFIFO | 0600);
 }
 
+TEST_P(Privileges, RemovedFifoIsNotMadeAgainWhereTheJobCouldNot) {
+  mkdir((home_ / "roots").c_str(), 0755);
+  Sandbox& foster = Start(
+      "--control run/deep/ctl --user 77:88 -- sh -c 'ln -s ../roots run/link; "
+      "mv run/deep run/old; "
+      "mv run/link run/deep; rm run/old/ctl; exec sleep 600'");
+  EXPECT_TRUE(foster.AwaitErr("requests are lost"));
+  EXPECT_EQ(rmdir((home_ / "roots").c_str()), 0) << "it is not empty";
+}
+
 TEST_P(Privileges, WiderModeLetsAnotherUserAskOnlyWhatIsAllowed) {
   Serve("--pause --control-mode 0666 --control-allow ready");
   const std::string ctl =

@@ -114,6 +114,8 @@ TEST(File, MistakeIsRefusedWithItsLineAndCause) {
       {"[Main]\nOutput=/log # why",
        "app.conf:2: a comment needs a line of its own"},
       {"[Main]\nExecStart=a # why", "a comment needs a line of its own"},
+      {"[Main]\nExecStart=\"app serve\"", "the quotes make all of it"},
+      {"[Main]\nExecStop='/bin/app --stop'", "the quotes make all of it"},
       {"[Main]\nExecStart=a\nExecStart=b", "app.conf:3:"},
       {"[Main]\nExecStart=a \u201cb c\u201d",
        "app.conf:2: this line has curly quotes"},
@@ -131,6 +133,17 @@ TEST(File, MistakeIsRefusedWithItsLineAndCause) {
   };
   for (const auto& [file, message] : cases)
     EXPECT_THAT(ErrorOf(file), HasSubstr(message));
+}
+
+TEST(File, KeepsAPathWithASpaceAndJoinedEmoji) {
+  const Config config =
+      Load(
+          "[Main]\nExecStart=\"/opt/My "
+          "App/run\"\nEnvironment=A=\U0001F469\u200d\U0001F4BB")
+          .value();
+  EXPECT_THAT(config.main.command.words, ElementsAre("/opt/My App/run"));
+  EXPECT_THAT(config.main.environment,
+              ElementsAre("A=\U0001F469\u200d\U0001F4BB"));
 }
 
 TEST(File, ExamplesAreValid) {
