@@ -30,10 +30,11 @@ class TextBuilder {
 
   std::string Build() && {
     AddHeadline();
-    AddSiblings(graph_.roots(), "  ", true);
-    if (const size_t hidden = findings_.size() - covered_; hidden > 0) {
-      absl::StrAppend(&text_, "  ... and ", hidden, " more processes\n");
-    }
+    const bool headline_says_all =
+        findings_.size() == 1 && holdup_.node && !findings_[0].unreadable &&
+        findings_[0].causes.List().size() == HolderCauses().size() &&
+        HolderCauses().size() <= 1;
+    if (!headline_says_all) AddTree();
     if (!explanation_.complete)
       text_ += "  ... and more, not examined in time\n";
     AddAdvice();
@@ -83,6 +84,13 @@ class TextBuilder {
           &text_, " ",
           why.empty() ? "shows none of the known causes of a hang" : why,
           ".\n");
+    }
+  }
+
+  void AddTree() {
+    AddSiblings(graph_.roots(), "  ", true);
+    if (const size_t hidden = findings_.size() - covered_; hidden > 0) {
+      absl::StrAppend(&text_, "  ... and ", hidden, " more processes\n");
     }
   }
 

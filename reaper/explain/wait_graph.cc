@@ -68,8 +68,12 @@ WaitGraph::Holdup WaitGraph::FindHoldup() const {
       }
     }
     const bool waits_too = holdup.node && waits[*holdup.node];
+    // Of two that missed the signal, one that ignores it was never meant to
+    // end.
+    const bool ignores =
+        holdup.node && findings_[*holdup.node].causes.Has(Cause::kIgnored);
     return std::tuple(telling == Cause::kZombie, waits_too, !holdup.waiter,
-                      telling);
+                      telling, ignores);
   };
   return *std::min_element(
       candidates.begin(), candidates.end(),

@@ -73,7 +73,7 @@ TEST(Explanations, LeadWithTheProcessThatHoldsTheOthersUp) {
   const Explanation explanation = {
       {Found(1, 0, "make", {Cause::kWaitingForChild}),
        Found(2, 1, "wrapper", {Cause::kCaught, Cause::kWaitingForChild}),
-       Found(3, 2, "daemon", {Cause::kIgnored}),
+       Found(3, 2, "daemon", {Cause::kAfterSignal, Cause::kIgnored}),
        Found(4, 2, "client", {Cause::kAfterSignal})},
       SIGINT,
       true};
