@@ -43,6 +43,11 @@ bool SignalHistory::WasAloneInGroup(pid_t pid) const {
          });
 }
 
+bool SignalHistory::ChangedGroup(const Process& process) const {
+  const Process* before = Before(process);
+  return before != nullptr && before->pgid != process.pgid;
+}
+
 bool SignalHistory::StartedAfter(const Process& process) const {
   if (Before(process) != nullptr) return false;
   // A walk can miss a process that is being adopted; its age then clears it.

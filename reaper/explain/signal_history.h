@@ -28,6 +28,7 @@ class SignalHistory {
   // Whether it is the only member that the snapshot shows of its group.
   bool WasAloneInGroup(pid_t pid) const;
 
+  bool ChangedGroup(const Process& process) const;
   bool StartedAfter(const Process& process) const;
   bool ExecedAfter(const Process& process) const;
 

@@ -27,6 +27,12 @@ bool EnteredFromOutside(pid_t pid) {
   return process && process->ppid == 0;
 }
 
+bool WouldDieOf(int signal, pid_t pid) {
+  const std::optional<ProcessStatus> status = ReadStatus(pid);
+  return status && EndsByDefault(signal) && !status->caught.Has(signal) &&
+         !status->ignored.Has(signal) && !status->blocked.Has(signal);
+}
+
 Child Locate(pid_t pid) {
   // The session first: read the other way round, a setsid in between would
   // make the group that it just left look like ours.
@@ -175,8 +181,12 @@ bool Signaller::HasHadSignal(pid_t child) const {
   // A forwarded signal has one round, so the group is proof enough.
   const std::optional<Process> process =
       stepping_ ? ReadProcess(child) : std::nullopt;
-  return process ? history_.Reached(*process)
-                 : history_.SignalledGroup(getpgid(child));
+  if (!process) return history_.SignalledGroup(getpgid(child));
+  // It may have left its group between the snapshot and the signal. If the
+  // signal would have ended it, that is what happened.
+  if (history_.ChangedGroup(*process) && WouldDieOf(history_.signal(), child))
+    return false;
+  return history_.Reached(*process);
 }
 
 bool Signaller::Send(pid_t target) {

@@ -2,6 +2,7 @@
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <filesystem>
@@ -19,12 +20,13 @@ using testing::StartsWith;
 
 IN_BOTH_MODES(Faults);
 
-// Makes one kind of system call fail in a running process, for a scope.
+// Makes one kind of system call fail or stall in a running process, for a
+// scope.
 class Injection {
  public:
-  Injection(pid_t target, const std::string& calls, const std::string& error)
+  Injection(pid_t target, const std::string& calls, const std::string& effect)
       : target_(target) {
-    const std::string inject = absl::StrCat("inject=", calls, ":error=", error);
+    const std::string inject = absl::StrCat("inject=", calls, ":", effect);
     const std::string pid = std::to_string(target);
     tracer_ = fork();
     if (tracer_ == 0) {
@@ -72,7 +74,7 @@ TEST_P(Faults, SpawnIsRefusedWhileForkOrSocketpairFails) {
   Sandbox& foster = Serve("-- sleep 600");
   foster.AwaitEvent("ready");
   for (const char* calls : {"clone,?fork", "socketpair"}) {
-    const Injection failing(foster.pid(), calls, "ENOMEM");
+    const Injection failing(foster.pid(), calls, "error=ENOMEM");
     EXPECT_THAT(Refusal("spawn a -- true"), StartsWith("failed"));
     EXPECT_THAT(ListedJobs(), ElementsAre("main running"));
   }
@@ -89,7 +91,7 @@ TEST_P(Faults, StopIsOnTimeWhicheverCallFails) {
     Sandbox& foster =
         Start("-v --timeout-stop 50ms --exec-stop true -- " + kDeaf);
     ASSERT_TRUE(foster.AwaitOut("up"));
-    const Injection failing(foster.pid(), calls, "EIO");
+    const Injection failing(foster.pid(), calls, "error=EIO");
     EXPECT_EQ(foster.Stop(), 137) << calls;
     EXPECT_THAT(foster.Processes(), IsEmpty()) << calls;
   }
@@ -100,7 +102,7 @@ TEST_P(Faults, KillIsRepeatedUntilItWorks) {
   Sandbox& foster = Start("--timeout-stop 50ms -- victim say up pause");
   ASSERT_TRUE(foster.AwaitOut("up"));
   {
-    const Injection failing(foster.pid(), "kill", "EAGAIN");
+    const Injection failing(foster.pid(), "kill", "error=EAGAIN");
     foster.Signal(SIGTERM);
     foster.AwaitEvent("stuck");
   }
@@ -108,10 +110,30 @@ TEST_P(Faults, KillIsRepeatedUntilItWorks) {
   EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "killed");
 }
 
+TEST_P(Faults, ProcessThatLeavesItsGroupJustBeforeTheSignalStillGetsIt) {
+  SKIP_UNLESS_STRACE();
+  Sandbox& foster = Start(
+      "-- victim fork [ name leaver count USR1 say up await setsid say left "
+      "pause ] pause");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  {
+    const Injection stalled(foster.pid(), "kill", "delay_enter=600s");
+    foster.Signal(SIGTERM);
+    ASSERT_TRUE(Eventually([&] {
+      return Slurp(ProcPath(foster.pid(), "syscall"))
+          .starts_with(absl::StrCat(SYS_kill, " "));
+    }));
+    kill(foster.Named("leaver").at(0).pid, SIGUSR1);
+    ASSERT_TRUE(foster.AwaitOut("left"));
+  }
+  EXPECT_EQ(foster.Wait(), 143);
+  EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "stopped");
+}
+
 TEST_P(Faults, RequestsAreServedWhileTheKernelRefusesToWatch) {
   SKIP_UNLESS_STRACE();
   Sandbox& foster = Serve();
-  const Injection failing(foster.pid(), "epoll_ctl", "ENOSPC");
+  const Injection failing(foster.pid(), "epoll_ctl", "error=ENOSPC");
   Do("spawn a -- sleep 600");
   EXPECT_EQ(Do("close a --wait")["outcome"], "stopped");
 }
