@@ -63,10 +63,10 @@ TEST_F(Explaining, CaughtWaitingForChildAndNotSignalled) {
 
   // A handler for another signal, a child that it does not wait for, and a
   // signal that went to all.
-  Hang("trap 'exit 0' USR1; trap '' TERM; sleep 300 & exec victim pause")
-      .Signal(SIGTERM);
-  foster_->AwaitEvent("step");
+  Hang("trap 'exit 0' USR1; trap '' TERM; sleep 300 & exec victim pause");
   ASSERT_TRUE(foster_->AwaitState("victim", 'S'));
+  foster_->Signal(SIGTERM);
+  foster_->AwaitEvent("step");
   EXPECT_THAT(Causes("victim"), ElementsAre("ignored"));
   EXPECT_THAT(Causes("sleep"), ElementsAre("ignored"));
 }
