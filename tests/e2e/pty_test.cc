@@ -1,4 +1,5 @@
 // Jobs with a terminal of their own.
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
@@ -38,8 +39,8 @@ TEST_P(Ptys, EachStepIsTheLastOneThatSomeJobNeeds) {
       {"exec",
        "sh -c 'kill -USR1 $MAINPID; while [ -e /proc/$MAINPID ]; do :; done'",
        "pause"},
-      {"wait",
-       "sh -c '(while [ -e /proc/$$$$ ]; do :; done; kill -USR1 $MAINPID) &'",
+      // A stop command that returns before its work is done.
+      {"wait", "sh -c '(until [ -e go ]; do :; done; kill -USR1 $MAINPID) &'",
        "pause"},
       {"input", "true", "read"},
       {"hangup", "true", "pause"},
@@ -58,6 +59,12 @@ TEST_P(Ptys, EachStepIsTheLastOneThatSomeJobNeeds) {
         " --exec-stop ", QuoteWord(exec_stop), " -- victim ",
         last == std::string("TERM") ? "ignore HUP" : "", " say up ", script));
     ASSERT_TRUE(foster.AwaitOut("up", ++jobs));
+    Do("close a");
+    if (last == std::string("wait")) {
+      ASSERT_TRUE(foster.Await(
+          [&] { return absl::c_linear_search(StepsTaken(foster), "wait"); }));
+      home_.Write("go", "");
+    }
     const Json::Value end = Do("close a --wait");
     EXPECT_EQ(end["step"], last);
     EXPECT_EQ(end["outcome"], "stopped");
