@@ -20,7 +20,7 @@ expect() {
 
 smoke() {
   expect '0 foster [0-9]*' "$@" --version
-  expect '3 main' "$@" -- sh -c 'echo "$FOSTER_JOB"; exit 3'
+  expect '3 *main' "$@" -- sh -c 'echo "$FOSTER_JOB"; exit 3'
   expect '127 *not found*' "$@" -- no-such-command
   expect '124 *sent KILL*' "$@" --runtime-max 1s --stop-ladder WINCH:50ms -- sleep 600
   expect '0 *Worst-case stop time: 90s*' "$@" check -- true

@@ -72,7 +72,12 @@ std::optional<absl::StatusOr<std::string>> Waiters::Take(int64_t client,
   const Report::Kind kind = report.head.kind;
   const bool ended = kind == Report::Kind::kEnded;
   if (waiter.want == Want::kEnd && ended) return EndReply(job);
-  if (waiter.want == Want::kReady && ended) return NeverReady(job);
+  if (waiter.want == Want::kReady && ended) {
+    // A job that was closed early is news only to a client that waits for it.
+    const bool closed = !job.listed && job.end.outcome != Outcome::kFailed;
+    if (closed && client < kNoClient) return "";
+    return NeverReady(job);
+  }
   if (waiter.want == Want::kReady && kind == Report::Kind::kReady) {
     return JobReply(job).Int("pid", job.pid).Line();
   }

@@ -254,7 +254,13 @@ int main(int argc, char** argv) {
     std::cerr << "Usage: bench FOSTER; it needs root or user namespaces\n";
     return 2;
   }
-  foster::inits[0][0] = std::filesystem::absolute(argv[1]);
+  foster::inits[0][0] = argv[1];
+  // How a file was written decides how many faults map it, so all get the same.
+  const foster::TempDirectory copies;
+  for (foster::Words& init : foster::inits) {
+    init[0] = copies.Write(std::filesystem::path(init[0]).filename(),
+                           foster::Slurp(init[0]), 0755);
+  }
   foster::CompareWithPeers();
   std::cout << "\n| Measure | foster | Baseline | Aim |\n|---|--:|---|---|\n";
   foster::MeasureKeepers();

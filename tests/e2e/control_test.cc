@@ -37,7 +37,7 @@ TEST_P(Requests, CloseEndsEscapedDescendantsAndNobodyElses) {
 }
 
 TEST_P(Requests, ListShowsLiveJobsAndThoseThatEndedByThemselves) {
-  Serve("-- sleep 600");
+  Sandbox& foster = Serve("-- sleep 600");
   const Json::Value spawned = Do("spawn live -- sleep 601");
   EXPECT_EQ(Do("spawn over --wait -- sh -c 'exit 3'")["status"], 3);
   Do("spawn closed -- sleep 602");
@@ -52,7 +52,8 @@ TEST_P(Requests, ListShowsLiveJobsAndThoseThatEndedByThemselves) {
   EXPECT_EQ(Do("ready")["ready"], false);
   EXPECT_EQ(Do("ready live")["ready"], true);
   EXPECT_EQ(Do("close over --wait")["outcome"], "exited");
-  Do("close waiting");
+  Do("close waiting --wait");
+  EXPECT_THAT(foster.Events("refused"), IsEmpty());
   EXPECT_THAT(ListedJobs(), ElementsAre("main running", "live running"));
   EXPECT_EQ(Do("ready")["ready"], true);
 }

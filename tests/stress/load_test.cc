@@ -32,7 +32,7 @@ class Stress : public FosterTest {
   }
 
   void Cycle() {
-    SendRaw(control(), absl::StrCat("spawn c", ++cycles_, " -- sleep 600\n"));
+    Do(absl::StrCat("spawn c", ++cycles_, " -- busybox sleep 600"));
     ASSERT_EQ(Do(absl::StrCat("close c", cycles_, " --wait"))["outcome"],
               "stopped");
   }
@@ -73,27 +73,27 @@ TEST_F(Stress, KeeperCountsTheEventsThatAStoppedFosterMissed) {
 
 TEST_F(Stress, SignalStormDuringAStopMovesNoDeadline) {
   for (const char* flags : {"", "--control ctl"}) {
+    home_.Write("log", "");
     Sandbox& foster =
-        Start(absl::StrCat(flags,
-                           " --timeout-stop 2s -- victim ignore TERM ignore "
-                           "HUP ignore RTMIN daemon [ say up pause ] pause"));
+        Launch(absl::StrCat("foster --events log ", flags,
+                            " --timeout-stop 2s -- victim ignore TERM ignore "
+                            "HUP ignore RTMIN daemon [ say up pause ] pause"));
     ASSERT_TRUE(foster.AwaitOut("up"));
     const absl::Time start = Now();
     int64_t sent = 0;
-    foster.Await([&] {
-      for (int i = 0; i < 5000; ++i, sent += 3) {
+    // Unreaped, its pid stays ours.
+    while (!ReadProcess(foster.pid()).value().IsZombie() &&
+           Now() < start + kPatience) {
+      for (int i = 0; i < 100; ++i, sent += 3) {
         for (const int signal : {SIGTERM, SIGHUP, SIGRTMIN})
           kill(foster.pid(), signal);
       }
-      return ReadProcess(foster.pid()).value_or(Process{.state = 'Z'}).state ==
-                 'Z' ||
-             foster.Processes().empty();
-    });
+    }
+    const absl::Duration taken = Now() - start;
+    std::cout << sent << " signals; exit after " << taken << "\n";
     EXPECT_EQ(foster.Wait(), 137);
-    const int stop_ms = foster.AwaitEvent("end")["stop_ms"].asInt();
-    std::cout << sent << " signals; KILL after " << stop_ms
-              << " ms, exit after " << Now() - start << "\n";
-    EXPECT_LT(stop_ms, 2200);
+    EXPECT_LT(taken, absl::Milliseconds(2200));
+    EXPECT_EQ(CountOf(Slurp(home_ / "log"), "\"outcome\":\"killed\""), 1);
   }
 }
 

@@ -52,11 +52,10 @@ bool ReplyFifo::HasReply() {
 }
 
 Json::Value ReplyFifo::Await(Sandbox& sandbox) {
-  const bool answered = sandbox.Await([this] {
-    pollfd reply = {.fd = fifo_.get(), .events = POLLIN};
-    poll(&reply, 1, 2);
-    return HasReply();
-  });
+  // Most replies come at once, and should not wait for a turn of the sandbox.
+  pollfd reply = {.fd = fifo_.get(), .events = POLLIN};
+  poll(&reply, 1, 20);
+  const bool answered = sandbox.Await([this] { return HasReply(); });
   EXPECT_TRUE(answered) << "no reply";
   EXPECT_LE(CountOf(text_, "\n"), 1);
   return answered ? ReadJson(text_) : Json::Value();
