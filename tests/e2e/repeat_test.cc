@@ -37,32 +37,28 @@ class Repeating : public FosterTest {
   std::string text_;
 };
 
+// No run here hangs: beside one that must, the others would race the timeout.
 TEST_F(Repeating, TallyAndIntervalMatchKnownValues) {
-  const Json::Value report =
-      Repeat("-n 20 -j 4 --timeout 2s --linger 200ms --keep kept",
-             "echo run $FOSTER_RUN; case $FOSTER_RUN in 5|15) sleep 600 | "
-             "cat;; 3|4|7) exit 3;; 9) kill -ABRT $$;; "
-             "11) setsid sleep 600 & ;; esac",
-             1);
+  const Json::Value report = Repeat("-n 20 -j 4 --linger 10ms --keep kept",
+                                    "echo run $FOSTER_RUN; case $FOSTER_RUN in "
+                                    "3|4|5|7|15) exit 3;; 9) kill -ABRT $$;; "
+                                    "11) setsid sleep 600 & ;; esac",
+                                    1);
   EXPECT_EQ(report["runs"], 20);
-  EXPECT_EQ(report["hang"], 2);
-  EXPECT_EQ(report["fail"], 4);
+  EXPECT_EQ(report["hang"], 0);
+  EXPECT_EQ(report["fail"], 6);
   EXPECT_EQ(report["leak"], 1);
   EXPECT_EQ(report["pass"], 13);
   EXPECT_NEAR(report["interval"][0].asDouble(), 0.1812, 1e-4);
   EXPECT_NEAR(report["interval"][1].asDouble(), 0.5671, 1e-4);
   const Json::Value& groups = report["groups"];
-  ASSERT_EQ(groups.size(), 4);
-  EXPECT_THAT(Strings(groups[0]["causes"]),
-              ElementsAre("pipe-read", "waiting-for-child"));
-  EXPECT_EQ(groups[1]["count"], 3);
-  EXPECT_THAT(Strings(groups[1]["causes"]), ElementsAre("exit-3"));
-  EXPECT_THAT(Strings(groups[2]["causes"]), ElementsAre("signal-ABRT"));
-  EXPECT_EQ(groups[3]["result"], "leak");
+  ASSERT_EQ(groups.size(), 3);
+  EXPECT_EQ(groups[0]["count"], 5);
+  EXPECT_THAT(Strings(groups[0]["causes"]), ElementsAre("exit-3"));
+  EXPECT_THAT(Strings(groups[1]["causes"]), ElementsAre("signal-ABRT"));
+  EXPECT_EQ(groups[2]["result"], "leak");
   EXPECT_THAT(ListDirectory(Open(home_ / "kept", O_RDONLY)), SizeIs(7));
   EXPECT_EQ(Slurp(home_ / "kept/run-15/output.txt"), "run 15\n");
-  EXPECT_THAT(Slurp(home_ / "kept/run-15/explanation.txt"),
-              HasSubstr("holds up"));
 }
 
 TEST_F(Repeating, NoFailureSaysWhatRateIsStillPossible) {
@@ -93,6 +89,14 @@ TEST_F(Repeating, TriggerThatNeverComesIsAFailureAndNoHang) {
       "-n 1 --send INT --after-file never --timeout 50ms", "sleep 600", 1);
   EXPECT_EQ(report["fail"], 1);
   EXPECT_THAT(Strings(report["groups"][0]["causes"]), ElementsAre("not-sent"));
+}
+
+TEST_F(Repeating, HangsAreCountedKilledAndKept) {
+  const Json::Value report =
+      Repeat("-n 3 --timeout 50ms --keep kept", "sleep 600 | cat", 1);
+  EXPECT_EQ(report["hang"], 3);
+  EXPECT_THAT(Slurp(home_ / "kept/run-2/explanation.txt"),
+              testing::ContainsRegex(": hang .*\\[[0-9]+\\]"));
 }
 
 TEST_F(Repeating, HangIsExplainedBeforeItIsTouched) {

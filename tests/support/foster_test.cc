@@ -20,7 +20,7 @@ Sandbox& FosterTest::Serve(const std::string& arguments) {
 
 void FosterTest::Adopt(Sandbox& foster) {
   server_ = &foster;
-  Ask("ready");
+  EXPECT_TRUE(Eventually([this] { return Ask("ready")["ready"] != false; }));
 }
 
 Sandbox& FosterTest::Launch(const std::string& command) {

@@ -32,7 +32,7 @@ class FosterTest : public testing::Test {
 
   // Runs `foster --events fd:3 ARGUMENTS`.
   Sandbox& Start(const std::string& arguments);
-  // The same, serving the FIFO `ctl`. Returns once it answers.
+  // The same, serving the FIFO `ctl`. Returns once its jobs are ready.
   Sandbox& Serve(const std::string& arguments = "--pause");
   // Makes `foster`, which serves `ctl`, the one that Ask talks to.
   void Adopt(Sandbox& foster);
