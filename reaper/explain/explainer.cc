@@ -119,8 +119,11 @@ Explanation Explain(const std::vector<pid_t>& roots, int signal,
       blocked.emplace(evidence.pipe, explanation.findings.size());
     }
     const CauseSet causes = FindCauses(process, evidence, signal, history);
+    // One that has just ended is not hidden from us, only gone.
+    const bool unreadable =
+        evidence.unreadable && ReadProcess(process.pid).has_value();
     explanation.findings.push_back(
-        {std::move(process), causes, {}, evidence.unreadable});
+        {std::move(process), causes, {}, unreadable});
   }
   FindPeers(blocked, budget, explanation);
   return explanation;

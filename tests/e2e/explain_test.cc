@@ -164,8 +164,8 @@ TEST_F(Explaining, StatesOfTheKernelAndOfThreads) {
 TEST_F(Explaining, AnyTreeWithAPeerOutsideIt) {
   const std::string script =
       "bash -c 'trap \"\" HUP; x=$(sleep 300 & echo $!); :' & "
-      "until foster explain $! > text && grep -q 'by sleep.[0-9]*. (' text; do "
-      ":; done; "
+      "until foster explain $! > text && grep -q '^sleep.*outside' text; do :; "
+      "done; "
       "foster explain --json --signal HUP $!";
   const Json::Value found =
       ReadJson(Complete("bash -c " + QuoteWord(script)).out());
