@@ -45,8 +45,8 @@ pid_t MakeOrphan() {
 
 pid_t MakeSleepingOrphan() {
   const pid_t orphan = MakeOrphan();
-  while (orphan == 0) pause();
-  return orphan;
+  if (orphan != 0) return orphan;
+  for (;;) pause();
 }
 
 void Echo() {
