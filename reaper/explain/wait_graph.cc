@@ -36,6 +36,15 @@ std::vector<Peer> WaitGraph::WaitsFor(size_t node) const {
   return others;
 }
 
+Cause WaitGraph::TellingCause(std::optional<size_t> node) const {
+  for (const Cause cause :
+       node ? findings_[*node].causes.List() : std::vector<Cause>()) {
+    if (cause != Cause::kNoPermission || has_signal_) return cause;
+  }
+  // With no cause of its own, it still ranks above a zombie.
+  return Cause::kWaitingForChild;
+}
+
 WaitGraph::Holdup WaitGraph::FindHoldup() const {
   std::vector<Holdup> candidates;
   std::vector<std::optional<size_t>> top_waiter(findings_.size());
@@ -59,14 +68,7 @@ WaitGraph::Holdup WaitGraph::FindHoldup() const {
 
   // The least rank wins.
   const auto rank = [&](const Holdup& holdup) {
-    Cause telling = Cause::kWaitingForChild;
-    if (holdup.node) {
-      for (const Cause cause : findings_[*holdup.node].causes.List()) {
-        if (cause == Cause::kNoPermission && !has_signal_) continue;
-        telling = cause;
-        break;
-      }
-    }
+    const Cause telling = TellingCause(holdup.node);
     const bool waits_too = holdup.node && waits[*holdup.node];
     // Of two that missed the signal, one that ignores it was never meant to
     // end.

@@ -34,6 +34,7 @@ class WaitGraph {
   Holdup FindHoldup() const;
 
  private:
+  Cause TellingCause(std::optional<size_t> node) const;
   std::optional<size_t> Find(pid_t pid) const;
 
   const std::vector<Finding>& findings_;
