@@ -1,9 +1,11 @@
 // Failed starts name their true cause, and bad settings start nothing.
 #include <elf.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "reaper/os/files.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -65,6 +67,19 @@ TEST_P(Starting, StartThatBlocksCanStillBeStopped) {
   foster.AwaitEvent("start");
   ExpectCleanStop(foster, 143);
   EXPECT_THAT(foster.Events("ready"), IsEmpty());
+}
+
+// A lease makes the program's file block whoever opens it, as a stalled network
+// filesystem would.
+TEST_P(Starting, ExecThatBlocksCanStillBeStopped) {
+  const Fd program = Open(home_.Write("program", "exit 0\n", 0755), O_RDONLY);
+  SKIP_UNLESS(fcntl(program.get(), F_SETLEASE, F_WRLCK) == 0,
+              "it needs a /tmp with file leases");
+  fcntl(program.get(), F_SETOWN, 0);  // Or the attempt would send us SIGIO.
+  Sandbox& foster = Start("-- ./program");
+  ASSERT_TRUE(foster.Await(
+      [&] { return fcntl(program.get(), F_GETLEASE) != F_WRLCK; }));
+  ExpectCleanStop(foster, 143);
 }
 
 TEST_P(Starting, BadSettingGives125WithValueAndRemedyAndStartsNothing) {
