@@ -39,8 +39,11 @@ std::string EndReply(const Job& job) {
 }
 
 void Waiters::AwaitReady(int64_t client, const Job& job) {
-  // With nobody to answer, a failed start is still a refusal for the events.
-  waiting_[client != kNoClient ? client : -job.id] = {Want::kReady, {job.id}};
+  if (client == kNoClient) {
+    unattended_.insert(job.id);
+  } else {
+    waiting_[client] = {Want::kReady, {job.id}};
+  }
 }
 
 void Waiters::AwaitEnd(int64_t client, const Job& job) {
@@ -55,6 +58,7 @@ void Waiters::AwaitExplanations(int64_t client, std::set<int64_t> jobs) {
 }
 
 void Waiters::OnReport(const Job& job, const Report& report) {
+  OnUnattendedReport(job, report.head.kind);
   for (auto entry = waiting_.begin(); entry != waiting_.end();) {
     auto& [client, waiter] = *entry;
     const auto reply = waiter.jobs.contains(job.id)
@@ -65,6 +69,14 @@ void Waiters::OnReport(const Job& job, const Report& report) {
   }
 }
 
+// With nobody to answer, a failed start is still a refusal for the events.
+void Waiters::OnUnattendedReport(const Job& job, Report::Kind kind) {
+  if (kind == Report::Kind::kReady) unattended_.erase(job.id);
+  if (kind != Report::Kind::kEnded || unattended_.erase(job.id) == 0) return;
+  const bool closed_early = !job.listed && job.end.outcome != Outcome::kFailed;
+  if (!closed_early) answer_(kNoClient, NeverReady(job));
+}
+
 std::optional<absl::StatusOr<std::string>> Waiters::Take(int64_t client,
                                                          Waiter& waiter,
                                                          const Job& job,
@@ -72,12 +84,7 @@ std::optional<absl::StatusOr<std::string>> Waiters::Take(int64_t client,
   const Report::Kind kind = report.head.kind;
   const bool ended = kind == Report::Kind::kEnded;
   if (waiter.want == Want::kEnd && ended) return EndReply(job);
-  if (waiter.want == Want::kReady && ended) {
-    // A job that was closed early is news only to a client that waits for it.
-    const bool closed = !job.listed && job.end.outcome != Outcome::kFailed;
-    if (closed && client < kNoClient) return "";
-    return NeverReady(job);
-  }
+  if (waiter.want == Want::kReady && ended) return NeverReady(job);
   if (waiter.want == Want::kReady && kind == Report::Kind::kReady) {
     return JobReply(job).Int("pid", job.pid).Line();
   }

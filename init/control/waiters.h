@@ -44,6 +44,7 @@ class Waiters {
     std::string text;
   };
 
+  void OnUnattendedReport(const Job& job, Report::Kind kind);
   // The reply, if `report` completes it.
   static std::optional<absl::StatusOr<std::string>> Take(int64_t client,
                                                          Waiter& waiter,
@@ -53,6 +54,7 @@ class Waiters {
 
   Answer answer_;
   std::map<int64_t, Waiter> waiting_;
+  std::set<int64_t> unattended_;  // Starting jobs that no client waits for.
 };
 
 }  // namespace foster
