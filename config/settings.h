@@ -84,6 +84,11 @@ struct InitSettings {
   int parent_death_signal = 0;
 
   std::map<absl::string_view, std::string> origins;  // As in JobSettings.
+
+  int AfterRewrite(int signal) const {
+    const auto found = rewrite.find(signal);
+    return found == rewrite.end() ? signal : found->second;
+  }
 };
 
 struct RepeatSettings {
@@ -104,10 +109,8 @@ struct RepeatSettings {
   std::string json;
 };
 
-// The switches of `ctl`, `explain` and requests, and the ones that all share.
+// The switches of `ctl`, `explain` and requests.
 struct ToolSettings {
-  bool help = false;
-  bool version = false;
   bool json = false;
   bool wait = false;
   absl::Duration retry;

@@ -209,12 +209,13 @@ constexpr Setting kTable[] = {
    "reply when the job has ended",
    APPLY(Store(ParseBoolean(v), s.tool.wait))},
 
+  // These two are answered before any setting is applied.
   {"help", 'h', "", "", kHelpScope,
    "print this",
-   APPLY(Store(ParseBoolean(v), s.tool.help))},
+   APPLY(absl::OkStatus())},
   {"version", 'V', "", "", kHelpScope,
    "print the version",
-   APPLY(Store(ParseBoolean(v), s.tool.version))},
+   APPLY(absl::OkStatus())},
 };
 // clang-format on
 

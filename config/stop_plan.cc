@@ -87,7 +87,7 @@ Steps PlanStopAfterSignal(const JobSettings& job) {
   return steps;
 }
 
-absl::Duration TimeToKill(const Steps& ladder) {
+absl::Duration TimeToKill(absl::Span<const Step> ladder) {
   absl::Duration total;
   for (const Step& step : ladder) {
     total += step.time.value_or(absl::ZeroDuration());

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/time/time.h"
+#include "absl/types/span.h"
 #include "config/settings.h"
 
 namespace foster {
@@ -27,6 +28,6 @@ Steps PlanLeakStop(const JobSettings& job);
 Steps PlanStopAfterSignal(const JobSettings& job);
 
 // The time from the first step to KILL.
-absl::Duration TimeToKill(const Steps& ladder);
+absl::Duration TimeToKill(absl::Span<const Step> ladder);
 
 }  // namespace foster

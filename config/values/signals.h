@@ -19,10 +19,15 @@ struct SignalSet {
     bits |= uint64_t{1} << (signal - 1);
     return *this;
   }
+  constexpr SignalSet Without(int signal) const {
+    return {bits & ~SignalSet().Add(signal).bits};
+  }
   constexpr bool Has(int signal) const {
     return signal > 0 && ((bits >> (signal - 1)) & 1) != 0;
   }
 };
+
+inline constexpr SignalSet kAllSignals = {~uint64_t{0}};
 
 // Whether `signal` ends a process that does nothing about it.
 bool EndsByDefault(int signal);

@@ -17,9 +17,7 @@ namespace {
 // StopOn, begins the stop; 0 if none does.
 int MainStopSignal(const InitSettings& init) {
   const auto after_rewrite = [&init](int signal) {
-    const auto rewrite = init.rewrite.find(signal);
-    if (!init.stop_on.Has(signal)) return 0;
-    return rewrite == init.rewrite.end() ? signal : rewrite->second;
+    return init.stop_on.Has(signal) ? init.AfterRewrite(signal) : 0;
   };
   int found = after_rewrite(SIGTERM);
   for (int signal = 1; found == 0 && signal <= kLastSignal; ++signal) {
@@ -74,9 +72,7 @@ absl::StatusOr<int> CheckMain(const Flags& flags,
   RETURN_IF_ERROR(Store(MakePlan(std::move(config)), plan));
   JobTable table(plan.init.max_jobs, !plan.init.control.empty());
   for (const JobSpec& spec : plan.jobs) {
-    absl::StatusOr<Job> job = table.Admit(spec.settings);
-    if (!job.ok()) return job.status();
-    table.Add(*std::move(job));
+    RETURN_IF_ERROR(table.Reserve(spec.settings).status());
   }
   RETURN_IF_ERROR(Print(StopReport(plan)));
   return 0;

@@ -14,8 +14,6 @@
 namespace foster {
 namespace {
 
-constexpr int kDirectoryFlags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
-
 // Root without CAP_DAC_OVERRIDE cannot open what it gave to the job's user.
 template <typename Opener>
 Fd AsSelfOrOwner(const Identity& owner, Opener open) {
@@ -73,7 +71,7 @@ absl::Status MakeFiles(const std::string& path, const Identity& owner) {
   }
   for (const std::string& directory : *made) {
     RETURN_IF_ERROR(
-        HandOver(Open(directory, kDirectoryFlags), directory, 0755, owner));
+        HandOver(Open(directory, kDirectoryNoLink), directory, 0755, owner));
   }
   return absl::OkStatus();
 }
@@ -83,7 +81,7 @@ bool IsPlainFifo(const struct stat& file) {
 }
 
 Fd OpenReply(const std::string& directory_path, const std::string& name) {
-  const Fd directory = Open(directory_path, kDirectoryFlags);
+  const Fd directory = Open(directory_path, kDirectoryNoLink);
   struct stat file {};
   if (!directory ||
       fstatat(directory.get(), name.c_str(), &file, AT_SYMLINK_NOFOLLOW) != 0) {
@@ -112,7 +110,7 @@ absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
   RETURN_IF_ERROR(MakeFiles(path, owner));
   const std::string replies = ReplyDirectory(path);
   const Fd directory =
-      AsSelfOrOwner(owner, [&] { return Open(replies, kDirectoryFlags); });
+      AsSelfOrOwner(owner, [&] { return Open(replies, kDirectoryNoLink); });
   if (!directory)
     return SystemError("cannot open the directory ", Quoted(replies));
   Fd fifo = AsSelfOrOwner(

@@ -92,6 +92,12 @@ Job& JobTable::Add(Job job) {
   return jobs_[next_id_++] = std::move(job);
 }
 
+absl::StatusOr<int64_t> JobTable::Reserve(const JobSettings& settings) {
+  absl::StatusOr<Job> job = Admit(settings);
+  if (!job.ok()) return job.status();
+  return Add(*std::move(job)).id;
+}
+
 absl::StatusOr<Job*> JobTable::Find(absl::string_view name) {
   int64_t id = 0;
   if (absl::string_view digits = name; absl::ConsumePrefix(&digits, "%")) {

@@ -47,6 +47,8 @@ class JobTable {
   absl::StatusOr<Job> Admit(const JobSettings& settings) const;
   // `job` comes straight from Admit.
   Job& Add(Job job);
+  // Both, for a job that starts later. Returns its id.
+  absl::StatusOr<int64_t> Reserve(const JobSettings& settings);
 
   // By name or by `%ID`.
   absl::StatusOr<Job*> Find(absl::string_view name);

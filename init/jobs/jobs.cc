@@ -15,12 +15,6 @@ Jobs::Jobs(const InitSettings& settings, const Origin& origin,
       events_(events),
       table_(settings.max_jobs, !settings.control.empty()) {}
 
-absl::StatusOr<int64_t> Jobs::Reserve(const JobSettings& settings) {
-  absl::StatusOr<Job> job = table_.Admit(settings);
-  if (!job.ok()) return job.status();
-  return table_.Add(*std::move(job)).id;
-}
-
 void Jobs::Launch(JobSpec spec) {
   Job& job = *table_.FindById(spec.id);
   job.launched = true;

@@ -24,9 +24,7 @@ class Jobs {
     listeners_.push_back(std::move(listener));
   }
 
-  // Adds a job that Launch starts later.
-  absl::StatusOr<int64_t> Reserve(const JobSettings& settings);
-  // A failure is reported as the job's end.
+  // Starts a job that the table has reserved. A failure is reported as its end.
   void Launch(JobSpec spec);
 
   // Adds a job and starts it, or changes nothing.

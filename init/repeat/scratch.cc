@@ -12,8 +12,6 @@
 namespace foster {
 namespace {
 
-constexpr int kDirectoryFlags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
-
 // Removes `name` if that takes no descent. EBUSY for a mount point.
 bool RemoveEntry(const Fd& directory, const std::string& name) {
   return unlinkat(directory.get(), name.c_str(), 0) == 0 ||
@@ -25,7 +23,7 @@ bool RemoveEntry(const Fd& directory, const std::string& name) {
 // swap the directory for a link in between.
 Fd Enter(const Fd& directory, const std::string& name) {
   fchmodat(directory.get(), name.c_str(), 0700, 0);
-  return OpenAt(directory, name, kDirectoryFlags);
+  return OpenAt(directory, name, kDirectoryNoLink);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ Supervisor::Supervisor(Plan& plan, Jobs& jobs, EventLog& events)
 
 absl::Status Supervisor::Reserve() {
   for (JobSpec& spec : plan_.jobs) {
-    RETURN_IF_ERROR(Store(jobs_.Reserve(spec.settings), spec.id));
+    RETURN_IF_ERROR(Store(jobs_.table().Reserve(spec.settings), spec.id));
     if (spec.is_main()) main_id_ = spec.id;
   }
   return absl::OkStatus();
@@ -31,9 +31,7 @@ bool Supervisor::Advance() {
 }
 
 void Supervisor::OnSignal(int signal) {
-  const auto rewrite = plan_.init.rewrite.find(signal);
-  const int rewritten =
-      rewrite == plan_.init.rewrite.end() ? signal : rewrite->second;
+  const int rewritten = plan_.init.AfterRewrite(signal);
   const bool before_main = main_id_ != 0 && !started_up_;
   // Before the main job, a signal does to the start what it would do to it.
   const bool stops = rewritten != 0 && !stopping_ &&

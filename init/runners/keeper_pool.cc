@@ -17,9 +17,8 @@ KeeperPool::KeeperPool(bool log_reaps,
       }) {
   stray_log_.BeginWatchingMemory();
   if (!HasChildren()) return;
-  std::optional<std::vector<pid_t>> children = OwnChildren().List();
-  if (!children) children = OwnChildren::Probe();
-  bystanders_.insert(children->begin(), children->end());
+  const std::vector<pid_t> children = OwnChildren().ListOrProbe();
+  bystanders_.insert(children.begin(), children.end());
   // The SIGCHLD of one that died before foster began may be lost.
   kill(getpid(), SIGCHLD);
 }

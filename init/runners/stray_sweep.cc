@@ -53,9 +53,8 @@ void StraySweep::OnChildEnded(const ChildEnd& child) {
 void StraySweep::OnDrained() { engine_->OnDrained(!ListStrays().empty()); }
 
 std::vector<pid_t> StraySweep::ListStrays() {
-  std::optional<std::vector<pid_t>> children = children_.List();
-  if (!children) children = OwnChildren::Probe();
-  std::erase_if(*children, [this](pid_t pid) {
+  std::vector<pid_t> children = children_.ListOrProbe();
+  std::erase_if(children, [this](pid_t pid) {
     if (has_owner_(pid)) return true;
     // What is older than the jobs cannot descend from them.
     const std::optional<Process> process = ReadProcess(pid);
@@ -63,7 +62,7 @@ std::vector<pid_t> StraySweep::ListStrays() {
              return process->start_ticks < job.start_ticks;
            });
   });
-  return *std::move(children);
+  return children;
 }
 
 void StraySweep::OnReport(const Report& report) {

@@ -16,8 +16,7 @@ absl::Time Ladder::deadline() const {
 
 absl::Time Ladder::KillTime() const {
   if (step().IsKill()) return step_began_;
-  const Steps rest(steps_.begin() + static_cast<ptrdiff_t>(index_),
-                   steps_.end());
+  const auto rest = absl::MakeSpan(steps_).subspan(index_);
   return std::min(step_began_ + TimeToKill(rest), kill_by_);
 }
 

@@ -1,6 +1,8 @@
 // Thin wrappers for files and directories.
 #pragma once
 
+#include <fcntl.h>
+
 #include <cerrno>
 #include <cstring>
 #include <string>
@@ -17,6 +19,8 @@ absl::Status SystemError(const Parts&... parts) {
   const char* const cause = strerror(errno);
   return Error(parts..., ": ", cause);
 }
+
+inline constexpr int kDirectoryNoLink = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
 
 // Adds close-on-exec, and never takes a controlling terminal.
 Fd Open(const std::string& path, int flags, int mode = 0666);

@@ -10,8 +10,6 @@
 namespace foster {
 namespace {
 
-constexpr SignalSet kAllSignals = {~uint64_t{0}};
-
 // A failed write of foster's own raises these; they are not for the job.
 bool IsSelfInflicted(const signalfd_siginfo& info) {
   return (info.ssi_signo == SIGPIPE || info.ssi_signo == SIGXFSZ) &&
@@ -39,7 +37,7 @@ void RestoreDefaultAction(int signal) {
 void RaiseWithDefaultAction(int signal) {
   RestoreDefaultAction(signal);
   kill(getpid(), signal);
-  SetSignalMask({~SignalSet().Add(signal).bits});
+  SetSignalMask(kAllSignals.Without(signal));
   SetSignalMask(kAllSignals);
 }
 

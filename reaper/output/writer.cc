@@ -39,13 +39,13 @@ ssize_t TimedWrite(int fd, absl::string_view bytes) {
   sigaction(SIGALRM, &action, nullptr);
   constexpr itimerval kEvery10Ms = {{0, 10'000}, {0, 10'000}};
   constexpr itimerval kOff = {};
-  SetSignalMask({~SignalSet().Add(SIGALRM).bits});
+  SetSignalMask(kAllSignals.Without(SIGALRM));
   setitimer(ITIMER_REAL, &kEvery10Ms, nullptr);
   const ssize_t written =
       write(fd, bytes.data(), std::min<size_t>(bytes.size(), PIPE_BUF));
   const int error = errno == EINTR ? EAGAIN : errno;
   setitimer(ITIMER_REAL, &kOff, nullptr);
-  SetSignalMask({~uint64_t{0}});
+  SetSignalMask(kAllSignals);
   if (took_foreign_alarm != 0) kill(getpid(), SIGALRM);
   took_foreign_alarm = 0;
   errno = error;

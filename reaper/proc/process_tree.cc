@@ -103,4 +103,9 @@ std::vector<pid_t> OwnChildren::Probe() {
   return children;
 }
 
+std::vector<pid_t> OwnChildren::ListOrProbe() {
+  std::optional<std::vector<pid_t>> children = List();
+  return children ? *std::move(children) : Probe();
+}
+
 }  // namespace foster

@@ -43,6 +43,8 @@ class OwnChildren {
   // but complete only where pid_max is 32768.
   static std::vector<pid_t> Probe();
 
+  std::vector<pid_t> ListOrProbe();
+
  private:
   Fd file_;  // Kept open: it is read for each forwarded signal.
 };

@@ -67,10 +67,7 @@ double MemoryKb(pid_t pid, const std::string& field) {
 }
 
 void RunToEnd(const Words& argv, int output) {
-  std::vector<char*> words;
-  for (const std::string& word : argv)
-    words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+  const std::vector<char*> words = PointersTo(argv);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (output >= 0)

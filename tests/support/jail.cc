@@ -109,16 +109,21 @@ void ImitatePoorHost() {
   for (const std::string& entry : options.environment)
     putenv(const_cast<char*>(entry.c_str()));
   if (options.before_exec) options.before_exec();
-  std::vector<char*> words;
-  for (const std::string& word : argv)
-    words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+  const std::vector<char*> words = PointersTo(argv);
   execvp(words[0], words.data());
   Must(false, words[0]);
   abort();
 }
 
 }  // namespace
+
+std::vector<char*> PointersTo(const Words& argv) {
+  std::vector<char*> words;
+  for (const std::string& word : argv)
+    words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  return words;
+}
 
 bool CanMakeNamespaces() {
   static const bool can = [] {

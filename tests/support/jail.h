@@ -30,6 +30,9 @@ using JailDescriptors = std::vector<int>;
 
 bool CanMakeNamespaces();
 
+// As exec takes it.
+std::vector<char*> PointersTo(const Words& argv);
+
 // Returns the pid of the namespace's first process. In subreaper mode that is a
 // stand-in, which writes the program's wait status to `status_fd` and stays.
 // Inside, `foster` and `victim` are on the PATH and `home` is the directory.
