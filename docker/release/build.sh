@@ -71,13 +71,15 @@ build_for() {
   flags+=" -fno-asynchronous-unwind-tables -ffile-prefix-map=$root=."
   # zig turns a plain -Oz into -Os.
   flags+=" -Xclang -Oz -fomit-frame-pointer"
+  # A static musl never protects the RELRO segment, so it only costs a mapping.
+  local link_flags="-s -Wl,-z,norelro"
   write_tools "$tools" "$arch-linux-musl"
   cmake -S "$root" -B "$work/$arch" -G Ninja --log-level=WARNING \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$arch" \
     -DCMAKE_C_COMPILER="$tools/cc" -DCMAKE_CXX_COMPILER="$tools/c++" \
     -DCMAKE_AR="$tools/ar" -DCMAKE_RANLIB="$tools/ranlib" \
     -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
-    -DCMAKE_EXE_LINKER_FLAGS=-s -DCMAKE_LINK_DEPENDS_USE_LINKER=OFF \
+    -DCMAKE_EXE_LINKER_FLAGS="$link_flags" -DCMAKE_LINK_DEPENDS_USE_LINKER=OFF \
     -DFOSTER_TESTS=OFF -DFOSTER_ABSEIL_SOURCE="$work/sources/abseil" \
     -DFOSTER_LIBCAP_SOURCE="$work/sources/libcap"
   cmake --build "$work/$arch" --target foster

@@ -11,11 +11,11 @@ add_library(libcap STATIC ${libcap}/cap_alloc.c ${libcap}/cap_proc.c
 target_include_directories(libcap SYSTEM PUBLIC ${libcap}/include ${libcap}/include/uapi)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${own_options}")
 
-add_library(no_demangler STATIC docker/release/no_demangler.cc)
+add_library(runtime STATIC docker/release/no_demangler.cc docker/release/small_heap.cc)
 
 add_library(foster_libraries INTERFACE)
 target_include_directories(foster_libraries SYSTEM INTERFACE ${FOSTER_ABSEIL_SOURCE})
-target_link_libraries(foster_libraries INTERFACE libcap no_demangler
+target_link_libraries(foster_libraries INTERFACE libcap runtime
   absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
   absl::statusor absl::strings absl::time)
 

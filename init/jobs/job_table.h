@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <map>
 #include <string>
 
@@ -73,7 +73,7 @@ class JobTable {
   int64_t next_id_ = 1;
   std::map<int64_t, Job> jobs_;
   absl::flat_hash_map<std::string, int64_t> newest_by_name_;
-  std::deque<int64_t> ended_;  // The oldest first.
+  std::list<int64_t> ended_;  // The oldest first.
 };
 
 }  // namespace foster
