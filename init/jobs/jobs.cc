@@ -56,6 +56,9 @@ void Jobs::Send(const Job& job, const Command& command) {
 absl::Status Jobs::Start(JobSpec& spec) {
   spec.origin = &origin_;
   spec.wants_events = events_.enabled();
+  // Nothing starts after the main job.
+  spec.wants_ready =
+      !spec.is_main() || events_.enabled() || !settings_.control.empty();
   spec.log_reaps = settings_.log_reaps;
   return runner_.Start(spec, [this, id = spec.id](const Report& report) {
     if (Job* job = table_.FindById(id)) OnReport(*job, report);

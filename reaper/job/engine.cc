@@ -142,7 +142,9 @@ void Engine::OnDrained(bool any_left) {
 absl::StatusOr<pid_t> Engine::SpawnLeader() {
   if (spec_.settings.pty) RETURN_IF_ERROR(Store(Pty::Create(), pty_));
   return leader_spawner_.Spawn(
-      {.spec = spec_, .pty_slave = pty_ ? pty_->slave() : -1});
+      {.spec = spec_,
+       .pty_slave = pty_ ? pty_->slave() : -1,
+       .exec_is_awaited = spec_.wants_ready || pty_ || ready_probe_});
 }
 
 void Engine::OnStartMessage(StartMessage message) {

@@ -14,6 +14,8 @@ struct Launch {
   bool is_leader = true;  // Else it is ExecStop.
   pid_t main_pid = 0;     // For ExecStop, while the leader lives.
   int pty_slave = -1;
+  // If not, how the start went is read at the reap, which saves a wake-up.
+  bool exec_is_awaited = false;
 
   // The main job stays in foster's session, to share its terminal.
   bool StaysInSession() const {

@@ -16,6 +16,7 @@ struct JobSpec {
   const Origin* origin = nullptr;
   int foreground_terminal = -1;  // The job takes this terminal's foreground.
   bool wants_events = false;
+  bool wants_ready = true;  // Whether kReady must come without delay.
   bool log_reaps = false;
 
   bool is_main() const { return settings.role == JobRole::kMain; }

@@ -37,7 +37,7 @@ absl::StatusOr<pid_t> Spawner::Spawn(const Launch& launch) {
   if (launch.StaysInSession()) setpgid(pid, pid);
   watch_.Stop();
   channel_ = std::move(channel->ours);
-  watch_.Start(channel_.get(), Watch::kReadable);
+  if (launch.exec_is_awaited) watch_.Start(channel_.get(), Watch::kReadable);
   return pid;
 }
 
