@@ -55,7 +55,11 @@ class Keeper {
 
  private:
   void Relay(const Report& report) {
-    if (report.head.kind == Report::Kind::kEnded) ended_ = true;
+    if (report.head.kind == Report::Kind::kEnded) {
+      ended_ = true;
+      // Or the last two messages could push out events after the last count.
+      link_.Unbound();
+    }
     if (ended_ || link_.settled()) {
       if (const int64_t dropped = link_.TakeDropped(); dropped > 0) {
         link_.Send(Report{

@@ -54,15 +54,16 @@ TEST_F(Stress, HundredThousandOrphans) {
 }
 
 TEST_F(Stress, KeeperCountsTheEventsThatAStoppedFosterMissed) {
-  Sandbox& foster =
-      Serve("-- victim count USR1 say up await orphans 10000 say done pause");
+  Sandbox& foster = Serve("-- victim count USR1 say up await orphans 10000");
   foster.set_patience(absl::Minutes(10));
   ASSERT_TRUE(foster.AwaitOut("up"));
   foster.Signal(SIGSTOP);
   kill(foster.Named("victim").at(0).pid, SIGUSR1);
-  ASSERT_TRUE(foster.AwaitOut("done"));
+  // So the keeper's last messages meet a full queue too.
+  ASSERT_TRUE(foster.Await([&] { return foster.Named("victim").empty(); }));
+  ASSERT_TRUE(foster.AwaitState("foster-keeper", 'S'));
   foster.Signal(SIGCONT);
-  ExpectCleanStop(foster, 143);
+  EXPECT_EQ(foster.Wait(), 0);
   size_t accounted_for = foster.Events("reap").size();
   EXPECT_LT(accounted_for, 10'000);
   for (const Json::Value& event : foster.Events("dropped"))
