@@ -59,6 +59,16 @@ TEST_F(Podman, ProcessThatIgnoresTermIsKilledAtFostersDeadline) {
   EXPECT_THAT(seen, HasSubstr("exec'd process got TERM"));
 }
 
+TEST_F(Podman, RealOutOfMemoryKillIsCalledThat) {
+  SKIP_UNLESS(Shell("test -d /sys/fs/cgroup/memory || "
+                    "grep -w memory /sys/fs/cgroup/cgroup.controllers")
+                      .status == 0,
+              "it needs the memory controller of cgroups");
+  const std::string seen = Played("greedy");
+  EXPECT_THAT(seen, HasSubstr("likely an out-of-memory kill"));
+  EXPECT_THAT(seen, HasSubstr("exit 137"));
+}
+
 TEST_F(Podman, CtrlZAndCtrlCBehaveUnderRunIt) {
   options_.terminal = true;
   Sandbox& terminal = Play("interactive");

@@ -90,6 +90,16 @@ deaf() {
   echo "exec'd process $(cat shared/said)"
 }
 
+# The shell grows until the container's own limit ends it, but only after foster's
+# first reading of the counter, which nothing announces.
+greedy() {
+  build_base
+  podman run --rm --network none --memory 32m --memory-swap 32m \
+    -v "$PWD/dist/foster-x86_64:/foster:ro" base \
+    /foster -- sh -c 'sleep 0.1; x=x; for i in $(busybox seq 28); do x=$x$x; done' 2>&1 ||
+    echo "exit $?"
+}
+
 interactive() {
   build_nginx
   podman run --rm -it --network none web \
