@@ -79,8 +79,9 @@ TEST_P(Privileges, TerminalIsHandedOverAndGivenBack) {
 }
 
 TEST_P(Privileges, JobsPathsAndExecStopUseItsCredentials) {
+  mkdir((home_ / "closed").c_str(), 0700);
   for (const char* flags :
-       {"--output forbidden", "--pty --output forbidden", "--workdir /root"}) {
+       {"--output forbidden", "--pty --output forbidden", "--workdir closed"}) {
     EXPECT_THAT(
         Complete(absl::StrCat("foster --user 77:88 ", flags, " -- true"), 125)
             .err(),

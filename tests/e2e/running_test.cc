@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/os/signal_inbox.h"
 #include "reaper/proc/proc_fs.h"
@@ -24,13 +25,12 @@ void FillPipe(int fd) {
 
 // Whether it gets through a moment without running at all.
 bool GoesIdle(Sandbox& foster) {
-  const auto run_time = [&foster] {
-    return Slurp(ProcPath(foster.pid(), "sched"));
-  };
+  clockid_t run_time = 0;
+  if (clock_getcpuclockid(foster.pid(), &run_time) != 0) return false;
   return Eventually([&] {
-    const std::string before = run_time();
+    const absl::Duration before = ReadClock(run_time);
     usleep(250'000);
-    return !before.empty() && run_time() == before;
+    return before > absl::ZeroDuration() && ReadClock(run_time) == before;
   });
 }
 
