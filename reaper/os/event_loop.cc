@@ -47,19 +47,26 @@ class EventLoop {
   std::multimap<absl::Time, Timer*> timers;
   std::array<epoll_event, 32> ready{};
   int ready_count = 0;
+  int watch_count = 0;
+  const Watch* direct_owner = nullptr;
+  DirectWait direct_wait;
 
  private:
   void Wait() {
-    const bool has_deadline = !timers.empty();
-    if (has_deadline) {
-      // epoll's own timeout counts whole milliseconds.
-      const timespec timeout = absl::ToTimespec(
+    timespec left{};
+    const timespec* timeout = nullptr;
+    if (!timers.empty()) {
+      left = absl::ToTimespec(
           std::max(timers.begin()->first - Now(), absl::ZeroDuration()));
-      pollfd any = {.fd = epoll.get(), .events = POLLIN};
-      if (ppoll(&any, 1, &timeout, nullptr) == 0) return;
+      timeout = &left;
     }
+    if (watch_count == 1 && direct_owner != nullptr && direct_wait(timeout))
+      return;
+    // epoll's own timeout counts whole milliseconds.
+    pollfd any = {.fd = epoll.get(), .events = POLLIN};
+    if (timeout != nullptr && ppoll(&any, 1, timeout, nullptr) == 0) return;
     ready_count = epoll_wait(epoll.get(), ready.data(), ready.size(),
-                             has_deadline ? 0 : -1);
+                             timeout != nullptr ? 0 : -1);
   }
 };
 
@@ -86,11 +93,17 @@ Watch::Watch(Callback callback)
         EventLoop::Call(callback_);
       }) {}
 
-void Watch::Start(int fd, Interest interest) {
+void Watch::Start(int fd, Interest interest, DirectWait direct) {
   if (fd_ >= 0) return;
   fd_ = fd;
+  EventLoop& loop = EventLoop::Get();
+  ++loop.watch_count;
+  if (direct) {
+    loop.direct_owner = this;
+    loop.direct_wait = std::move(direct);
+  }
   epoll_event event = {.events = interest, .data = {.ptr = this}};
-  if (epoll_ctl(EventLoop::Get().epoll.get(), EPOLL_CTL_ADD, fd, &event) != 0) {
+  if (epoll_ctl(loop.epoll.get(), EPOLL_CTL_ADD, fd, &event) != 0) {
     fallback_.Set(Now() + kFallbackPeriod);
   }
 }
@@ -98,6 +111,8 @@ void Watch::Start(int fd, Interest interest) {
 void Watch::Stop() {
   if (fd_ < 0) return;
   EventLoop& loop = EventLoop::Get();
+  --loop.watch_count;
+  if (loop.direct_owner == this) loop.direct_owner = nullptr;
   // Closing would not be enough: a fork may still hold a copy.
   if (!fallback_.is_set()) {
     epoll_ctl(loop.epoll.get(), EPOLL_CTL_DEL, fd_, nullptr);

@@ -34,6 +34,10 @@ class Timer {
   std::optional<std::multimap<absl::Time, Timer*>::iterator> entry_;
 };
 
+// Waits for one descriptor's next event and handles it, for less than the loop
+// could. A null `timeout` means no limit. False if it cannot wait.
+using DirectWait = std::function<bool(const timespec* timeout)>;
+
 // Calls back while a descriptor is ready. It cannot fail: where the kernel
 // refuses the watch it calls back every few milliseconds, so a callback must
 // not count on readiness. Stop it before the descriptor closes.
@@ -46,8 +50,9 @@ class Watch {
   Watch& operator=(const Watch&) = delete;
   ~Watch() { Stop(); }
 
-  // Does nothing if it has started already.
-  void Start(int fd, Interest interest);
+  // Does nothing if it has started already. The loop uses `direct`, if given,
+  // whenever this is its only watch.
+  void Start(int fd, Interest interest, DirectWait direct = nullptr);
   void Stop();
 
  private:

@@ -49,7 +49,8 @@ absl::Status SignalInbox::Open() {
                                     sizeof kAllSignals.bits,
                                     SFD_CLOEXEC | SFD_NONBLOCK)));
   if (!fd_) return SystemError("cannot open a signalfd");
-  watch_.Start(fd_.get(), Watch::kReadable);
+  watch_.Start(fd_.get(), Watch::kReadable,
+               [this](const timespec* timeout) { return AwaitOne(timeout); });
   return absl::OkStatus();
 }
 
@@ -58,8 +59,29 @@ void SignalInbox::Read() {
   signalfd_siginfo batch[16];
   const ssize_t size = read(fd_.get(), batch, sizeof batch);
   for (ssize_t i = 0; i < size / static_cast<ssize_t>(sizeof *batch); ++i) {
-    if (!IsSelfInflicted(batch[i])) handler_(batch[i]);
+    Deliver(batch[i]);
   }
+}
+
+// One system call, where epoll and the signalfd take two or three.
+bool SignalInbox::AwaitOne(const timespec* timeout) {
+  // The lowest number comes first, so a storm of one signal would starve those
+  // above it. Only a batch gets past that.
+  if (++turns_ % 16 == 0) return false;
+  siginfo_t info{};
+  if (syscall(SYS_rt_sigtimedwait, &kAllSignals.bits, &info, timeout,
+              sizeof kAllSignals.bits) < 0) {
+    return errno == EAGAIN || errno == EINTR;
+  }
+  Deliver({.ssi_signo = static_cast<uint32_t>(info.si_signo),
+           .ssi_code = info.si_code,
+           .ssi_pid = static_cast<uint32_t>(info.si_pid),
+           .ssi_status = info.si_status});
+  return true;
+}
+
+void SignalInbox::Deliver(const signalfd_siginfo& info) {
+  if (!IsSelfInflicted(info)) handler_(info);
 }
 
 }  // namespace foster

@@ -35,10 +35,13 @@ class SignalInbox {
 
  private:
   void Read();
+  bool AwaitOne(const timespec* timeout);
+  void Deliver(const signalfd_siginfo& info);
 
   Handler handler_;
   Fd fd_;
   Watch watch_;
+  unsigned turns_ = 0;
 };
 
 }  // namespace foster

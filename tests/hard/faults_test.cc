@@ -87,7 +87,7 @@ TEST_P(Faults, StopIsOnTimeWhicheverCallFails) {
   SKIP_UNLESS_STRACE();
   for (const char* calls :
        {"clone,?fork", "socketpair", "openat,?open", "write", "epoll_ctl",
-        "readlinkat,?readlink", "getpgid", "lseek"}) {
+        "readlinkat,?readlink", "getpgid", "lseek", "rt_sigtimedwait"}) {
     Sandbox& foster =
         Start("-v --timeout-stop 50ms --exec-stop true -- " + kDeaf);
     ASSERT_TRUE(foster.AwaitOut("up"));
