@@ -64,6 +64,7 @@ TEST_F(Stress, KeeperCountsTheEventsThatAStoppedFosterMissed) {
   ASSERT_TRUE(foster.AwaitState("foster-keeper", 'S'));
   foster.Signal(SIGCONT);
   EXPECT_EQ(foster.Wait(), 0);
+  EXPECT_THAT(foster.Processes(), IsEmpty());
   size_t accounted_for = foster.Events("reap").size();
   EXPECT_LT(accounted_for, 10'000);
   for (const Json::Value& event : foster.Events("dropped"))
