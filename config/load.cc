@@ -1,8 +1,8 @@
 #include "config/load.h"
 
 #include "config/sources/file.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 #include "config/validate.h"
 
 namespace foster {

@@ -7,8 +7,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 #include "config/values/time_span.h"
 
 namespace foster {

@@ -5,7 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "config/setters.h"
-#include "config/status.h"
+#include "config/text/status.h"
 #include "config/values/scalars.h"
 #include "config/values/time_span.h"
 

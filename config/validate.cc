@@ -1,6 +1,6 @@
 #include "config/validate.h"
 
-#include "config/status.h"
+#include "config/text/status.h"
 
 namespace foster {
 

@@ -1,15 +1,15 @@
 // Picks the subcommand, and turns its result into the exit code.
 #include <unistd.h>
 
+#include "config/exit_codes.h"
 #include "config/load.h"
-#include "config/status.h"
-#include "init/commands/commands.h"
-#include "init/commands/help.h"
-#include "init/run/run.h"
+#include "config/text/status.h"
+#include "init/init.h"
+#include "init/tools/commands.h"
+#include "init/tools/help.h"
 #include "reaper/os/fd.h"
 #include "reaper/os/signal_inbox.h"
 #include "reaper/output/log.h"
-#include "reaper/start/exec.h"
 
 namespace foster {
 namespace {

@@ -1,8 +1,8 @@
 #include "config/sources/assignment.h"
 
 #include "absl/algorithm/container.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 
 namespace foster {
 namespace {

@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "config/sources/file_lines.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 #include "config/text/suggest.h"
 #include "config/values/scalars.h"
 

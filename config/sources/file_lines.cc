@@ -5,8 +5,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 
 namespace foster {
 namespace {

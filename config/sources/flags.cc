@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "absl/strings/match.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 #include "config/text/suggest.h"
 
 namespace foster {

@@ -11,8 +11,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 
 namespace foster {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 #include "config/text/suggest.h"
 
 namespace foster {

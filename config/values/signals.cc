@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "config/status.h"
+#include "config/text/status.h"
 #include "config/text/suggest.h"
 
 namespace foster {

@@ -10,7 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "config/status.h"
+#include "config/text/status.h"
 
 namespace foster {
 namespace {

@@ -1,8 +1,8 @@
 #include "config/values/verbs.h"
 
 #include "absl/strings/match.h"
-#include "config/status.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 #include "config/values/scalars.h"
 
 namespace foster {

@@ -5,7 +5,7 @@
 
 #include "reaper/explain/evidence.h"
 #include "reaper/explain/explanation.h"
-#include "reaper/explain/signal_history.h"
+#include "reaper/proc/signal_history.h"
 
 namespace foster {
 

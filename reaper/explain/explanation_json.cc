@@ -1,8 +1,8 @@
 #include "reaper/explain/explanation_json.h"
 
 #include "absl/strings/str_cat.h"
+#include "config/text/json_writer.h"
 #include "reaper/explain/wait_graph.h"
-#include "reaper/output/json_writer.h"
 
 namespace foster {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "reaper/identity/borrowed_identity.h"
 #include "reaper/proc/proc_text.h"
-#include "reaper/start/borrowed_identity.h"
 
 namespace foster {
 

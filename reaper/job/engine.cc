@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "absl/algorithm/container.h"
-#include "config/status.h"
+#include "config/text/status.h"
 #include "reaper/explain/explainer.h"
 #include "reaper/explain/explanation_json.h"
 #include "reaper/explain/explanation_text.h"

@@ -12,7 +12,7 @@
 #include "reaper/job/pty.h"
 #include "reaper/job/ready_probe.h"
 #include "reaper/job/signaller.h"
-#include "reaper/start/spawner.h"
+#include "reaper/spawn/spawner.h"
 
 namespace foster {
 

@@ -5,15 +5,11 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "config/exit_codes.h"
 #include "config/settings.h"
-#include "reaper/output/json_writer.h"
+#include "config/text/json_writer.h"
 
 namespace foster {
-
-inline constexpr int kExitStrict = 123;
-inline constexpr int kExitTimedOut = 124;
-
-constexpr int ExitCodeForSignal(int signal) { return 128 + signal; }
 
 struct ExitStatus {
   int code = -1;   // Set if it exited.

@@ -6,7 +6,7 @@
 #include "reaper/job/job_life.h"
 #include "reaper/job/messages.h"
 #include "reaper/job/reap_log.h"
-#include "reaper/start/job_spec.h"
+#include "reaper/spawn/job_spec.h"
 
 namespace foster {
 

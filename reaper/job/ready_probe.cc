@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
+#include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
-#include "reaper/start/borrowed_identity.h"
 
 namespace foster {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <string>
 
+#include "reaper/identity/identity.h"
 #include "reaper/os/event_loop.h"
-#include "reaper/start/identity.h"
 
 namespace foster {
 

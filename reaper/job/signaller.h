@@ -11,7 +11,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "config/settings.h"
-#include "reaper/explain/signal_history.h"
+#include "reaper/proc/signal_history.h"
 
 namespace foster {
 

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "reaper/os/files.h"
-#include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
@@ -28,8 +27,7 @@ std::vector<bool>& Owned() {
 void CloseRange(int first, int last) {
   if (syscall(SYS_close_range, first, last, 0) == 0) return;
   if (last == INT_MAX) {
-    const std::vector<int> open =
-        ProcIsOurs() ? ListNumbers("/proc/self/fd") : std::vector<int>();
+    const std::vector<int> open = ListNumbers("/proc/self/fd");
     for (const int fd : open) {
       if (fd >= first) close(fd);
     }

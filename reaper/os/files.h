@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "config/status.h"
+#include "config/text/status.h"
 #include "reaper/os/fd.h"
 
 namespace foster {

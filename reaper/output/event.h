@@ -1,7 +1,7 @@
 // The fields that every event has.
 #pragma once
 
-#include "reaper/output/json_writer.h"
+#include "config/text/json_writer.h"
 
 namespace foster {
 

@@ -11,9 +11,9 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
+#include "config/text/json_writer.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
-#include "reaper/output/json_writer.h"
 #include "reaper/proc/process_tree.h"
 #include "tests/bench/subject.h"
 

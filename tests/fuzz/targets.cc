@@ -4,16 +4,16 @@
 #include <tuple>
 
 #include "config/load.h"
-#include "config/request.h"
 #include "config/sources/flags.h"
 #include "config/stop_plan.h"
+#include "config/text/json_reader.h"
+#include "config/text/json_writer.h"
 #include "config/text/printable.h"
 #include "config/values/time_span.h"
-#include "init/control/line_framer.h"
-#include "init/ctl/json_reader.h"
-#include "reaper/output/json_writer.h"
+#include "init/control/protocol/line_framer.h"
+#include "init/control/protocol/request.h"
+#include "reaper/identity/accounts.h"
 #include "reaper/proc/proc_text.h"
-#include "reaper/start/accounts.h"
 
 namespace foster {
 namespace {

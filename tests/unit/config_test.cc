@@ -7,7 +7,7 @@
 #include "config/load.h"
 #include "config/sources/flags.h"
 #include "config/stop_plan.h"
-#include "reaper/start/accounts.h"
+#include "reaper/identity/accounts.h"
 #include "tests/support/host.h"
 
 namespace foster {

@@ -4,9 +4,9 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "init/control/line_framer.h"
-#include "init/control/refusal.h"
-#include "init/jobs/job_table.h"
+#include "init/control/protocol/line_framer.h"
+#include "init/control/protocol/refusal.h"
+#include "init/supervisor/job_table.h"
 #include "tests/support/json.h"
 
 namespace foster {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <sys/socket.h>
 
-#include "init/repeat/tally.h"
+#include "init/tools/repeat/tally.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/output/outlet.h"

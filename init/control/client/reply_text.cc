@@ -1,0 +1,71 @@
+#include "init/control/client/reply_text.h"
+
+#include "absl/strings/str_cat.h"
+#include "config/exit_codes.h"
+#include "config/text/columns.h"
+#include "config/values/scalars.h"
+
+namespace foster {
+namespace {
+
+std::string ListText(const JsonValue& jobs) {
+  std::vector<Words> rows = {{"JOB", "ID", "PID", "STATE", "COMMAND"}};
+  for (const JsonValue& job : jobs.items) {
+    Words argv;
+    for (const JsonValue& word : job["argv"].items) argv.push_back(word.text);
+    rows.push_back({job["job"].text, job["id"].text, job["pid"].text,
+                    job["state"].text, QuoteWords(argv)});
+  }
+  return Columns(rows, "");
+}
+
+std::string EndText(const JsonValue& end) {
+  std::string text = absl::StrCat(end["job"].text, ": ", end["outcome"].text,
+                                  ", status ", end["status"].text);
+  if (!end["step"].text.empty()) {
+    absl::StrAppend(&text, ", at step ", end["step"].text, " after ",
+                    end["stop_ms"].text, "ms");
+  }
+  if (end["leaked"].text != "0")
+    absl::StrAppend(&text, ", leaked ", end["leaked"].text);
+  if (end["empty"].text != "true") text += ", and may have left processes";
+  text += "\n";
+  if (!end["message"].text.empty())
+    absl::StrAppend(&text, end["message"].text, "\n");
+  return text;
+}
+
+bool IsEnd(const JsonValue& reply) { return !reply["outcome"].text.empty(); }
+
+}  // namespace
+
+std::string ReplyText(const Request& request, const JsonValue& reply) {
+  if (IsEnd(reply)) return EndText(reply);
+  switch (request.verb) {
+    case Verb::kSpawn:
+      return absl::StrCat(reply["job"].text, ": ready, id ", reply["id"].text,
+                          ", pid ", reply["pid"].text, "\n");
+    case Verb::kClose:
+      return absl::StrCat(request.name, ": closing\n");
+    case Verb::kList:
+      return ListText(reply["jobs"]);
+    case Verb::kReady:
+      return reply["ready"].text == "true" ? "ready\n" : "not ready\n";
+    case Verb::kExplain:
+      return reply["text"].text;
+    default:
+      return "";
+  }
+}
+
+int ReplyExitCode(const Request& request, const JsonValue& reply) {
+  if (request.verb == Verb::kReady)
+    return reply["ready"].text == "true" ? 0 : 1;
+  if (!IsEnd(reply)) return 0;
+  if (request.verb == Verb::kClose) {
+    return reply["step"].text == "KILL" ? ExitCodeForSignal(SIGKILL) : 0;
+  }
+  return ParseNumber(reply["status"].text, 0, 255).value_or(kExitFosterError);
+}
+
+}  // namespace foster

@@ -1,0 +1,148 @@
+#include "init/control/server/fifo_files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "absl/strings/match.h"
+#include "config/text/printable.h"
+#include "reaper/identity/borrowed_identity.h"
+#include "reaper/os/files.h"
+#include "reaper/output/log.h"
+
+namespace foster {
+namespace {
+
+// Root without CAP_DAC_OVERRIDE cannot open what it gave to the job's user.
+template <typename Opener>
+Fd AsSelfOrOwner(const Identity& owner, Opener open) {
+  Fd fd = open();
+  if (fd || errno != EACCES) return fd;
+  const BorrowedIdentity as_owner(owner);
+  return open();
+}
+
+absl::Status HandOver(const Fd& fd, const std::string& path, mode_t mode,
+                      const Identity& owner) {
+  struct stat file {};
+  if (fstat(fd.get(), &file) != 0)
+    return SystemError("cannot open ", Quoted(path));
+  const uid_t user = owner.account ? owner.account->uid : geteuid();
+  // Whoever made it could be holding it open.
+  if (file.st_uid != user && file.st_uid != geteuid() && file.st_uid != 0) {
+    return Error(Quoted(path), " belongs to user ", file.st_uid,
+                 "; remove it, or pick another path");
+  }
+  if ((file.st_mode & 07777 & ~S_ISGID) != mode &&
+      fchmod(fd.get(), mode | (file.st_mode & S_ISGID)) != 0) {
+    return SystemError("cannot set the mode of ", Quoted(path));
+  }
+  if (owner.account && file.st_uid != user &&
+      fchown(fd.get(), user, owner.account->gid) != 0) {
+    Log(Level::kWarning,
+        SystemError("cannot give ", Quoted(path), " to user ", user).message(),
+        "; the job cannot use it unless foster has CAP_CHOWN");
+  }
+  return absl::OkStatus();
+}
+
+// Whoever may send a request may make a FIFO for the reply.
+mode_t ReplyDirectoryMode(int fifo_mode) {
+  const mode_t shared = ((fifo_mode & S_IWGRP) != 0 ? S_IRWXG : 0) |
+                        ((fifo_mode & S_IWOTH) != 0 ? S_IRWXO : 0);
+  return S_IRWXU | (shared != 0 ? shared | S_ISVTX : 0);
+}
+
+absl::Status MakeFiles(const std::string& path, const Identity& owner) {
+  const auto made = MakeDirectories(path.substr(0, path.rfind('/') + 1));
+  if (!made.ok()) return made.status();
+  if (mkfifo(path.c_str(), 0600) != 0 && errno != EEXIST) {
+    return SystemError("cannot make the FIFO ", Quoted(path));
+  }
+  if (struct stat file{};
+      lstat(path.c_str(), &file) == 0 && !S_ISFIFO(file.st_mode)) {
+    return Error(Quoted(path),
+                 " exists and is not a FIFO; remove it, or pick another path");
+  }
+  const std::string replies = ReplyDirectory(path);
+  if (mkdir(replies.c_str(), 0700) != 0 && errno != EEXIST) {
+    return SystemError("cannot make the directory ", Quoted(replies));
+  }
+  for (const std::string& directory : *made) {
+    RETURN_IF_ERROR(
+        HandOver(Open(directory, kDirectoryNoLink), directory, 0755, owner));
+  }
+  return absl::OkStatus();
+}
+
+bool IsPlainFifo(const struct stat& file) {
+  return S_ISFIFO(file.st_mode) && file.st_nlink <= 1;
+}
+
+Fd OpenReply(const std::string& directory_path, const std::string& name) {
+  const Fd directory = Open(directory_path, kDirectoryNoLink);
+  struct stat file {};
+  if (!directory ||
+      fstatat(directory.get(), name.c_str(), &file, AT_SYMLINK_NOFOLLOW) != 0) {
+    return {};
+  }
+  // Looked at first, since opening a device has effects; and again after, since
+  // it can be swapped in between.
+  Fd fifo;
+  if (IsPlainFifo(file)) {
+    fifo = OpenAt(directory, name, O_WRONLY | O_NONBLOCK | O_NOFOLLOW);
+    if (!fifo) return {};
+  }
+  if (!fifo || fstat(fifo.get(), &file) != 0 || !IsPlainFifo(file)) {
+    errno = EINVAL;
+    return {};
+  }
+  if (absl::StartsWith(name, kOneShotPrefix))
+    unlinkat(directory.get(), name.c_str(), 0);
+  return fifo;
+}
+
+}  // namespace
+
+absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
+                             const Identity& owner) {
+  RETURN_IF_ERROR(MakeFiles(path, owner));
+  const std::string replies = ReplyDirectory(path);
+  const Fd directory =
+      AsSelfOrOwner(owner, [&] { return Open(replies, kDirectoryNoLink); });
+  if (!directory)
+    return SystemError("cannot open the directory ", Quoted(replies));
+  Fd fifo = AsSelfOrOwner(
+      owner, [&] { return Open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW); });
+  if (!fifo) return SystemError("cannot open ", Quoted(path));
+  if (flock(fifo.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    return Error(Quoted(path),
+                 " is busy: another foster serves it; pick another path");
+  }
+  RETURN_IF_ERROR(
+      HandOver(directory, replies, ReplyDirectoryMode(mode), owner));
+  RETURN_IF_ERROR(HandOver(fifo, path, mode, owner));
+  return fifo;
+}
+
+absl::StatusOr<Fd> OpenReplyFifo(const std::string& control,
+                                 const std::string& name,
+                                 const Identity& owner) {
+  const std::string directory = ReplyDirectory(control);
+  Fd fifo = AsSelfOrOwner(owner, [&] { return OpenReply(directory, name); });
+  if (fifo) return fifo;
+  const int error = errno;
+  const std::string message =
+      absl::StrCat("cannot open the reply FIFO ",
+                   Quoted(absl::StrCat(directory, "/", name)), ": ",
+                   error == EINVAL  ? "it is a link, or not a FIFO"
+                   : error == ENXIO ? "nobody has it open for reading"
+                                    : strerror(error),
+                   "; the request was not run");
+  return error == EMFILE || error == ENFILE
+             ? absl::ResourceExhaustedError(message)
+             : absl::AbortedError(message);
+}
+
+}  // namespace foster

@@ -1,0 +1,24 @@
+// The control FIFO and its reply directory, on disk.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "init/control/protocol/reply_names.h"
+#include "reaper/identity/identity.h"
+#include "reaper/os/fd.h"
+
+namespace foster {
+
+// Makes what is missing, takes the lock, and gives all to `owner`. The result
+// is open for writing too, so it never reads as ended.
+absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
+                             const Identity& owner);
+
+// Opens the FIFO `name` in the reply directory, following no link. If that
+// fails for lack of descriptors, the code is kResourceExhausted.
+absl::StatusOr<Fd> OpenReplyFifo(const std::string& control,
+                                 const std::string& name,
+                                 const Identity& owner);
+
+}  // namespace foster

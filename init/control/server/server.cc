@@ -1,0 +1,199 @@
+#include "init/control/server/server.h"
+
+#include "absl/algorithm/container.h"
+#include "config/text/status.h"
+#include "init/control/protocol/refusal.h"
+#include "init/control/server/spawn_policy.h"
+#include "reaper/output/event.h"
+
+namespace foster {
+namespace {
+
+std::string OkReply() { return JsonObject().Bool("ok", true).Line(); }
+
+bool MayWait(const Request& request, const Job* job) {
+  if (job != nullptr && !job->live()) return false;
+  return request.wait || request.verb == Verb::kSpawn ||
+         request.verb == Verb::kWait || request.verb == Verb::kExplain;
+}
+
+}  // namespace
+
+ControlServer::ControlServer(const Plan& plan, Jobs& jobs,
+                             Supervisor& supervisor, EventLog& events)
+    : plan_(plan),
+      jobs_(jobs),
+      supervisor_(supervisor),
+      events_(events),
+      waiters_(
+          [this](int64_t client, const absl::StatusOr<std::string>& reply) {
+            Answer(client, reply);
+          }) {
+  jobs_.AddListener([this](const Job& job, const Report& report) {
+    waiters_.OnReport(job, report);
+  });
+}
+
+absl::Status ControlServer::Open(const std::string& path) {
+  const Identity& owner = plan_.main.identity;
+  clients_.emplace(path, owner,
+                   [this](int64_t client) { waiters_.Forget(client); });
+  fifo_.emplace(path, plan_.init.control_mode, owner,
+                [this](absl::string_view line, const absl::Status& flaw) {
+                  OnLine(line, flaw);
+                });
+  return fifo_->Open();
+}
+
+void ControlServer::Close() {
+  fifo_->StopReading();
+  clients_->Flush();
+  fifo_.reset();
+}
+
+void ControlServer::OnLine(absl::string_view line, const absl::Status& flaw) {
+  const absl::StatusOr<std::string> reply_name = TakeReplyName(line);
+  const absl::StatusOr<int64_t> client =
+      reply_name.ok() ? clients_->Open(*reply_name) : reply_name.status();
+  absl::Status status = flaw;
+  if (status.ok())
+    status = client.ok() ? Serve(*client, line) : client.status();
+  if (!status.ok()) Answer(client.value_or(kNoClient), status);
+}
+
+absl::Status ControlServer::Serve(int64_t client, absl::string_view line) {
+  Words words;
+  Request request;
+  RETURN_IF_ERROR(Store(SplitWords(line), words));
+  RETURN_IF_ERROR(Store(ParseRequest(words), request));
+  RETURN_IF_ERROR(CheckAllowed(request.verb));
+  // With no main job, `close main` still means `stop`.
+  if (request.verb == Verb::kClose && request.name == kMainJobName &&
+      plan_.init.pause) {
+    request = {.verb = Verb::kStop};
+  }
+  Job* job = nullptr;
+  if (request.verb != Verb::kSpawn && !request.name.empty()) {
+    RETURN_IF_ERROR(Store(jobs_.table().Find(request.name), job));
+  }
+  // To close an essential job is to stop everything.
+  if (request.verb == Verb::kStop ||
+      (request.verb == Verb::kClose && job->essential)) {
+    RETURN_IF_ERROR(CheckAllowed(Verb::kStop));
+  }
+  if (client != kNoClient && MayWait(request, job)) {
+    RETURN_IF_ERROR(clients_->CheckRoomToWait());
+  }
+  return Dispatch(client, std::move(request), job);
+}
+
+absl::Status ControlServer::CheckAllowed(Verb verb) const {
+  const std::optional<VerbSet>& allowed = plan_.init.control_allow;
+  if (!allowed || (*allowed)[static_cast<size_t>(verb)])
+    return absl::OkStatus();
+  return absl::PermissionDeniedError(absl::StrCat(
+      "--control-allow (ControlAllow) does not list ", VerbName(verb)));
+}
+
+absl::Status ControlServer::Dispatch(int64_t client, Request request,
+                                     Job* job) {
+  switch (request.verb) {
+    case Verb::kSpawn:
+      return Spawn(client, std::move(request));
+    case Verb::kSignal:
+      return Signal(client, *job, request.signal);
+    case Verb::kClose:
+      CloseJob(client, request, *job);
+      break;
+    case Verb::kWait:
+      waiters_.AwaitEnd(client, *job);
+      break;
+    case Verb::kList:
+      if (client != kNoClient) Answer(client, jobs_.table().ListReply());
+      break;
+    case Verb::kReady:
+      Answer(client,
+             JsonObject().Bool("ok", true).Bool("ready", IsReady(job)).Line());
+      break;
+    case Verb::kExplain:
+      if (client != kNoClient) Explain(client, job);
+      break;
+    case Verb::kStop:
+      supervisor_.RequestStop();
+      Answer(client, OkReply());
+      break;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ControlServer::Spawn(int64_t client, Request request) {
+  if (supervisor_.winding_down()) {
+    return absl::UnavailableError(
+        "foster is stopping, and starts no more jobs");
+  }
+  JobSpec spec;
+  Job* job = nullptr;
+  RETURN_IF_ERROR(
+      Store(SpecForRequest(std::move(request.job), plan_.main), spec));
+  RETURN_IF_ERROR(Store(jobs_.Spawn(std::move(spec)), job));
+  request.wait ? waiters_.AwaitEnd(client, *job)
+               : waiters_.AwaitReady(client, *job);
+  return absl::OkStatus();
+}
+
+void ControlServer::CloseJob(int64_t client, const Request& request, Job& job) {
+  if (job.role == JobRole::kMain) supervisor_.RequestStop();
+  job.listed = false;
+  jobs_.Stop(job, {.kill_signal = request.job.kill_signal,
+                   .timeout = request.job.timeout_stop});
+  request.wait ? waiters_.AwaitEnd(client, job)
+               : Answer(client, JobReply(job).Line());
+}
+
+absl::Status ControlServer::Signal(int64_t client, const Job& job, int signal) {
+  if (!job.live() || !job.launched) {
+    return absl::NotFoundError(
+        absl::StrCat("the job ", job.name,
+                     job.live() ? " has not started yet" : " has ended"));
+  }
+  jobs_.Send(job, {.kind = Command::Kind::kProvoke, .signal = signal});
+  Answer(client, OkReply());
+  return absl::OkStatus();
+}
+
+bool ControlServer::IsReady(const Job* job) const {
+  if (supervisor_.winding_down()) return false;
+  if (job != nullptr) {
+    return job->state == JobState::kRunning || (job->oneshot && job->was_ready);
+  }
+  return absl::c_none_of(jobs_.table().jobs(), [](const auto& entry) {
+    return entry.second.state == JobState::kStarting;
+  });
+}
+
+void ControlServer::Explain(int64_t client, const Job* job) {
+  std::set<int64_t> asked;
+  for (const auto& [id, other] : jobs_.table().jobs()) {
+    if ((job == nullptr || job == &other) && other.live() && other.launched)
+      asked.insert(id);
+  }
+  // The waiter comes first, since a job with no keeper answers at once.
+  waiters_.AwaitExplanations(client, asked);
+  for (const int64_t id : asked) {
+    jobs_.Send(*jobs_.table().FindById(id),
+               {.kind = Command::Kind::kExplain, .token = client});
+  }
+}
+
+void ControlServer::Answer(int64_t client,
+                           const absl::StatusOr<std::string>& reply) {
+  if (reply.ok()) return clients_->Answer(client, *reply);
+  const absl::Status& refusal = reply.status();
+  refusals_.Warn(absl::StrCat("refused a request (", RefusalCode(refusal),
+                              "): ", refusal.message()));
+  JsonObject event = NewEvent("refused");
+  events_.Write(AddRefusal(refusal, event).Line(), Priority::kLow);
+  clients_->Answer(client, RefusalReply(refusal));
+}
+
+}  // namespace foster

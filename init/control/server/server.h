@@ -1,0 +1,49 @@
+// Carries out control requests.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "init/control/protocol/request.h"
+#include "init/control/server/clients.h"
+#include "init/control/server/request_fifo.h"
+#include "init/control/server/waiters.h"
+#include "init/supervisor/supervisor.h"
+#include "reaper/output/log.h"
+
+namespace foster {
+
+class ControlServer {
+ public:
+  // All of these must outlive this.
+  ControlServer(const Plan& plan, Jobs& jobs, Supervisor& supervisor,
+                EventLog& events);
+
+  absl::Status Open(const std::string& path);
+
+  // Stops listening, so that clients learn that foster is gone.
+  void Close();
+
+ private:
+  void OnLine(absl::string_view line, const absl::Status& flaw);
+  absl::Status Serve(int64_t client, absl::string_view line);
+  absl::Status CheckAllowed(Verb verb) const;
+  absl::Status Dispatch(int64_t client, Request request, Job* job);
+  absl::Status Spawn(int64_t client, Request request);
+  void CloseJob(int64_t client, const Request& request, Job& job);
+  absl::Status Signal(int64_t client, const Job& job, int signal);
+  bool IsReady(const Job* job) const;
+  void Explain(int64_t client, const Job* job);
+  void Answer(int64_t client, const absl::StatusOr<std::string>& reply);
+
+  const Plan& plan_;
+  Jobs& jobs_;
+  Supervisor& supervisor_;
+  EventLog& events_;
+  std::optional<RequestFifo> fifo_;
+  std::optional<Clients> clients_;
+  Waiters waiters_;
+  LimitedLog refusals_;
+};
+
+}  // namespace foster

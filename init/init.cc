@@ -1,0 +1,148 @@
+#include "init/init.h"
+
+#include <sys/prctl.h>
+
+#include <memory>
+
+#include "config/text/status.h"
+#include "config/validate.h"
+#include "init/control/server/server.h"
+#include "init/supervisor/departure.h"
+#include "init/supervisor/supervisor.h"
+#include "reaper/keeper/inbox.h"
+#include "reaper/keeper/keeper_pool.h"
+#include "reaper/keeper/local_runner.h"
+#include "reaper/spawn/stdio_owner.h"
+
+namespace foster {
+namespace {
+
+absl::Status Fail(const absl::Status& status,
+                  const std::string& termination_log) {
+  WriteTerminationLog(termination_log, absl::StrCat(status.message(), "\n"));
+  return status;
+}
+
+// For when the settings as a whole are wrong.
+std::string FindTerminationLog(const Assignments& flags,
+                               const Environment& environment) {
+  std::string path(
+      FindVariable(environment, "FOSTER_TERMINATION_LOG").value_or(""));
+  for (const Assignment& flag : flags) {
+    if (absl::string_view(flag.setting->key) == "TerminationLog")
+      path = flag.value;
+  }
+  return path;
+}
+
+std::unique_ptr<JobRunner> MakeRunner(const Plan& plan, EventLog& events) {
+  // In one process, "no child left" means that the job is empty only if every
+  // child is the job's.
+  if (plan.init.control.empty() && !plan.init.pause && plan.jobs.size() == 1 &&
+      !HasChildren()) {
+    return std::make_unique<LocalRunner>();
+  }
+  std::function<void(std::string)> on_stray_event;
+  if (!plan.init.events.empty()) {
+    on_stray_event = [&events](std::string line) {
+      events.Write(std::move(line), Priority::kLow);
+    };
+  }
+  return std::make_unique<KeeperPool>(plan.init.log_reaps, on_stray_event);
+}
+
+class Init {
+ public:
+  Init(Plan plan, Origin origin)
+      : plan_(std::move(plan)),
+        origin_(std::move(origin)),
+        runner_(MakeRunner(plan_, events_)),
+        jobs_(plan_.init, origin_, *runner_, events_),
+        supervisor_(plan_, jobs_, events_),
+        inbox_(*runner_, [this](int signal) { supervisor_.OnSignal(signal); }) {
+  }
+
+  // All that can fail before the first job starts.
+  absl::Status Open() {
+    const InitSettings& settings = plan_.init;
+    RETURN_IF_ERROR(supervisor_.Reserve());
+    if (!settings.events.empty()) {
+      RETURN_IF_ERROR(About("Events", events_.Open(settings.events)));
+    }
+    RETURN_IF_ERROR(inbox_.Open());
+    if (!settings.control.empty() || plan_.jobs.size() > 1)
+      origin_.RaiseDescriptorLimit();
+    if (!settings.control.empty()) {
+      origin_.control = origin_.Resolve(settings.control);
+      server_.emplace(plan_, jobs_, supervisor_, events_);
+      RETURN_IF_ERROR(About("Control", server_->Open(origin_.control)));
+    }
+    if (settings.parent_death_signal != 0) {
+      prctl(PR_SET_PDEATHSIG, settings.parent_death_signal, 0, 0, 0);
+    }
+    return absl::OkStatus();
+  }
+
+  int Run(const std::string& termination_log) {
+    std::optional<TerminalOwnerGuard> terminal_owner;
+    if (plan_.main.identity.account || plan_.jobs.size() > 1)
+      terminal_owner.emplace();
+    RunLoopUntil([this] { return supervisor_.Advance(); });
+    if (server_) server_->Close();
+    terminal_owner.reset();
+
+    const int code = supervisor_.verdict().ExitCode();
+    WriteTerminationLog(termination_log, supervisor_.verdict().Reason());
+    events_.Close(code);
+    CloseLog();
+    const absl::Duration linger = plan_.main.settings.linger;
+    AwaitBystanders(*runner_,
+                    linger == absl::InfiniteDuration()
+                        ? TimeToKill(PlanLeakStop(plan_.main.settings))
+                        : linger);
+    SweepNamespace();
+    return code;
+  }
+
+ private:
+  absl::Status About(absl::string_view key, const absl::Status& status) const {
+    return status.ok()
+               ? status
+               : SettingError(plan_.init.origins, key, status.message());
+  }
+
+  Plan plan_;
+  Origin origin_;
+  EventLog events_;
+  std::unique_ptr<JobRunner> runner_;
+  Jobs jobs_;
+  Supervisor supervisor_;
+  Inbox inbox_;
+  std::optional<ControlServer> server_;
+};
+
+}  // namespace
+
+absl::StatusOr<int> RunMain(const Flags& flags,
+                            const Environment& environment) {
+  absl::StatusOr<Config> config =
+      ReadConfig(flags.assignments, flags.rest, environment);
+  if (!config.ok()) {
+    return Fail(config.status(),
+                FindTerminationLog(flags.assignments, environment));
+  }
+  SetLogVerbosity(config->init.verbosity);
+  Origin origin = Origin::Capture(environment);
+  const std::string termination_log =
+      origin.Resolve(config->init.termination_log);
+  absl::StatusOr<Plan> plan = MakePlan(*std::move(config));
+  if (!plan.ok()) return Fail(plan.status(), termination_log);
+  // Never destroyed: the exit frees it all faster.
+  static Init* const init = new Init(*std::move(plan), std::move(origin));
+  if (const absl::Status status = init->Open(); !status.ok()) {
+    return Fail(status, termination_log);
+  }
+  return init->Run(termination_log);
+}
+
+}  // namespace foster

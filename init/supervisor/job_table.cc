@@ -1,0 +1,151 @@
+#include "init/supervisor/job_table.h"
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "config/text/printable.h"
+
+namespace foster {
+namespace {
+
+constexpr pid_t kLargestPid = 4 << 20;
+
+std::string ListEntry(const Job& job, pid_t pid, JobState state) {
+  constexpr const char* kStates[] = {"starting", "running", "stopping",
+                                     "ended"};
+  return JsonObject()
+      .String("job", job.name)
+      .Int("id", job.id)
+      .Int("pid", pid)
+      .Raw("argv", job.argv_json)
+      .String("state", kStates[static_cast<int>(state)])
+      .Text();
+}
+
+std::string EncodeList(const std::vector<std::string>& entries) {
+  return JsonObject().Bool("ok", true).Raw("jobs", JsonArray(entries)).Line();
+}
+
+}  // namespace
+
+JobTable::JobTable(int max_jobs, bool serves_list)
+    : max_jobs_(max_jobs), serves_list_(serves_list) {}
+
+absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
+  if (settings.role != JobRole::kMain && settings.name == kMainJobName) {
+    return absl::AlreadyExistsError(
+        "the name main is the main job's; pick another");
+  }
+  if (const auto newest = newest_by_name_.find(settings.name);
+      newest != newest_by_name_.end()) {
+    const Job& holder = jobs_.find(newest->second)->second;
+    if (holder.live() && holder.listed) {
+      return absl::AlreadyExistsError(
+          absl::StrCat("the job ", settings.name,
+                       " is live; close it, or pick another name"));
+    }
+  }
+  if (settings.role == JobRole::kSpawned) {
+    if (absl::Status counts = CheckCounts(); !counts.ok()) return counts;
+  }
+  Job job = {.id = next_id_,
+             .name = settings.name,
+             .role = settings.role,
+             .essential = settings.essential,
+             .oneshot = settings.type == JobType::kOneshot,
+             .argv_json = JsonStrings(settings.command.words)};
+  if (!serves_list_) return job;
+  // The longest pid and state, and a comma.
+  job.list_bytes = ListEntry(job, kLargestPid, JobState::kStarting).size() + 1;
+  const size_t projected = ProjectedListBytes(false) + job.list_bytes;
+  if (projected <= kLargestList) return job;
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "with the job ", settings.name, ", the reply to list could reach ",
+      projected, " bytes, past its limit of ", kLargestList,
+      " (1 MiB); close jobs, or shorten their commands"));
+}
+
+absl::Status JobTable::CheckCounts() const {
+  int live = 0;
+  int closing = 0;
+  for (const auto& [id, job] : jobs_) {
+    if (job.role == JobRole::kSpawned && job.live())
+      ++(job.listed ? live : closing);
+  }
+  if (live < max_jobs_ && closing < max_jobs_) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "MaxJobs is ", max_jobs_, " and that many jobs are ",
+      live >= max_jobs_ ? "live; close one" : "still closing; wait for one",
+      ", or raise --max-jobs"));
+}
+
+Job& JobTable::Add(Job job) {
+  size_t projected =
+      serves_list_ ? ProjectedListBytes(true) + job.list_bytes : 0;
+  for (auto id = ended_.begin(); projected > kLargestList && id != ended_.end();
+       ++id) {
+    Job& old = *FindById(*id);
+    if (std::exchange(old.listed, false)) projected -= old.list_bytes;
+    std::string().swap(old.argv_json);
+  }
+  newest_by_name_[job.name] = next_id_;
+  return jobs_[next_id_++] = std::move(job);
+}
+
+absl::StatusOr<int64_t> JobTable::Reserve(const JobSettings& settings) {
+  absl::StatusOr<Job> job = Admit(settings);
+  if (!job.ok()) return job.status();
+  return Add(*std::move(job)).id;
+}
+
+absl::StatusOr<Job*> JobTable::Find(absl::string_view name) {
+  int64_t id = 0;
+  if (absl::string_view digits = name; absl::ConsumePrefix(&digits, "%")) {
+    if (!absl::SimpleAtoi(digits, &id)) id = 0;
+  } else if (const auto found = newest_by_name_.find(name);
+             found != newest_by_name_.end()) {
+    id = found->second;
+  }
+  if (Job* job = FindById(id)) return job;
+  return absl::NotFoundError(absl::StrCat(
+      "there is no job ", Quoted(name), ", live or among the last ",
+      kEndsRemembered, " that ended; see list"));
+}
+
+Job* JobTable::FindById(int64_t id) {
+  const auto found = jobs_.find(id);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+void JobTable::MarkEnded(Job& job) {
+  job.state = JobState::kEnded;
+  if (job.end.outcome == Outcome::kFailed) job.listed = false;
+  if (!job.listed) std::string().swap(job.argv_json);
+  ended_.push_back(job.id);
+  if (ended_.size() <= kEndsRemembered) return;
+  const auto oldest = jobs_.find(ended_.front());
+  ended_.pop_front();
+  const auto newest = newest_by_name_.find(oldest->second.name);
+  if (newest != newest_by_name_.end() && newest->second == oldest->first) {
+    newest_by_name_.erase(newest);
+  }
+  jobs_.erase(oldest);
+}
+
+std::string JobTable::ListReply() const {
+  std::vector<std::string> entries;
+  for (const auto& [id, job] : jobs_) {
+    if (job.listed) entries.push_back(ListEntry(job, job.pid, job.state));
+  }
+  return EncodeList(entries);
+}
+
+size_t JobTable::ProjectedListBytes(bool with_ended) const {
+  size_t bytes = EncodeList({}).size();
+  for (const auto& [id, job] : jobs_) {
+    if (job.listed && (with_ended || job.live())) bytes += job.list_bytes;
+  }
+  return bytes;
+}
+
+}  // namespace foster

@@ -1,0 +1,50 @@
+#include "init/supervisor/verdict.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace foster {
+namespace {
+
+std::string Describe(const Job& job) {
+  const JobEnd& end = job.end;
+  const std::string leader =
+      end.leader.known() ? "; it " + end.leader.Describe() : "";
+  return absl::StrCat("job ", job.name, " ended as ", OutcomeName(end.outcome),
+                      " with status ", end.status, leader, "\n", job.trouble);
+}
+
+}  // namespace
+
+void Verdict::BlameJob(int64_t id) {
+  if (!has_cause()) blamed_ = id;
+}
+
+void Verdict::Fix(int code, std::string reason) {
+  if (has_cause()) return;
+  code_ = code;
+  reason_ = std::move(reason);
+}
+
+void Verdict::OnJobEnded(const Job& job) {
+  const JobEnd& end = job.end;
+  const bool untidy = end.NeededKill() || end.leaked > 0;
+  if (untidy && first_untidy_end_.empty()) first_untidy_end_ = Describe(job);
+  if (job.id != blamed_) return;
+  code_ = end.status;
+  const bool as_asked = stop_signal_ != 0 && end.outcome == Outcome::kStopped &&
+                        end.status == ExitCodeForSignal(stop_signal_);
+  if (end.status != 0 && !as_asked) reason_ = Describe(job);
+}
+
+int Verdict::ExitCode() const {
+  const int code = code_.value_or(0);
+  return code == 0 && strict_ && !first_untidy_end_.empty() ? kExitStrict
+                                                            : code;
+}
+
+std::string Verdict::Reason() const {
+  if (!reason_.empty() || ExitCode() == 0) return reason_;
+  return first_untidy_end_;
+}
+
+}  // namespace foster

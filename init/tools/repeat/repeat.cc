@@ -1,0 +1,112 @@
+// `foster repeat`: runs a command many times, to catch a flake.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <climits>
+
+#include "config/load.h"
+#include "config/text/printable.h"
+#include "config/validate.h"
+#include "init/tools/commands.h"
+#include "init/tools/repeat/load.h"
+#include "init/tools/repeat/progress.h"
+#include "init/tools/repeat/repeater.h"
+#include "init/tools/repeat/report.h"
+#include "init/tools/repeat/scratch.h"
+#include "reaper/os/files.h"
+
+namespace foster {
+namespace {
+
+constexpr int kDefaultRuns = 100;
+
+absl::StatusOr<Settings> ReadSettings(const Flags& flags,
+                                      const Environment& environment) {
+  Settings settings;
+  settings.job.name = "run";
+  settings.job.role = JobRole::kRepeated;
+  settings.job.command = {flags.rest};
+  RETURN_IF_ERROR(ApplyEnvironmentAndFlags(environment, kJobScope,
+                                           flags.assignments, settings));
+  RETURN_IF_ERROR(ValidateRepeat(settings));
+  RepeatSettings& repeat = settings.repeat;
+  if (!repeat.runs && !repeat.duration && !repeat.until_failure)
+    repeat.runs = kDefaultRuns;
+  if (!repeat.seed) {
+    repeat.seed =
+        absl::ToInt64Microseconds(ReadClock(CLOCK_REALTIME)) % INT_MAX;
+  }
+  return settings;
+}
+
+// Better now than after an hour of runs.
+absl::Status CheckDestinations(const RepeatSettings& repeat) {
+  if (!repeat.keep.empty()) {
+    RETURN_IF_ERROR(MakeDirectories(repeat.keep).status());
+    if (access((repeat.keep + "/.").c_str(), W_OK) != 0) {
+      return SystemError("--keep: cannot write in ", Quoted(repeat.keep));
+    }
+  }
+  if (!repeat.json.empty() &&
+      !Open(repeat.json, O_WRONLY | O_CREAT | O_NONBLOCK)) {
+    return SystemError("--json: cannot write ", Quoted(repeat.json));
+  }
+  return absl::OkStatus();
+}
+
+// Returns the exit code, if something other than the tally decides it.
+absl::StatusOr<std::optional<int>> Repeat(const RepeatSettings& repeat,
+                                          const JobSpec& spec,
+                                          const std::string& scratch,
+                                          Tally& tally) {
+  Load load;
+  RETURN_IF_ERROR(load.Start(repeat.load));
+  Repeater repeater(repeat, spec, scratch, tally);
+  {
+    const Progress progress(tally, repeat.runs);
+    repeater.RunAll();
+  }
+  if (const std::optional<StartFailure>& failure = repeater.failure()) {
+    LogText(Level::kError, failure->message);
+    return failure->status;
+  }
+  if (repeater.interrupted_by() != 0)
+    return ExitCodeForSignal(repeater.interrupted_by());
+  return std::nullopt;
+}
+
+}  // namespace
+
+absl::StatusOr<int> RepeatMain(const Flags& flags,
+                               const Environment& environment) {
+  Settings settings;
+  RETURN_IF_ERROR(Store(ReadSettings(flags, environment), settings));
+  const RepeatSettings& repeat = settings.repeat;
+  Origin origin = Origin::Capture(environment);
+  origin.RaiseDescriptorLimit();
+  JobSpec spec = {.settings = settings.job, .origin = &origin};
+  RETURN_IF_ERROR(Store(ResolveIdentity(settings.job), spec.identity));
+  if (repeat.cpus > 0) RETURN_IF_ERROR(PinToProcessors(repeat.cpus));
+  RETURN_IF_ERROR(CheckDestinations(repeat));
+  const std::string temporary(FindVariable(environment, "TMPDIR").value_or(""));
+  std::string scratch;
+  RETURN_IF_ERROR(Store(
+      MakeScratchRoot(temporary.empty() ? "/tmp" : origin.Resolve(temporary)),
+      scratch));
+
+  Tally tally(repeat);
+  const absl::Time began = Now();
+  const absl::StatusOr<std::optional<int>> cut_short =
+      Repeat(repeat, spec, scratch, tally);
+  RemoveTree(scratch)
+      .IgnoreError();  // Each run's directory has had its warning.
+  if (!cut_short.ok()) return cut_short.status();
+  absl::Status written;
+  if (!repeat.json.empty())
+    written = WriteFile(repeat.json, ReportJson(tally, repeat));
+  written.Update(Print(ReportText(tally, repeat, flags, Now() - began)));
+  RETURN_IF_ERROR(written);
+  return cut_short->value_or(tally.bad() == 0 ? 0 : 1);
+}
+
+}  // namespace foster

@@ -1,0 +1,19 @@
+// The directories that runs work in.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "reaper/identity/identity.h"
+
+namespace foster {
+
+// A new directory in `parent` that others may pass through but not list.
+absl::StatusOr<std::string> MakeScratchRoot(const std::string& parent);
+
+absl::Status MakeRunDirectory(const std::string& path, const Identity& owner);
+
+// Removes `path` and all below it. It follows no link, and enters no mount.
+absl::Status RemoveTree(const std::string& path);
+
+}  // namespace foster

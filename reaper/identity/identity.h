@@ -1,0 +1,30 @@
+// Who a job runs as.
+#pragma once
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "config/settings.h"
+#include "reaper/identity/accounts.h"
+
+namespace foster {
+
+struct Identity {
+  std::optional<Account> account;             // Unset: as foster.
+  std::optional<CapabilitySet> capabilities;  // Unset: as foster.
+  bool no_new_privileges = false;
+};
+
+// Looks the job's user up, and checks that foster can give what it asks for.
+absl::StatusOr<Identity> ResolveIdentity(const JobSettings& job);
+
+// The capabilities that a job with `identity` has.
+CapabilitySet CapabilitiesOf(const Identity& identity);
+
+// Whether foster may signal a job with `identity`.
+bool CanSignal(const Identity& identity);
+
+// Becomes `identity` for good. For a child, just before its exec.
+absl::Status AssumeIdentity(const Identity& identity);
+
+}  // namespace foster

@@ -1,0 +1,31 @@
+// What a child does between its fork and its exec.
+#pragma once
+
+#include <sys/types.h>
+
+#include "reaper/spawn/exec.h"
+#include "reaper/spawn/job_environment.h"
+#include "reaper/spawn/job_spec.h"
+
+namespace foster {
+
+struct Launch {
+  const JobSpec& spec;
+  bool is_leader = true;  // Else it is ExecStop.
+  pid_t main_pid = 0;     // For ExecStop, while the leader lives.
+  int pty_slave = -1;
+  // If not, how the start went is read at the reap, which saves a wake-up.
+  bool exec_is_awaited = false;
+
+  // The main job stays in foster's session, to share its terminal.
+  bool StaysInSession() const {
+    return is_leader && spec.is_main() && pty_slave < 0;
+  }
+};
+
+// Returns only on failure. Anything here may block, which is why the child
+// does it. For a job with a PTY, `Output` is sent back over `channel`.
+StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
+                           const Program& program, int channel);
+
+}  // namespace foster

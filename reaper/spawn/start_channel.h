@@ -1,0 +1,23 @@
+// What a starting child tells its parent, over a socket that its exec closes.
+#pragma once
+
+#include <optional>
+
+#include "reaper/os/fd.h"
+#include "reaper/spawn/exec.h"
+
+namespace foster {
+
+bool SendDescriptor(int channel, int fd);
+void SendFailure(int channel, const StartFailure& failure);
+
+struct StartMessage {
+  bool closed = false;  // It has exec'd, or died.
+  Fd descriptor;
+  std::optional<StartFailure> failure;
+};
+
+// Nothing if no message waits.
+std::optional<StartMessage> ReceiveStartMessage(int channel);
+
+}  // namespace foster
