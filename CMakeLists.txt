@@ -47,16 +47,25 @@ endif()
 
 set(product_options -fno-exceptions -fno-rtti -fno-threadsafe-statics)
 
+# Parsing Abseil's headers costs more than most files do, so each layer compiles
+# as one unit. The folders named after BELOW get a unit each, which keeps all
+# cores busy. File-local names must therefore be unique within a unit.
 function(add_layer name below)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/init/main\\.cc$")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP rest)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB_RECURSE apart ${name}/${folder}/*.cc)
+    set_source_files_properties(${apart} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
   add_library(foster_${name} STATIC ${sources})
+  set_target_properties(foster_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   target_compile_options(foster_${name} PRIVATE ${product_options})
   target_link_libraries(foster_${name} PUBLIC foster_${below})
 endfunction()
 add_layer(config libraries)
-add_layer(reaper config)
-add_layer(init reaper)
+add_layer(reaper config explain job)
+add_layer(init reaper control tools)
 
 add_executable(foster init/main.cc)
 target_compile_options(foster PRIVATE ${product_options})

@@ -20,10 +20,12 @@ namespace foster {
 
 inline constexpr absl::string_view kMainJobName = "main";
 inline constexpr absl::Duration kDefaultLinger = absl::Milliseconds(500);
+inline constexpr absl::Duration kDefaultTimeoutStart = absl::Seconds(90);
 
 struct CommandLine {
   Words words;
   bool has_variables = false;  // Expanded when the command starts.
+  bool may_fail = false;       // It has systemd's leading `-`.
 };
 
 enum class KillMode { kGroup, kLeader };
@@ -60,7 +62,7 @@ struct JobSettings {
 
   JobType type = JobType::kSimple;
   std::string ready_path;
-  absl::Duration timeout_start = absl::Seconds(90);
+  std::optional<absl::Duration> timeout_start;
   bool essential = false;
 
   // Key to the place that set it, for errors that are found after parsing.
@@ -75,6 +77,7 @@ struct InitSettings {
   int max_jobs = 1024;
   std::string events;
   SignalSet stop_on = SignalSet().Add(SIGTERM).Add(SIGINT);
+  absl::Duration stop_within = absl::InfiniteDuration();
   std::map<int, int> rewrite;  // To 0: drop.
   bool pause = false;
   bool strict = false;

@@ -29,3 +29,15 @@ absl::Status Store(absl::StatusOr<T> result, Target& target) {
   do {                                                                      \
     if (absl::Status failure = (expression); !failure.ok()) return failure; \
   } while (false)
+
+// Declares or assigns `target` from a StatusOr, or returns its error.
+// NOLINTBEGIN(bugprone-macro-parentheses): the target may be a declaration.
+#define ASSIGN_OR_RETURN(target, expression) \
+  ASSIGN_VIA(FOSTER_JOIN(result_of_line_, __LINE__), target, expression)
+#define ASSIGN_VIA(result, target, expression) \
+  auto result = (expression);                  \
+  if (!result.ok()) return result.status();    \
+  target = *std::move(result)
+#define FOSTER_JOIN(a, b) FOSTER_JOIN_EXPANDED(a, b)
+#define FOSTER_JOIN_EXPANDED(a, b) a##b
+// NOLINTEND(bugprone-macro-parentheses)

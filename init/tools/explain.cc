@@ -29,7 +29,7 @@ absl::StatusOr<int> ExplainMain(const Flags& flags,
         "explain needs a /proc that shows this PID namespace; mount one");
   }
   const Explanation explanation =
-      Explain({*pid}, settings.tool.signal, nullptr, absl::InfiniteFuture());
+      Explain({.roots = {*pid}, .signal = settings.tool.signal});
   if (explanation.findings.empty()) {
     return Error("there is no process ", *pid, " that this user can see");
   }

@@ -46,9 +46,8 @@ std::vector<pid_t> SearchOrder(const Explanation& explanation) {
 void FindPeers(const BlockedOnPipes& blocked, Budget budget,
                Explanation& explanation) {
   if (blocked.empty()) return;
-  size_t searched = 0;
   for (const pid_t pid : SearchOrder(explanation)) {
-    if (!budget.Allows(searched++)) return;
+    if (!budget.Allows()) return;
     const auto status = ReadStatus(pid);
     const auto holder = ReadProcess(pid);
     if (!status || !holder) continue;
@@ -98,19 +97,22 @@ CauseSet FindCauses(const Process& process, const Evidence& evidence,
   return causes;
 }
 
-Explanation Explain(const std::vector<pid_t>& roots, int signal,
-                    const SignalHistory* history, absl::Time deadline) {
-  const Budget budget(deadline);
+Explanation Explain(const Question& question) {
+  const int signal = question.signal;
+  const SignalHistory* history = question.history;
+  const absl::Time deadline = question.deadline;
+  const Budget budget(deadline, absl::Milliseconds(20));
   // The walk is the cheaper part; it must leave time for the evidence.
   const absl::Time now = Now();
-  Snapshot snapshot = TakeSnapshot(roots, Budget(now + (deadline - now) / 3));
+  Snapshot snapshot =
+      TakeSnapshot(question.roots, Budget(now + (deadline - now) / 3));
   Explanation explanation = {.signal = signal, .complete = snapshot.complete};
   BlockedOnPipes blocked;
   for (Process& process : snapshot.processes) {
     const bool about_to_be_reaped =
         process.IsZombie() && process.ppid == getpid();
     if (about_to_be_reaped || process.pid == getpid()) continue;
-    if (!budget.Allows(explanation.findings.size())) {
+    if (!budget.Allows()) {
       explanation.complete = false;
       break;
     }

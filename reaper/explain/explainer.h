@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "config/settings.h"
 #include "reaper/explain/evidence.h"
 #include "reaper/explain/explanation.h"
 #include "reaper/proc/signal_history.h"
@@ -13,8 +14,17 @@ namespace foster {
 CauseSet FindCauses(const Process& process, const Evidence& evidence,
                     int signal, const SignalHistory* history);
 
-// Looks at `roots` and their descendants, and touches none of them.
-Explanation Explain(const std::vector<pid_t>& roots, int signal,
-                    const SignalHistory* history, absl::Time deadline);
+struct Question {
+  std::vector<pid_t> roots;  // These and their descendants are looked at.
+  int signal = 0;            // The one that the causes speak of, if any.
+  // Null if foster did not send the signal.
+  const SignalHistory* history = nullptr;
+  // The settings in force, for the advice. Null if the tree is no job of ours.
+  const JobSettings* job = nullptr;
+  absl::Time deadline = absl::InfiniteFuture();
+};
+
+// Touches none of the processes.
+Explanation Explain(const Question& question);
 
 }  // namespace foster

@@ -307,7 +307,11 @@ Explanation Engine::Examine(absl::Time deadline) const {
   if (!ProcIsOurs()) return {};
   if (!sent_kill_) deadline = std::min(deadline, life_.KillTime());
   const SignalHistory& history = signaller_.history();
-  return Explain(signaller_.Children(), history.signal(), &history, deadline);
+  return Explain({.roots = signaller_.Children(),
+                  .signal = history.signal(),
+                  .history = &history,
+                  .job = &spec_.settings,
+                  .deadline = deadline});
 }
 
 void Engine::End() {

@@ -17,8 +17,10 @@ constexpr absl::Duration kExamineAhead = absl::Milliseconds(50);
 JobLife::JobLife(const JobSettings& job, absl::Time now)
     : job_(job),
       runtime_deadline_(now + job.runtime_max),
-      start_deadline_(job.ready_path.empty() ? kNever
-                                             : now + job.timeout_start) {}
+      start_deadline_(
+          job.ready_path.empty()
+              ? kNever
+              : now + job.timeout_start.value_or(kDefaultTimeoutStart)) {}
 
 void JobLife::BecameReady() { start_deadline_ = kNever; }
 

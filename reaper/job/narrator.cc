@@ -76,9 +76,11 @@ void Narrator::LimitHit(JobLife::Limit limit) {
   } else if (limit == JobLife::Limit::kStart) {
     Complain(
         Level::kError,
-        absl::StrCat("not ready after ", FormatTimeSpan(job.timeout_start),
-                     ": nothing accepts at or wrote ", Quoted(job.ready_path),
-                     "; --timeout-start (TimeoutStartSec) gives more time"));
+        absl::StrCat(
+            "not ready after ",
+            FormatTimeSpan(job.timeout_start.value_or(kDefaultTimeoutStart)),
+            ": nothing accepts at or wrote ", Quoted(job.ready_path),
+            "; --timeout-start (TimeoutStartSec) gives more time"));
   }
 }
 

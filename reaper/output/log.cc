@@ -9,7 +9,7 @@
 namespace foster {
 namespace {
 
-constexpr size_t kQueueBytes = 64 << 10;
+constexpr size_t kLogQueueBytes = 64 << 10;
 
 int log_verbosity = 0;
 Outlet* log_outlet =
@@ -33,7 +33,7 @@ void LogText(Level level, absl::string_view text) {
   if (!LogShows(level)) return;
   if (log_outlet == nullptr) {
     log_outlet = new Outlet(STDERR_FILENO, Writer::Sharing::kShared,
-                            kQueueBytes, ReportDropsOnceCaughtUp);
+                            kLogQueueBytes, ReportDropsOnceCaughtUp);
   }
   std::string message;
   for (const absl::string_view line :

@@ -46,11 +46,6 @@ void AppendChildren(const Process& parent, std::vector<pid_t>& pids) {
 
 }  // namespace
 
-bool Budget::Allows(size_t processes_so_far) const {
-  constexpr size_t kAlwaysAllowed = 64;
-  return processes_so_far < kAlwaysAllowed || Now() < deadline_;
-}
-
 Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
   Snapshot snapshot;
   if (!ProcIsOurs()) return snapshot;
@@ -59,7 +54,7 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
   std::vector<pid_t> queue = roots;
   absl::flat_hash_set<pid_t> seen;  // Adoption can show a process twice.
   for (size_t next = 0; next < queue.size(); ++next) {
-    if (!budget.Allows(next)) return snapshot;
+    if (!budget.Allows()) return snapshot;
     const pid_t pid = queue[next];
     std::optional<Process> process;
     if (!seen.insert(pid).second || !(process = ReadProcess(pid))) continue;

@@ -6,20 +6,10 @@
 
 #include "absl/time/time.h"
 #include "reaper/os/fd.h"
+#include "reaper/proc/budget.h"
 #include "reaper/proc/proc_text.h"
 
 namespace foster {
-
-// Limits a walk in time, but always allows enough for an ordinary job, so that
-// a busy machine does not get an empty answer.
-class Budget {
- public:
-  explicit Budget(absl::Time deadline) : deadline_(deadline) {}
-  bool Allows(size_t processes_so_far) const;
-
- private:
-  absl::Time deadline_;
-};
 
 struct Snapshot {
   std::vector<Process> processes;  // Parents before their children.

@@ -1,8 +1,11 @@
 // One function for each parser. Each aborts if a property of its parser fails.
 #pragma once
 
+#include <cstdlib>
+#include <initializer_list>
+#include <vector>
+
 #include "absl/strings/string_view.h"
-#include "absl/types/span.h"
 
 namespace foster {
 
@@ -11,6 +14,20 @@ struct FuzzTarget {
   void (*run)(absl::string_view input);
 };
 
-absl::Span<const FuzzTarget> FuzzTargets();
+inline std::vector<FuzzTarget>& FuzzTargets() {
+  static std::vector<FuzzTarget> targets;
+  return targets;
+}
+
+// Each *_targets.cc has one of these.
+struct AddFuzzTargets {
+  AddFuzzTargets(std::initializer_list<FuzzTarget> targets) {
+    FuzzTargets().insert(FuzzTargets().end(), targets);
+  }
+};
+
+inline void Require(bool holds) {
+  if (!holds) abort();
+}
 
 }  // namespace foster

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -51,6 +52,15 @@ void MountProc(ProcMount kind) {
   if (kind == ProcMount::kForeign) return;
   const char* type = kind == ProcMount::kOwn ? "proc" : "tmpfs";
   Must(mount(type, "/proc", type, 0, nullptr) == 0, "/proc");
+}
+
+void EnterPrivateNetwork() {
+  Must(unshare(CLONE_NEWNET) == 0, "network namespace");
+  ifreq loopback{};
+  strcpy(loopback.ifr_name, "lo");
+  loopback.ifr_flags = IFF_UP;
+  const Fd any(socket(AF_INET, SOCK_DGRAM, 0));
+  Must(ioctl(any.get(), SIOCSIFFLAGS, &loopback) == 0, "loopback");
 }
 
 // Other users may not be able to reach the build directory.
@@ -144,6 +154,7 @@ pid_t StartInJail(const Words& argv, const JailOptions& options,
   const pid_t first = ForkIntoNamespaces();
   if (first != 0) return first;
   MountProc(options.proc);
+  if (options.private_network) EnterPrivateNetwork();
   mkdir((home / "bin").c_str(), 0755);
   Expose(FosterBinary(), home / "bin/foster");
   Expose(VICTIM_BINARY, home / "bin/victim");

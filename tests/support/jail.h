@@ -21,7 +21,8 @@ struct JailOptions {
   Mode mode = Mode::kPid1;
   ProcMount proc = ProcMount::kOwn;
   Words environment;
-  bool terminal = false;  // As stdio, and as the controlling terminal.
+  bool private_network = false;  // With only a loopback, which is up.
+  bool terminal = false;         // As stdio, and as the controlling terminal.
   std::function<void()> before_exec;
 };
 

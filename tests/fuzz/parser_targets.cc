@@ -1,5 +1,4 @@
-#include "tests/fuzz/targets.h"
-
+// The parsers of settings, requests, /proc and JSON.
 #include <cstdlib>
 #include <tuple>
 
@@ -14,13 +13,10 @@
 #include "init/control/protocol/request.h"
 #include "reaper/identity/accounts.h"
 #include "reaper/proc/proc_text.h"
+#include "tests/fuzz/targets.h"
 
 namespace foster {
 namespace {
-
-void Require(bool holds) {
-  if (!holds) abort();
-}
 
 // An error goes to a terminal, so it must be one line of harmless text.
 void CheckError(const absl::Status& status) {
@@ -108,14 +104,12 @@ void FuzzJson(absl::string_view input) {
           (!IsUtf8(input) || (*read)["key"].text == input));
 }
 
-constexpr FuzzTarget kTargets[] = {
+const AddFuzzTargets kParserTargets = {
     {"file", FuzzFile},     {"words", FuzzWords},     {"time", FuzzTime},
     {"ladder", FuzzLadder}, {"request", FuzzRequest}, {"proc", FuzzProc},
     {"json", FuzzJson},
 };
 
 }  // namespace
-
-absl::Span<const FuzzTarget> FuzzTargets() { return kTargets; }
 
 }  // namespace foster

@@ -1,5 +1,5 @@
 // Measures foster beside the other inits, taking turns, and prints the tables
-// of docs/performance.md. Usage: bench FOSTER
+// of docs/performance.md.
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -249,12 +249,12 @@ void MeasureExitAndRepeat() {
 }  // namespace
 }  // namespace foster
 
-int main(int argc, char** argv) {
-  if (argc != 2 || !foster::CanMakeNamespaces()) {
-    std::cerr << "Usage: bench FOSTER; it needs root or user namespaces\n";
+int main() {
+  if (!foster::CanMakeNamespaces()) {
+    std::cerr << "The benchmark needs root or user namespaces\n";
     return 2;
   }
-  foster::inits[0][0] = argv[1];
+  foster::inits[0][0] = foster::FosterBinary();
   // How a file was written decides how many faults map it, so all get the same.
   const foster::TempDirectory copies;
   for (foster::Words& init : foster::inits) {
