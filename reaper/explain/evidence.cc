@@ -42,7 +42,8 @@ void ReadCall(pid_t thread, const SystemCall& call, const WaitChannel& channel,
 }
 
 // Yama lets only an ancestor read `syscall`, but anyone of the user's `wchan`.
-void ReadChannel(pid_t thread, const WaitChannel& channel, Evidence& evidence) {
+void ReadChannel(pid_t thread, const WaitChannel& channel, const Budget& budget,
+                 Evidence& evidence) {
   evidence.unreadable |= !channel.Known();
   evidence.in_wait_call |= channel.name == "do_wait";
   const bool reads = absl::StrContains(channel.name, "pipe_read");
@@ -50,7 +51,7 @@ void ReadChannel(pid_t thread, const WaitChannel& channel, Evidence& evidence) {
   if ((!reads && !writes) || !evidence.pipe.empty()) return;
   (reads ? evidence.reading_pipe : evidence.writing_pipe) = true;
   std::vector<std::string> candidates;
-  for (const PipeEnd& end : PipeEndsOf(thread, "pipe:")) {
+  for (const PipeEnd& end : PipeEndsOf(thread, "pipe:", budget)) {
     if (reads ? end.reads : end.writes) candidates.push_back(end.link);
   }
   if (!candidates.empty() &&
@@ -60,13 +61,14 @@ void ReadChannel(pid_t thread, const WaitChannel& channel, Evidence& evidence) {
   }
 }
 
-void ReadThread(pid_t thread, char state, Evidence& evidence) {
+void ReadThread(pid_t thread, char state, const Budget& budget,
+                Evidence& evidence) {
   evidence.running |= state == 'R';
   evidence.uninterruptible |= state == 'D';
   if (state != 'S') return;
   const WaitChannel channel(ReadProcFile(thread, "wchan"));
   const std::optional<std::string> text = ReadProcFile(thread, "syscall");
-  if (!text) return ReadChannel(thread, channel, evidence);
+  if (!text) return ReadChannel(thread, channel, budget, evidence);
   if (const auto call = ParseSystemCall(*text)) {
     ReadCall(thread, *call, channel, evidence);
   }
@@ -74,7 +76,7 @@ void ReadThread(pid_t thread, char state, Evidence& evidence) {
 
 }  // namespace
 
-Evidence GatherEvidence(const Process& process) {
+Evidence GatherEvidence(const Process& process, const Budget& budget) {
   Evidence evidence;
   evidence.may_signal = kill(process.pid, 0) == 0 || errno != EPERM;
   const auto status = ReadStatus(process.pid);
@@ -86,17 +88,24 @@ Evidence GatherEvidence(const Process& process) {
   evidence.caught = status->caught;
   evidence.blocked = status->blocked;
   const BorrowedIdentity owner(InspectorOf(*status));
-  std::vector<pid_t> threads = ListThreads(process);
-  if (threads.size() > kMostThreads) {
-    threads.resize(kMostThreads);
+  std::vector<pid_t> threads = {process.pid};
+  if (process.threads > 1) {
+    threads =
+        ListFirstNumbers(ProcPath(process.pid, "task"), kMostThreads, budget);
+  }
+  if (std::ssize(threads) < process.threads) {
     evidence.blocked = {};  // One of the rest may take the signal.
   }
   for (const pid_t id : threads) {
+    if (!budget.Allows()) {
+      evidence.blocked = {};
+      break;
+    }
     if (id == process.pid) {
-      ReadThread(id, process.state, evidence);
+      ReadThread(id, process.state, budget, evidence);
     } else if (const std::optional<Process> thread = ReadProcess(id)) {
       evidence.blocked.bits &= ReadStatus(id).value_or(*status).blocked.bits;
-      ReadThread(id, thread->state, evidence);
+      ReadThread(id, thread->state, budget, evidence);
     }
   }
   return evidence;

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "reaper/proc/budget.h"
 #include "reaper/proc/proc_text.h"
 
 namespace foster {
@@ -21,6 +22,6 @@ struct Evidence {
   bool may_signal = true;
 };
 
-Evidence GatherEvidence(const Process& process);
+Evidence GatherEvidence(const Process& process, const Budget& budget);
 
 }  // namespace foster

@@ -29,14 +29,15 @@ void AddAsPeer(const Process& holder, const PipeEnd& end, Finding& blocked) {
 }
 
 // The holder is most often in the tree, so the tree is searched first.
-std::vector<pid_t> SearchOrder(const Explanation& explanation) {
+std::vector<pid_t> SearchOrder(const Explanation& explanation,
+                               const Budget& budget) {
   std::vector<pid_t> order;
   order.reserve(explanation.findings.size());
   for (const Finding& finding : explanation.findings) {
     order.push_back(finding.process.pid);
   }
   const absl::flat_hash_set<pid_t> in_tree(order.begin(), order.end());
-  const std::vector<pid_t> all = ListNumbers("/proc");
+  const std::vector<pid_t> all = ListFirstNumbers("/proc", SIZE_MAX, budget);
   // The youngest are the likeliest of the rest.
   std::copy_if(all.rbegin(), all.rend(), std::back_inserter(order),
                [&in_tree](pid_t pid) { return !in_tree.contains(pid); });
@@ -46,13 +47,13 @@ std::vector<pid_t> SearchOrder(const Explanation& explanation) {
 void FindPeers(const BlockedOnPipes& blocked, Budget budget,
                Explanation& explanation) {
   if (blocked.empty()) return;
-  for (const pid_t pid : SearchOrder(explanation)) {
+  for (const pid_t pid : SearchOrder(explanation, budget)) {
     if (!budget.Allows()) return;
     const auto status = ReadStatus(pid);
     const auto holder = ReadProcess(pid);
     if (!status || !holder) continue;
     const BorrowedIdentity owner(InspectorOf(*status));
-    for (const PipeEnd& end : PipeEndsOf(pid, "")) {
+    for (const PipeEnd& end : PipeEndsOf(pid, "", budget)) {
       const auto [first, last] = blocked.equal_range(end.link);
       for (auto entry = first; entry != last; ++entry) {
         AddAsPeer(*holder, end, explanation.findings[entry->second]);
@@ -116,7 +117,7 @@ Explanation Explain(const Question& question) {
       explanation.complete = false;
       break;
     }
-    const Evidence evidence = GatherEvidence(process);
+    const Evidence evidence = GatherEvidence(process, budget);
     if (!evidence.pipe.empty()) {
       blocked.emplace(evidence.pipe, explanation.findings.size());
     }

@@ -10,12 +10,13 @@
 
 namespace foster {
 
-std::vector<PipeEnd> PipeEndsOf(pid_t pid, absl::string_view prefix) {
+std::vector<PipeEnd> PipeEndsOf(pid_t pid, absl::string_view prefix,
+                                const Budget& budget) {
   constexpr size_t kMostDescriptors = 1024;
-  std::vector<int> fds = ListNumbers(ProcPath(pid, "fd"));
-  fds.resize(std::min(fds.size(), kMostDescriptors));
   std::vector<PipeEnd> ends;
-  for (const int fd : fds) {
+  for (const int fd :
+       ListFirstNumbers(ProcPath(pid, "fd"), kMostDescriptors, budget)) {
+    if (!budget.Allows()) break;
     const std::string path = ProcPath(pid, absl::StrCat("fd/", fd));
     std::string link = ReadLink(path);
     // The link's own mode tells the direction. Following it could block.

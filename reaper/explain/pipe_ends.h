@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reaper/identity/borrowed_identity.h"
+#include "reaper/proc/budget.h"
 #include "reaper/proc/proc_text.h"
 
 namespace foster {
@@ -16,7 +17,8 @@ struct PipeEnd {
 };
 
 // The descriptors of `pid` whose link starts with `prefix`.
-std::vector<PipeEnd> PipeEndsOf(pid_t pid, absl::string_view prefix);
+std::vector<PipeEnd> PipeEndsOf(pid_t pid, absl::string_view prefix,
+                                const Budget& budget);
 
 // The identity with which foster can look into a process. Root without
 // CAP_SYS_PTRACE cannot look into another user's, but that user can.

@@ -1,8 +1,10 @@
 #include "reaper/proc/proc_fs.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "absl/strings/numbers.h"
 #include "reaper/os/files.h"
 
 namespace foster {
@@ -48,6 +50,22 @@ std::optional<ProcessStatus> ReadStatus(pid_t pid) {
 std::vector<pid_t> ListThreads(const Process& process) {
   if (process.threads <= 1) return {process.pid};
   return ListNumbers(ProcPath(process.pid, "task"));
+}
+
+std::vector<int> ListFirstNumbers(const std::string& path, size_t most,
+                                  const Budget& budget) {
+  std::vector<int> numbers;
+  DIR* const directory = opendir(path.c_str());
+  if (directory == nullptr) return numbers;
+  while (numbers.size() < most && budget.Allows()) {
+    const dirent* const entry = readdir(directory);
+    if (entry == nullptr) break;
+    if (int number = 0; absl::SimpleAtoi(entry->d_name, &number)) {
+      numbers.push_back(number);
+    }
+  }
+  closedir(directory);
+  return numbers;
 }
 
 }  // namespace foster

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reaper/proc/budget.h"
 #include "reaper/proc/proc_text.h"
 
 namespace foster {
@@ -23,5 +24,10 @@ std::optional<Process> ReadProcess(pid_t pid);
 std::optional<ProcessStatus> ReadStatus(pid_t pid);
 
 std::vector<pid_t> ListThreads(const Process& process);
+
+// The first `most` entries of a directory that are numbers, or as many as the
+// budget allows: to list a process's descriptors can take many milliseconds.
+std::vector<int> ListFirstNumbers(const std::string& path, size_t most,
+                                  const Budget& budget);
 
 }  // namespace foster
