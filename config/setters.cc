@@ -80,6 +80,31 @@ absl::StatusOr<Step> ParseSend(absl::string_view text) {
   return Error("not hangup, and ", signal.status().message());
 }
 
+absl::StatusOr<KillMode> ParseKillMode(absl::string_view text) {
+  if (absl::EqualsIgnoreCase(text, "group")) return KillMode::kGroup;
+  if (absl::EqualsIgnoreCase(text, "leader")) return KillMode::kLeader;
+  return NotOneOf(text, {"group", "leader"});
+}
+
+absl::StatusOr<JobType> ParseJobType(absl::string_view text) {
+  if (absl::EqualsIgnoreCase(text, "simple")) return JobType::kSimple;
+  if (absl::EqualsIgnoreCase(text, "oneshot")) return JobType::kOneshot;
+  return NotOneOf(text, {"simple", "oneshot"});
+}
+
+absl::StatusOr<TerminalSize> ParseTerminalSize(absl::string_view text) {
+  if (const size_t cross = text.find_first_of("xX");
+      cross != absl::string_view::npos) {
+    const auto columns = ParseNumber(text.substr(0, cross), 1, UINT16_MAX);
+    const auto rows = ParseNumber(text.substr(cross + 1), 1, UINT16_MAX);
+    if (columns.ok() && rows.ok()) {
+      return TerminalSize{.columns = static_cast<uint16_t>(*columns),
+                          .rows = static_cast<uint16_t>(*rows)};
+    }
+  }
+  return Error("write COLSxROWS, as in 120x40, each from 1 to 65535");
+}
+
 std::optional<int> EventsDescriptor(absl::string_view events) {
   if (!absl::ConsumePrefix(&events, "fd:")) return std::nullopt;
   return ParseNumber(events, 1, INT_MAX).value_or(-1);
@@ -110,6 +135,16 @@ absl::Status SetEvents(absl::string_view text, std::string& target) {
 absl::Status SetCommand(absl::string_view text, CommandLine& target) {
   target.has_variables = true;
   RETURN_IF_ERROR(Store(SplitCommand(text), target.words));
+  target.may_fail =
+      !target.words.empty() && absl::StartsWith(target.words[0], "-");
+  if (target.may_fail) {
+    target.words[0].erase(0, 1);
+    if (target.words[0].empty() || target.words[0][0] == '-') {
+      return Error(
+          "a leading - lets the command fail, and the program comes right "
+          "after it, as in -/bin/false");
+    }
+  }
   // A path may hold a space, but a bare name or an option after one is no path.
   const absl::string_view only =
       target.words.size() == 1 ? target.words[0] : absl::string_view();
@@ -125,6 +160,18 @@ absl::Status SetExecStart(absl::string_view text, JobSettings& job) {
     return Error("a job has one command; give the other a [Job NAME] section");
   }
   return SetCommand(text, job.command);
+}
+
+absl::Status SetReadyExec(absl::string_view text, CommandLine& target) {
+  RETURN_IF_ERROR(SetCommand(text, target));
+  if (!target.may_fail) return absl::OkStatus();
+  return Error("a check that may fail checks nothing; drop the leading -");
+}
+
+absl::Status SetAttached(absl::string_view text, ToolSettings& tool) {
+  ASSIGN_OR_RETURN(tool.attached, ParseBoolean(text));
+  tool.wait |= tool.attached;
+  return absl::OkStatus();
 }
 
 absl::Status SetUser(absl::string_view text, JobSettings& job) {

@@ -1,7 +1,6 @@
 // The rules of single settings, for the settings table.
 #pragma once
 
-#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +17,9 @@ absl::StatusOr<absl::Duration> ParseLimit(absl::string_view text);
 absl::StatusOr<absl::Duration> ParseFiniteTime(absl::string_view text);
 absl::StatusOr<int> ParseFileMode(absl::string_view text);
 absl::StatusOr<Step> ParseSend(absl::string_view text);
+absl::StatusOr<KillMode> ParseKillMode(absl::string_view text);
+absl::StatusOr<JobType> ParseJobType(absl::string_view text);
+absl::StatusOr<TerminalSize> ParseTerminalSize(absl::string_view text);
 
 // The N of `fd:N`, or nothing for a path.
 std::optional<int> EventsDescriptor(absl::string_view events);
@@ -27,6 +29,8 @@ absl::Status SetFileName(absl::string_view text, std::string& target);
 absl::Status SetEvents(absl::string_view text, std::string& target);
 absl::Status SetCommand(absl::string_view text, CommandLine& target);
 absl::Status SetExecStart(absl::string_view text, JobSettings& job);
+absl::Status SetReadyExec(absl::string_view text, CommandLine& target);
+absl::Status SetAttached(absl::string_view text, ToolSettings& tool);
 absl::Status SetUser(absl::string_view text, JobSettings& job);
 absl::Status SetVerbosity(absl::string_view text, int level, int& target);
 absl::Status SetDelay(absl::string_view text, RepeatSettings& repeat);
@@ -35,16 +39,6 @@ absl::Status AddVariable(absl::string_view text, Words& environment);
 absl::Status AddSuccessStatuses(absl::string_view text, JobSettings& job);
 absl::Status AddStopSignals(absl::string_view text, SignalSet& signals);
 absl::Status AddRewrites(absl::string_view text, std::map<int, int>& rewrites);
-
-// `choices` are in the order of the enumeration.
-template <typename Enum>
-absl::Status SetChoice(absl::string_view text,
-                       std::initializer_list<absl::string_view> choices,
-                       Enum& target) {
-  const absl::StatusOr<int> index = ParseChoice(text, choices);
-  if (index.ok()) target = static_cast<Enum>(*index);
-  return index.status();
-}
 
 template <typename Set>
 absl::Status AddTo(const absl::StatusOr<Set>& more,

@@ -1,9 +1,9 @@
 // Every value that a flag, a variable or a key can set, with its default.
 #pragma once
 
-#include <array>
 #include <bitset>
 #include <csignal>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +27,15 @@ struct CommandLine {
   bool has_variables = false;  // Expanded when the command starts.
   bool may_fail = false;       // It has systemd's leading `-`.
 };
+
+struct TerminalSize {
+  uint16_t columns = 80;
+  uint16_t rows = 24;
+};
+
+// A setting's name to the place that set it, such as "app.conf:3: LingerSec",
+// for messages about what is found after parsing.
+using Origins = std::map<absl::string_view, std::string>;
 
 enum class KillMode { kGroup, kLeader };
 enum class JobType { kSimple, kOneshot };
@@ -52,7 +61,10 @@ struct JobSettings {
   SignalSet success_signals;
 
   bool pty = false;
+  std::optional<TerminalSize> pty_size;
+  std::string input;
   std::string output;
+  std::string error_output;
   Words environment;
   std::string workdir;
   std::string user;
@@ -62,11 +74,12 @@ struct JobSettings {
 
   JobType type = JobType::kSimple;
   std::string ready_path;
+  CommandLine ready_exec;  // With ready_path too, both must hold.
   std::optional<absl::Duration> timeout_start;
   bool essential = false;
 
-  // Key to the place that set it, for errors that are found after parsing.
-  std::map<absl::string_view, std::string> origins;
+  Origins origins;
+  Words replaced;  // A warning for each value that a later one replaced.
 };
 
 struct InitSettings {
@@ -86,7 +99,8 @@ struct InitSettings {
   bool log_reaps = false;
   int parent_death_signal = 0;
 
-  std::map<absl::string_view, std::string> origins;  // As in JobSettings.
+  Origins origins;
+  Words replaced;  // As in JobSettings.
 
   int AfterRewrite(int signal) const {
     const auto found = rewrite.find(signal);
@@ -108,6 +122,8 @@ struct RepeatSettings {
   std::optional<int> seed;
   int load = 0;
   int cpus = 0;
+  bool private_network = false;
+  bool chaos = false;
   std::string keep;
   std::string json;
 };
@@ -116,6 +132,7 @@ struct RepeatSettings {
 struct ToolSettings {
   bool json = false;
   bool wait = false;
+  bool attached = false;  // It implies `wait`.
   absl::Duration retry;
   int signal = 0;
 };

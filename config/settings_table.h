@@ -22,18 +22,29 @@ enum Scope : unsigned {
   kHelpScope = 1 << 8,
 };
 
+// How a setting's value is written.
+enum class Form {
+  kSwitch,     // Yes or no; as a flag it needs no value.
+  kPlain,      // One value. In the file it may have quotes around it.
+  kCommand,    // A command line, whose quotes make words.
+  kVariables,  // One NAME=VALUE in a flag, and several words anywhere else.
+};
+
 struct Setting {
   const char* flag = "";  // Without its dashes.
   char letter = 0;
   const char* key = "";
-  const char* value_name = "";  // Empty for a switch.
+  Form form = Form::kPlain;
+  const char* value_name = "";  // For help and messages.
   unsigned scopes = 0;
   const char* help = "";
   absl::Status (*apply)(absl::string_view value, Settings& settings);
   // Only for lists, which add up within a source and replace across them.
   void (*clear)(Settings& settings) = nullptr;
 
-  bool IsSwitch() const { return *value_name == '\0'; }
+  bool IsSwitch() const { return form == Form::kSwitch; }
+  // What Origins knows it by: its key, or else its flag.
+  absl::string_view Name() const { return *key != '\0' ? key : flag; }
   // "--timeout-stop", or "-n" if there is only a letter.
   std::string FlagName() const;
   // "FOSTER_TIMEOUT_STOP", or "" if no variable sets it.

@@ -4,9 +4,8 @@
 
 namespace foster {
 
-absl::Status SettingError(
-    const std::map<absl::string_view, std::string>& origins,
-    absl::string_view key, absl::string_view problem) {
+absl::Status SettingError(const Origins& origins, absl::string_view key,
+                          absl::string_view problem) {
   const auto origin = origins.find(key);
   return Error(origin == origins.end() ? key : origin->second, ": ", problem);
 }
@@ -17,6 +16,9 @@ absl::Status ValidateJob(const JobSettings& job) {
   };
   if (!job.stop_input.empty() && !job.pty) {
     return error("StopInput", "it is typed on a terminal; add --pty (PTY=yes)");
+  }
+  if (job.pty_size && !job.pty) {
+    return error("PTYSize", "it sizes a terminal; add --pty (PTY=yes)");
   }
   for (const Step& step : job.stop_ladder) {
     if (step.kind == Step::Kind::kExec && job.exec_stop.words.empty()) {
@@ -30,8 +32,9 @@ absl::Status ValidateJob(const JobSettings& job) {
       return error("StopLadder", "the hangup step needs --pty (PTY=yes)");
     }
   }
-  if (job.type == JobType::kOneshot && !job.ready_path.empty()) {
-    return error("ReadyPath",
+  if (job.type == JobType::kOneshot &&
+      (!job.ready_path.empty() || !job.ready_exec.words.empty())) {
+    return error(job.ready_path.empty() ? "ReadyExec" : "ReadyPath",
                  "a oneshot job is ready when it exits 0; drop one of the two");
   }
   return absl::OkStatus();

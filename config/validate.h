@@ -1,9 +1,6 @@
 // Finds settings that are each right but do not fit together.
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "absl/status/status.h"
 #include "config/settings.h"
 
@@ -14,8 +11,7 @@ absl::Status ValidateInit(const InitSettings& init);
 absl::Status ValidateRepeat(const Settings& settings);
 
 // An error about `key`, named as the user set it: by flag, variable or line.
-absl::Status SettingError(
-    const std::map<absl::string_view, std::string>& origins,
-    absl::string_view key, absl::string_view problem);
+absl::Status SettingError(const Origins& origins, absl::string_view key,
+                          absl::string_view problem);
 
 }  // namespace foster

@@ -4,16 +4,18 @@
 _foster() {
   local job='--timeout-stop --kill-signal --kill-mode --stop-delay --exec-stop
     --stop-input --stop-ladder --linger --runtime-max --success-exit-status --pty
-    --output --env --workdir --user --capabilities --no-new-privileges --type
-    --ready-path --timeout-start --essential'
+    --pty-size --input --output --error-output --env --workdir --user --capabilities
+    --no-new-privileges --type --ready-path --ready-exec --timeout-start --essential'
   local init='--config --control --control-mode --control-allow --max-jobs --events
-    --stop-on -r --rewrite -P --pause --strict --termination-log -v --verbose
+    --stop-on --stop-within -r --rewrite -P --pause --strict --termination-log -v --verbose
     -q --quiet -s -g -c --single-child -w -e -p'
   local repeat='-n -j --for --until-failure --timeout --send --after-file
-    --after-output --delay --seed --load --cpus --keep --json'
+    --after-output --delay --seed --load --cpus --chaos --private-network --keep --json'
+  local ctl='--control --json --retry'
   local help='-h --help -V --version'
   local switches=" --pty --no-new-privileges --essential -P --pause --strict -v \
-    --verbose -q --quiet -s -g -c --single-child -w --until-failure --wait $help "
+    --verbose -q --quiet -s -g -c --single-child -w --until-failure --chaos \
+    --private-network --wait --attached $help "
   local signals='TERM INT HUP QUIT USR1 USR2 WINCH KILL'
   local verbs='spawn close wait signal list ready explain stop'
 
@@ -24,7 +26,7 @@ _foster() {
     case ${COMP_WORDS[1]} in
     check) ;;
     repeat) flags="$repeat $job $help" ;;
-    ctl) command=ctl flags="--control --json --retry $help" switches+='--json ' ;;
+    ctl) command=ctl flags="$ctl $help" switches+='--json ' ;;
     explain) command=explain flags="--json --signal $help" switches+='--json ' ;;
     *) at=1 ;;
     esac
@@ -41,9 +43,10 @@ _foster() {
     elif [[ $command == ctl && $word != -- ]] && ((++words <= 2)); then
       verb=${verb:-$word}
       case $verb in
-      spawn) flags="$job --wait" ;;
-      close) flags='--wait --timeout-stop --kill-signal' ;;
-      *) flags='' ;;
+      run) flags="$job $ctl" words=2 ;; # It takes no name.
+      spawn) flags="$job --wait --attached $ctl" ;;
+      close) flags="--wait --timeout-stop --kill-signal $ctl" ;;
+      *) flags=$ctl ;;
       esac
     else
       # The job's command, and then its arguments, which are not ours to know.
@@ -66,7 +69,7 @@ _foster() {
     if [[ $current == -* ]]; then
       offer=(-W "$flags")
     elif [[ $command == ctl ]]; then
-      ((words == 0)) && offer=(-W "$verbs")
+      ((words == 0)) && offer=(-W "$verbs run")
       [[ $verb == signal ]] && ((words == 2)) && offer=(-W "$signals")
     elif ((COMP_CWORD == 1)); then
       offer=(-c -W 'ctl check explain repeat')

@@ -15,7 +15,7 @@ absl::Status Blame(const Assignment& assignment, const absl::Status& cause) {
 }  // namespace
 
 absl::Status AddUnsplit(Assignment assignment, Assignments& source) {
-  if (absl::string_view(assignment.setting->key) != "Environment" ||
+  if (assignment.setting->form != Form::kVariables ||
       assignment.value.empty()) {
     source.push_back(std::move(assignment));
     return absl::OkStatus();

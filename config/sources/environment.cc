@@ -80,6 +80,13 @@ absl::StatusOr<Assignments> ParseEnvironment(const Environment& environment,
     }
     RETURN_IF_ERROR(AddUnsplit({setting, value, name}, found));
   }
+  // It comes last, so it beats FOSTER_CONTROL.
+  const absl::string_view connect =
+      FindVariable(environment, "FOSTER_CONNECT").value_or("");
+  if ((scopes & kCtlScope) != 0 && !connect.empty()) {
+    found.push_back({SettingOfEntry("FOSTER_CONTROL"), std::string(connect),
+                     "FOSTER_CONNECT"});
+  }
   return found;
 }
 

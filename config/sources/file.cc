@@ -107,8 +107,7 @@ class FileParser {
         setting));
     absl::string_view value =
         absl::StripAsciiWhitespace(line.substr(equals + 1));
-    if (const absl::string_view form = setting->value_name;
-        form != "CMD" && form != "K=V") {
+    if (setting->form == Form::kPlain || setting->form == Form::kSwitch) {
       RETURN_IF_ERROR(Store(PlainValue(value), value));
     }
     assignment_ = {setting, std::string(value),

@@ -30,17 +30,10 @@ absl::StatusOr<bool> ParseBoolean(absl::string_view text) {
   return Error("write yes or no");
 }
 
-absl::StatusOr<int> ParseChoice(
-    absl::string_view text, std::initializer_list<absl::string_view> choices) {
-  std::vector<std::string> known;
-  for (const absl::string_view choice : choices) {
-    if (absl::EqualsIgnoreCase(text, choice)) {
-      return static_cast<int>(known.size());
-    }
-    known.emplace_back(choice);
-  }
-  return Error("not one of ", absl::StrJoin(known, ", "),
-               DidYouMean(text, known));
+absl::Status NotOneOf(absl::string_view text,
+                      const std::vector<std::string>& choices) {
+  return Error("not one of ", absl::StrJoin(choices, ", "),
+               DidYouMean(text, choices));
 }
 
 std::vector<absl::string_view> SplitList(absl::string_view text) {

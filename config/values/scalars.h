@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -14,9 +14,9 @@ absl::StatusOr<int> ParseNumber(absl::string_view text, int least, int most);
 
 absl::StatusOr<bool> ParseBoolean(absl::string_view text);
 
-// The position of `text` among `choices`, in any letter case.
-absl::StatusOr<int> ParseChoice(
-    absl::string_view text, std::initializer_list<absl::string_view> choices);
+// The error for a `text` that is none of `choices`.
+absl::Status NotOneOf(absl::string_view text,
+                      const std::vector<std::string>& choices);
 
 // The items of a list that has commas or spaces between them.
 std::vector<absl::string_view> SplitList(absl::string_view text);

@@ -8,31 +8,46 @@
 namespace foster {
 namespace {
 
-constexpr std::initializer_list<absl::string_view> kNames = {
-    "spawn", "close", "wait", "signal", "list", "ready", "explain", "stop"};
+struct NamedVerb {
+  Verb verb;
+  const char* name;
+};
+
+constexpr NamedVerb kNamedVerbs[] = {
+    {Verb::kSpawn, "spawn"},     {Verb::kClose, "close"},
+    {Verb::kWait, "wait"},       {Verb::kSignal, "signal"},
+    {Verb::kList, "list"},       {Verb::kReady, "ready"},
+    {Verb::kExplain, "explain"}, {Verb::kStop, "stop"},
+};
 
 }  // namespace
 
 absl::StatusOr<Verb> ParseVerb(absl::string_view text) {
-  const absl::StatusOr<int> index = ParseChoice(text, kNames);
-  if (index.ok()) return static_cast<Verb>(*index);
-  return Error("the verb ", Quoted(text), " is ", index.status().message());
+  std::vector<std::string> names;
+  for (const auto& [verb, name] : kNamedVerbs) {
+    if (absl::EqualsIgnoreCase(text, name)) return verb;
+    names.emplace_back(name);
+  }
+  return Error("the verb ", Quoted(text), " is ",
+               NotOneOf(text, names).message());
 }
 
 absl::StatusOr<VerbSet> ParseVerbs(absl::string_view text) {
   VerbSet verbs;
   if (absl::EqualsIgnoreCase(text, "all")) return verbs.set();
   for (const absl::string_view item : SplitList(text)) {
-    const absl::StatusOr<Verb> verb = ParseVerb(item);
-    if (!verb.ok()) return verb.status();
-    verbs.set(static_cast<size_t>(*verb));
+    ASSIGN_OR_RETURN(const Verb verb, ParseVerb(item));
+    verbs.set(static_cast<size_t>(verb));
   }
   if (verbs.none()) return Error("name a verb, or write all");
   return verbs;
 }
 
 absl::string_view VerbName(Verb verb) {
-  return kNames.begin()[static_cast<int>(verb)];
+  for (const NamedVerb& named : kNamedVerbs) {
+    if (named.verb == verb) return named.name;
+  }
+  return "";
 }
 
 }  // namespace foster

@@ -29,7 +29,7 @@ constexpr const char* kMainUsage =
        foster check [OPTIONS] [[--] COMMAND]      validate; show the stop times
        foster explain [OPTIONS] PID               say what a tree waits for
        foster repeat [OPTIONS] [--] COMMAND       run often, to catch a flake
-
+       foster -h | --help | -V | --version
 A container init: reaps orphans, forwards signals, and ends all in bounded time.
 )";
 
@@ -41,9 +41,14 @@ error; 126 cannot run; 127 not found. More: foster SUBCOMMAND --help, man foster
 )";
 
 constexpr const char* kCtlUsage = R"(Usage: foster ctl [OPTIONS] REQUEST...
+       foster ctl [OPTIONS] run [JOB OPTIONS] -- COMMAND...
+
+run starts COMMAND under that foster as if it were local: stdin, stdout, stderr
+and signals are passed on, and the exit status is COMMAND's.
 
 Requests (NAME is a job's name, or %ID):
-  spawn NAME [JOB OPTIONS] [--wait] -- COMMAND...   start a job
+  spawn NAME [JOB OPTIONS] [--wait | --attached] -- COMMAND...
+                                                    start a job
   close NAME [--wait] [--timeout-stop TIME] [--kill-signal SIG]
                                                     stop it, and all it started
   wait NAME         wait for its end, and exit with its status
@@ -54,7 +59,22 @@ Requests (NAME is a job's name, or %ID):
   stop              stop everything
 
 Exit: 125 if refused or nobody listens; 137 if close --wait needed KILL.
-The FIFO is $FOSTER_CONTROL unless --control is given.
+The FIFO is --control, or else $FOSTER_CONNECT, or else $FOSTER_CONTROL.
+OPTIONS may follow the verb too. JOB OPTIONS are those of foster --help.
+)";
+
+constexpr const char* kCheckUsage =
+    R"(Usage: foster check [OPTIONS] [[--] COMMAND [ARG...]]
+
+Reads the options, the FOSTER_* variables and the --config file as foster would,
+and starts nothing. Prints the steps by which each job would stop and the
+worst-case stop time, and warns of settings that can have no effect.
+
+OPTIONS are those of foster --help. For example:
+  foster check --config /etc/foster.conf
+  foster check -c --stop-within 8s -- ./server
+
+Exit: 0 if the settings are valid, even with warnings; 125 if not.
 )";
 
 constexpr const char* kExplainUsage = R"(Usage: foster explain [OPTIONS] PID
@@ -74,7 +94,11 @@ Exit: 0 if all runs passed, else 1. For example:
 }  // namespace
 
 std::string HelpText(absl::string_view subcommand) {
-  if (subcommand == "ctl") return kCtlUsage + Options("Options", kCtlScope);
+  if (subcommand == "check") return kCheckUsage;
+  if (subcommand == "ctl") {
+    return kCtlUsage + Options("Options", kCtlScope) +
+           Options("Options of spawn", kSpawnScope);
+  }
   if (subcommand == "explain")
     return kExplainUsage + Options("Options", kExplainScope);
   if (subcommand == "repeat") {
@@ -82,7 +106,7 @@ std::string HelpText(absl::string_view subcommand) {
            "\nThe job options of foster --help apply to each run.\n";
   }
   return kMainUsage + Options("Job options", kJobScope) +
-         Options("Init options", kInitScope | kHelpScope) +
+         Options("Init options", kInitScope) +
          Options("From tini and dumb-init", kCompatScope) + kMainFooter;
 }
 

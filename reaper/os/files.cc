@@ -14,6 +14,13 @@
 
 namespace foster {
 
+absl::Status ErrorFromErrno(int error, absl::string_view what) {
+  // A write of no bytes fails with errno 0, which must not read as success.
+  return {
+      error == 0 ? absl::StatusCode::kUnknown : absl::ErrnoToStatusCode(error),
+      absl::StrCat(what, ": ", strerror(error))};
+}
+
 Fd Open(const std::string& path, int flags, int mode) {
   return Fd(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode));
 }

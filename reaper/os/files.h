@@ -13,11 +13,16 @@
 
 namespace foster {
 
-// An error that ends with what errno says.
+// An error whose code stands for `error`, an errno, and whose message is `what`
+// and then the cause. absl::ErrnoToStatus would link its own copy of the
+// causes.
+absl::Status ErrorFromErrno(int error, absl::string_view what);
+
+// That error, for the call that has just failed.
 template <typename... Parts>
 absl::Status SystemError(const Parts&... parts) {
-  const char* const cause = strerror(errno);
-  return Error(parts..., ": ", cause);
+  const int error = errno;
+  return ErrorFromErrno(error, absl::StrCat(parts...));
 }
 
 inline constexpr int kDirectoryNoLink = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;

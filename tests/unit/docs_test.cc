@@ -67,8 +67,10 @@ TEST(Docs, CompletionOffersExactlyTheFlagsOfEachCommand) {
       {"ctl", kCtlScope | kHelpScope},
       {"explain", kExplainScope | kHelpScope},
       {"repeat --pty -n 5", kRepeatScope | kJobScope | kHelpScope},
-      {"ctl --control x spawn a", kJobScope | kSpawnScope},
-      {"ctl close a", kCloseScope},
+      {"ctl --control x spawn a", kJobScope | kSpawnScope | kCtlScope},
+      {"ctl run --pty", kJobScope | kCtlScope},
+      {"ctl list", kCtlScope},
+      {"ctl close a", kCloseScope | kCtlScope},
   };
   for (const auto& [words, scopes] : commands) {
     EXPECT_EQ(offers(absl::StrCat(words, " -")), FlagsOf(scopes)) << words;
