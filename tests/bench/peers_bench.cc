@@ -1,5 +1,6 @@
 // Measures foster beside the other inits, taking turns, and prints the tables
-// of docs/performance.md.
+// of docs/performance.md. With an argument, it measures only the rows whose
+// name contains it.
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -10,6 +11,8 @@
 #include <filesystem>
 #include <memory>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/json_writer.h"
 #include "reaper/os/clock.h"
@@ -20,19 +23,28 @@
 namespace foster {
 namespace {
 
+struct Contender {
+  std::string program;
+  Words options;
+  // What makes it signal the whole group, where that is not its default.
+  Words group_options;
+};
+
 // foster first, then the two static peers that the ratios refer to.
-std::vector<Words> inits = {{"", "--"},
-                            {"/usr/bin/tini-static", "-s", "--"},
-                            {"/usr/bin/catatonit", "--"},
-                            {"/usr/bin/tini", "-s", "--"},
-                            {"/usr/bin/dumb-init", "--"}};
+std::vector<Contender> inits = {{""},
+                                {"/usr/bin/tini-static", {"-s"}, {"-g"}},
+                                {"/usr/bin/catatonit", {}, {"-g"}},
+                                {"/usr/bin/tini", {"-s"}, {"-g"}},
+                                {"/usr/bin/dumb-init"}};
 
 using Row = std::vector<double>;  // A figure for each init.
 
-Words Around(size_t init, const Words& arguments) {
-  Words argv = inits[init];
-  argv.emplace_back(PROBE_BINARY);
-  argv.insert(argv.end(), arguments.begin(), arguments.end());
+Words Around(size_t init, const Words& arguments, const Words& options = {}) {
+  Words argv = {inits[init].program};
+  for (const Words& part :
+       {inits[init].options, options, Words{"--", PROBE_BINARY}, arguments}) {
+    argv.insert(argv.end(), part.begin(), part.end());
+  }
   return argv;
 }
 
@@ -87,82 +99,108 @@ Row CpuPerOrphan(int live) {
   });
 }
 
-void PrintRow(const std::string& measure, const Row& row, int decimals,
-              double target) {
-  std::cout << "| " << measure;
-  for (const double figure : row)
-    std::cout << " | " << Decimal(figure, decimals);
-  const double best = std::min(row[1], row[2]);
-  const std::string verdict = row[0] <= best * target ? "met" : "MISSED";
-  std::cout << " | " << (best > 0 ? Decimal(row[0] / best, 2) : "") << " | "
-            << (target < 0 ? "no target" : absl::StrCat(target, ", ", verdict))
-            << " |" << std::endl;
+Row FileSize() {
+  return TakeTurns(1, [](size_t init) {
+    return static_cast<double>(
+               std::filesystem::file_size(inits[init].program)) /
+           1000;
+  });
 }
 
-void CompareWithPeers() {
-  std::cout << "| Measure | foster | tini-static | catatonit | tini | "
-               "dumb-init | Ratio | Target |\n"
-               "|---|--:|--:|--:|--:|--:|--:|---|\n";
-  PrintRow("File size, kB",
-           TakeTurns(1,
-                     [](size_t init) {
-                       return static_cast<double>(
-                                  std::filesystem::file_size(inits[init][0])) /
-                              1000;
-                     }),
-           0, 0.7);
+// The address at which a PIE loads changes how many of its pages are mapped.
+Row IdleMemory(const std::string& field) {
+  return TakeTurns(21, [&](size_t init) {
+    const Subject idle(Around(init, {"echo"}));
+    idle.ReadTime();
+    usleep(100'000);
+    return MemoryKb(idle.pid(), field);
+  });
+}
+
+Row DoNothing() {
+  return TakeTurns(2000, [](size_t init) {
+    return MicrosOf([argv = Around(init, {})] { RunToEnd(argv); });
+  });
+}
+
+Row SignalToChild() {
   const auto idle = StartAll({"echo"});
-  PrintRow(
-      "Resident memory, kB",
-      TakeTurns(
-          1, [&](size_t init) { return MemoryKb(idle[init]->pid(), "Rss"); }),
-      0, 0.7);
-  PrintRow("Of that, its own (anonymous), kB",
-           TakeTurns(1,
-                     [&](size_t init) {
-                       return MemoryKb(idle[init]->pid(), "Anonymous");
-                     }),
-           0, -1);
-  PrintRow("Run a do-nothing command, µs",
-           TakeTurns(2000,
-                     [](size_t init) {
-                       return MicrosOf(
-                           [argv = Around(init, {})] { RunToEnd(argv); });
-                     }),
-           0, 0.9);
-  PrintRow("Signal to child, µs",
-           TakeTurns(3000,
-                     [&](size_t init) {
-                       return SignalLatency(*idle[init], SIGUSR1);
-                     }),
-           1, 1.2);
-  PrintRow("The TERM that begins a stop, µs",
-           TakeTurns(100,
-                     [](size_t init) {
-                       const Subject fresh(Around(init, {"echo"}));
-                       fresh.ReadTime();
-                       usleep(2000);
-                       return SignalLatency(fresh, SIGTERM);
-                     }),
-           1, -1);
-  PrintRow("CPU per orphan, µs", CpuPerOrphan(0), 1, 1.3);
-  PrintRow("CPU per orphan behind 5,000, µs", CpuPerOrphan(5000), 1, 0.25);
-  PrintRow("Wake-ups in 5 idle seconds",
-           TakeTurns(1,
-                     [&](size_t init) {
-                       const int64_t before = idle[init]->ContextSwitches();
-                       sleep(5);
-                       return static_cast<double>(
-                           idle[init]->ContextSwitches() - before);
-                     }),
-           0, 0);
+  return TakeTurns(
+      3000, [&](size_t init) { return SignalLatency(*idle[init], SIGUSR1); });
 }
 
-void PrintOwn(const std::string& measure, double figure,
-              const std::string& baseline, double aim) {
-  std::cout << "| " << measure << " | " << Decimal(figure, 0) << " | "
-            << baseline << " | " << Decimal(aim, 0)
-            << (figure <= aim ? ", met" : ", MISSED") << " |" << std::endl;
+Row TermToChild() {
+  return TakeTurns(100, [](size_t init) {
+    const Subject fresh(Around(init, {"echo"}));
+    fresh.ReadTime();
+    usleep(2000);
+    return SignalLatency(fresh, SIGTERM);
+  });
+}
+
+Row TermToExit(int processes) {
+  return TakeTurns(100, [&](size_t init) {
+    const Subject fresh(Around(init, {"group", std::to_string(processes)},
+                               inits[init].group_options));
+    fresh.ReadTime();
+    usleep(10'000);  // All of them are asleep.
+    return MicrosOf([&] {
+      kill(fresh.pid(), SIGTERM);
+      fresh.AwaitExit();
+    });
+  });
+}
+
+Row IdleWakeUps() {
+  const auto idle = StartAll({"echo"});
+  const auto switches = [&] {
+    return TakeTurns(1, [&](size_t init) {
+      return static_cast<double>(idle[init]->ContextSwitches());
+    });
+  };
+  const Row before = switches();
+  sleep(5);
+  Row wake_ups = switches();
+  for (size_t init = 0; init < inits.size(); ++init)
+    wake_ups[init] -= before[init];
+  return wake_ups;
+}
+
+struct Measure {
+  const char* name;
+  // Returns the cells that follow the name.
+  std::function<std::string()> take;
+};
+
+std::string PeerCells(const Row& row, int decimals) {
+  std::string cells;
+  for (const double figure : row)
+    absl::StrAppend(&cells, Decimal(figure, decimals), " | ");
+  const double best = std::min(row[1], row[2]);
+  return cells + (best > 0 ? Decimal(row[0] / best, 2) : "");
+}
+
+std::vector<Measure> PeerMeasures() {
+  return {
+      {"File size, kB", [] { return PeerCells(FileSize(), 0); }},
+      {"Resident memory, kB", [] { return PeerCells(IdleMemory("Rss"), 0); }},
+      {"Its own (anonymous) memory, kB",
+       [] { return PeerCells(IdleMemory("Anonymous"), 0); }},
+      {"Run a do-nothing command, µs",
+       [] { return PeerCells(DoNothing(), 0); }},
+      {"Signal to child, µs", [] { return PeerCells(SignalToChild(), 1); }},
+      {"The TERM that begins a stop, µs",
+       [] { return PeerCells(TermToChild(), 1); }},
+      {"TERM to exit, one process, µs",
+       [] { return PeerCells(TermToExit(1), 0); }},
+      {"TERM to exit, 100 processes, µs",
+       [] { return PeerCells(TermToExit(100), 0); }},
+      {"CPU per orphan, µs", [] { return PeerCells(CpuPerOrphan(0), 1); }},
+      {"CPU per orphan behind 5,000, µs",
+       [] { return PeerCells(CpuPerOrphan(5000), 1); }},
+      {"Wake-ups in 5 idle seconds",
+       [] { return PeerCells(IdleWakeUps(), 0); }},
+  };
 }
 
 void ForkExecWait() {
@@ -171,48 +209,68 @@ void ForkExecWait() {
   waitpid(pid, nullptr, 0);
 }
 
-void MeasureKeepers() {
-  const Subject server({inits[0][0], "--control", "ctl", "--pause"});
-  Fd requests;
-  Eventually([&] {
-    return static_cast<bool>(
-        requests = Open(server.home() / "ctl", O_WRONLY | O_NONBLOCK));
-  });
-  mkfifo((server.home() / "ctl.d/r").c_str(), 0600);
-  const Fd replies = Open(server.home() / "ctl.d/r", O_RDWR);
-  const auto ask = [&](const std::string& request) {
+// foster with a control FIFO and no command.
+class Server {
+ public:
+  Server() : subject_({inits[0].program, "--control", "ctl", "--pause"}) {
+    Eventually([&] {
+      requests_ = Open(subject_.home() / "ctl", O_WRONLY | O_NONBLOCK);
+      return static_cast<bool>(requests_);
+    });
+    mkfifo((subject_.home() / "ctl.d/r").c_str(), 0600);
+    replies_ = Open(subject_.home() / "ctl.d/r", O_RDWR);
+  }
+
+  pid_t pid() const { return subject_.pid(); }
+
+  void Ask(const std::string& request) const {
     char reply[4096];
-    WriteAll(requests.get(), "@r " + request + "\n");
-    if (read(replies.get(), reply, sizeof reply) <= 0 ||
+    WriteAll(requests_.get(), "@r " + request + "\n");
+    if (read(replies_.get(), reply, sizeof reply) <= 0 ||
         strncmp(reply, "{\"ok\":true", 10) != 0)
       abort();
-  };
+  }
+
+ private:
+  Subject subject_;
+  Fd requests_;
+  Fd replies_;
+};
+
+std::string OwnCells(double figure, double baseline, const char* of_what) {
+  return absl::StrCat(Decimal(figure, 0), " | ", Decimal(baseline, 0), " ",
+                      of_what);
+}
+
+std::string SpawnToReply() {
+  const Server server;
   const Row spawn = TakeTurns(
       1000,
       [&](size_t who) {
         if (who == 1) return MicrosOf(ForkExecWait);
-        const double time = MicrosOf([&] { ask("spawn a -- " PROBE_BINARY); });
-        ask("wait a");
+        const double time =
+            MicrosOf([&] { server.Ask("spawn a -- " PROBE_BINARY); });
+        server.Ask("wait a");
         return time;
       },
       2);
-  PrintOwn("Spawn to reply, µs", spawn[0],
-           Decimal(spawn[1], 0) + " for a bare fork, exec and wait",
-           3 * spawn[1]);
+  return OwnCells(spawn[0], spawn[1], "for a bare fork, exec and wait");
+}
 
+std::string MemoryPerKeeper() {
+  const Server server;
   for (int job = 0; job < 100; ++job)
-    ask(absl::StrCat("spawn j", job, " -- sleep 600"));
+    server.Ask(absl::StrCat("spawn j", job, " -- sleep 600"));
   Row memory;
   for (const Process& process :
        TakeSnapshot({server.pid()}, Budget(absl::InfiniteFuture())).processes) {
     if (process.comm == "foster-keeper")
       memory.push_back(MemoryKb(process.pid, "Private_Dirty"));
   }
-  PrintOwn("Private memory per keeper, kB", Median(memory),
-           "0 with one command and no FIFO", 100);
+  return OwnCells(Median(memory), 0, "with one command and no FIFO");
 }
 
-void MeasureExitAndRepeat() {
+std::string LastExitToFosters() {
   const FdPair stamps = MakeSocketPair(SOCK_STREAM).value();
   const Row exit = TakeTurns(
       300,
@@ -224,45 +282,77 @@ void MeasureExitAndRepeat() {
         return Micros(reaped - ReadTimeFrom(stamps.ours.get()));
       },
       2);
-  PrintOwn("Last descendant's exit to foster's, µs", exit[0],
-           Decimal(exit[1], 0) + " for a bare exit and wait", 1000);
+  return OwnCells(exit[0], exit[1], "for a bare exit and wait");
+}
 
+std::string RepeatCost() {
   const Fd null = Open("/dev/null", O_WRONLY);
   const Row run = TakeTurns(
       5,
       [&](size_t who) {
         return MicrosOf([&] {
                  if (who == 0)
-                   RunToEnd(
-                       {inits[0][0], "repeat", "-n", "500", "--", PROBE_BINARY},
-                       null.get());
+                   RunToEnd({inits[0].program, "repeat", "-n", "500", "--",
+                             PROBE_BINARY},
+                            null.get());
                  for (int i = 0; who == 1 && i < 500; ++i)
                    RunToEnd({PROBE_BINARY});
                }) /
                500;
       },
       2);
-  PrintOwn("`repeat`'s own cost per run, µs", run[0] - run[1],
-           Decimal(run[1], 0) + " for the bare command, subtracted", 2000);
+  return OwnCells(run[0] - run[1], run[1], "for the bare command, subtracted");
+}
+
+std::vector<Measure> OwnMeasures() {
+  return {{"Spawn to reply, µs", SpawnToReply},
+          {"Private memory per keeper, kB", MemoryPerKeeper},
+          {"Last descendant's exit to foster's, µs", LastExitToFosters},
+          {"`repeat`'s own cost per run, µs", RepeatCost}};
+}
+
+// Prints the measures whose name contains `word`, and returns how many.
+size_t PrintTable(const char* heading, std::vector<Measure> measures,
+                  const std::string& word) {
+  std::erase_if(measures, [&](const Measure& measure) {
+    return !absl::StrContains(absl::AsciiStrToLower(measure.name),
+                              absl::AsciiStrToLower(word));
+  });
+  if (measures.empty()) return 0;
+  std::cout << heading << std::flush;
+  for (const Measure& measure : measures) {
+    const std::string cells = measure.take();
+    std::cout << "| " << measure.name << " | " << cells << " |" << std::endl;
+  }
+  std::cout << std::endl;
+  return measures.size();
+}
+
+int Run(const std::string& word) {
+  if (!CanMakeNamespaces()) {
+    std::cerr << "The benchmark needs root or user namespaces\n";
+    return 2;
+  }
+  inits[0].program = FosterBinary();
+  // How a file was written decides how many faults map it, so all get the same.
+  const TempDirectory copies;
+  for (Contender& init : inits) {
+    init.program = copies.Write(std::filesystem::path(init.program).filename(),
+                                Slurp(init.program), 0755);
+  }
+  size_t rows = PrintTable(
+      "| Measure | foster | tini-static | catatonit | tini | dumb-init | Ratio "
+      "|\n"
+      "|---|--:|--:|--:|--:|--:|--:|\n",
+      PeerMeasures(), word);
+  rows += PrintTable("| Measure | foster | Baseline |\n|---|--:|---|\n",
+                     OwnMeasures(), word);
+  if (rows > 0) return 0;
+  std::cerr << "No row's name contains \"" << word << "\"\n";
+  return 2;
 }
 
 }  // namespace
 }  // namespace foster
 
-int main() {
-  if (!foster::CanMakeNamespaces()) {
-    std::cerr << "The benchmark needs root or user namespaces\n";
-    return 2;
-  }
-  foster::inits[0][0] = foster::FosterBinary();
-  // How a file was written decides how many faults map it, so all get the same.
-  const foster::TempDirectory copies;
-  for (foster::Words& init : foster::inits) {
-    init[0] = copies.Write(std::filesystem::path(init[0]).filename(),
-                           foster::Slurp(init[0]), 0755);
-  }
-  foster::CompareWithPeers();
-  std::cout << "\n| Measure | foster | Baseline | Aim |\n|---|--:|---|---|\n";
-  foster::MeasureKeepers();
-  foster::MeasureExitAndRepeat();
-}
+int main(int argc, char** argv) { return foster::Run(argc > 1 ? argv[1] : ""); }

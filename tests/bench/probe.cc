@@ -5,6 +5,7 @@
 //   echo            write the time at which each USR1 or TERM arrives
 //   orphans LIVE    leave LIVE orphans asleep, then make 100 more die, one at
 //                   a time, for each byte on stdin
+//   group SIZE      become SIZE processes of one group, which TERM ends
 //   stamp           write the time and exit
 //   outlive         leave an orphan that writes the time as it exits
 #include <sched.h>
@@ -71,6 +72,16 @@ void Orphans(int64_t live) {
   }
 }
 
+void Group(int64_t size) {
+  while (--size > 0) {
+    const pid_t child = fork();
+    if (child < 0) _exit(1);
+    while (child == 0) pause();
+  }
+  WriteTime();
+  for (;;) pause();
+}
+
 void Outlive() {
   if (MakeOrphan() != 0) return;
   usleep(5000);
@@ -83,6 +94,7 @@ int main(int argc, char** argv) {
   if (argc == 1) return 0;
   if (strcmp(argv[1], "echo") == 0) Echo();
   if (strcmp(argv[1], "orphans") == 0) Orphans(strtol(argv[2], nullptr, 10));
+  if (strcmp(argv[1], "group") == 0) Group(strtol(argv[2], nullptr, 10));
   if (strcmp(argv[1], "stamp") == 0) WriteTime();
   if (strcmp(argv[1], "outlive") == 0) Outlive();
   _exit(0);

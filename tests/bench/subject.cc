@@ -51,6 +51,12 @@ void Subject::Poke() const {
   Check(WriteAll(stdio_.ours.get(), "x"), "poking the probe");
 }
 
+void Subject::AwaitExit() const {
+  // The destructor reaps it, so that its pid is never another's.
+  siginfo_t end{};
+  Check(waitid(P_PID, pid_, &end, WEXITED | WNOWAIT) == 0, "awaiting the init");
+}
+
 absl::Duration Subject::CpuUsed() const {
   clockid_t clock = 0;
   Check(clock_getcpuclockid(pid_, &clock) == 0, "reading a processor clock");

@@ -24,6 +24,9 @@ class Subject {
   // Writes a byte to the probe's stdin.
   void Poke() const;
 
+  // Returns when the init has exited, and with it all of its namespace.
+  void AwaitExit() const;
+
   absl::Duration CpuUsed() const;
   int64_t ContextSwitches() const;
 
