@@ -1,0 +1,70 @@
+# Tests every change. A tag vX.Y.Z also publishes the binaries, checksums and
+# packages as a release, and a two-architecture image to the repository's registry.
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      # The tests make namespaces and cgroups, and start container engines.
+      - name: Test, build the release and lint
+        run: sudo env CI=true "PATH=$PATH" .ci/run
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist
+          path: dist/
+          if-no-files-found: error
+
+  publish:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: test
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write
+      packages: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          name: dist
+          path: dist
+      - name: Check the files against their checksums and the tag
+        working-directory: dist
+        run: |
+          sha256sum --check SHA256SUMS
+          # An artifact does not keep the modes of its files.
+          chmod 755 foster-x86_64 foster-aarch64
+          test "$(./foster-x86_64 --version)" = "foster ${GITHUB_REF_NAME#v}"
+      - name: Publish the image
+        run: |
+          image=ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          for pair in amd64:x86_64 arm64:aarch64; do
+            docker build --file docker/Dockerfile --platform "linux/${pair%:*}" \
+              --build-arg "ARCH=${pair#*:}" --tag "$image-${pair%:*}" dist
+            docker push "$image-${pair%:*}"
+          done
+          docker buildx imagetools create --tag "$image" "$image-amd64" "$image-arm64"
+      - name: Publish the release
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
