@@ -7,4 +7,5 @@
 FROM scratch
 ARG ARCH=x86_64
 COPY foster-${ARCH} /foster
+COPY NOTICES /NOTICES
 ENTRYPOINT ["/foster", "--"]

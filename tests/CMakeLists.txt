@@ -12,7 +12,8 @@ target_include_directories(test_support SYSTEM PUBLIC ${JSONCPP_INCLUDE})
 target_compile_definitions(test_support PUBLIC
   FOSTER_BINARY="$<TARGET_FILE:foster>" VICTIM_BINARY="$<TARGET_FILE:victim>"
   SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}" BUILD_DIRECTORY="${PROJECT_BINARY_DIR}")
-target_link_libraries(test_support PUBLIC foster_init GTest::gmock_main ${JSONCPP})
+target_link_libraries(test_support PUBLIC foster_init GTest::gmock_main ${JSONCPP}
+  absl::random_random absl::str_format)
 target_precompile_headers(test_support PRIVATE
   <gmock/gmock.h> <json/value.h> <filesystem> <absl/status/statusor.h>
   <absl/strings/str_cat.h> <absl/strings/str_split.h> <absl/time/time.h>)

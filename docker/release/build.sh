@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# Builds dist/foster-ARCH, static against musl, and its Debian package, for each
-# ARCH given.
-# Run it through `./dev release`, which installs what it needs.
+# Builds foster, static against musl, in build/release/ARCH.
+# Run it through `./dev release`, which installs what it needs and fills dist/.
+#
+#   build.sh ARCH...
+#
+# FOSTER_KEEP_SYMBOLS=ON leaves the symbols in, for a profiler.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$root/build/release
-mkdir -p "$work" "$root/dist"
+mkdir -p "$work"
 
 die() {
   echo "release: $*" >&2
@@ -50,45 +53,82 @@ fetch_sources() {
   )
 }
 
-# CMake wants each tool as one program.
+# Puts zig's library sources and its licence beside the other sources.
+link_zig_sources() {
+  local library licence
+  library=$("$zig" env | sed -nE 's/.*\.lib_dir = "(.*)",$/\1/p')
+  [[ -d $library ]] || die "$zig is not zig 0.15"
+  library=$(realpath "$library")
+  ln -sfn "$library" "$work/sources/zig"
+  [[ -e $work/sources/zig.LICENSE ]] && return
+  # zig's own archive has it at the top. conda keeps it in its package cache.
+  licence=$library/../LICENSE
+  if [[ -d $library/../../conda-meta ]]; then
+    licence=$(sed -nE 's/.*"extracted_package_dir": "(.*)".*/\1/p' \
+      "$library"/../../conda-meta/zig-*.json)/info/licenses/zig-source/LICENSE
+  fi
+  cp "$licence" "$work/sources/zig.LICENSE" ||
+    die "copy zig's LICENSE to $work/sources/zig.LICENSE"
+}
+
+# CMake wants each tool as one program. The compilers never link, since zig would
+# build another musl and all of libc++ for CMake's trial programs.
 write_tools() {
-  local directory=$1 target=$2 tool
-  mkdir -p "$directory"
-  for tool in cc c++ ar ranlib; do
+  local tool
+  mkdir -p "$tools"
+  for tool in cc c++ ar ranlib ld.lld; do
     {
       printf '#!/bin/bash\nexec %q %s' "$zig" "$tool"
-      [[ $tool == c* ]] && printf ' -target %s' "$target"
+      [[ $tool == c* ]] && printf ' -c -target %s' "$arch-linux-musl"
       printf ' "$@"\n'
-    } >"$directory/$tool"
-    chmod +x "$directory/$tool"
+    } >"$tools/$tool"
+    chmod +x "$tools/$tool"
   done
 }
 
-build_for() {
-  local arch=$1 tools=$work/$1/tools
-  # Abseil needs the large-file names. Nothing unwinds, so no tables for it.
-  local flags="-D_LARGEFILE64_SOURCE -flto -fno-exceptions -fno-unwind-tables"
-  flags+=" -fno-asynchronous-unwind-tables -ffile-prefix-map=$root=."
-  # zig turns a plain -Oz into -Os.
-  flags+=" -Xclang -Oz -fomit-frame-pointer"
-  # A static musl never protects the RELRO segment, so it only costs a mapping.
-  local link_flags="-s -Wl,-z,norelro"
-  write_tools "$tools" "$arch-linux-musl"
+# zig builds musl when it first links a program. This links an empty one, and
+# copies the files that its link command names.
+build_musl() {
+  local cache=${ZIG_GLOBAL_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/zig}
+  [[ -e $musl/complete ]] && return
+  mkdir -p "$musl"
+  echo 'int main(void) { return 0; }' >"$musl/empty.c"
+  ZIG_VERBOSE_LINK=1 "$zig" cc -target "$arch-linux-musl" -Os -s -fPIE -pie -static \
+    "$musl/empty.c" -o "$musl/empty" 2>"$musl/log" || die "zig cannot link; see $musl/log"
+  grep '^ld.lld .* -pie ' "$musl/log" | grep -oE 'o/[0-9a-f]+/(rcrt1\.o|lib\w+\.a)' |
+    (cd "$cache" && xargs cp -t "$musl")
+  touch "$musl/complete"
+}
+
+build_foster() {
   cmake -S "$root" -B "$work/$arch" -G Ninja --log-level=WARNING \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$arch" \
     -DCMAKE_C_COMPILER="$tools/cc" -DCMAKE_CXX_COMPILER="$tools/c++" \
-    -DCMAKE_AR="$tools/ar" -DCMAKE_RANLIB="$tools/ranlib" \
-    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
-    -DCMAKE_EXE_LINKER_FLAGS="$link_flags" -DCMAKE_LINK_DEPENDS_USE_LINKER=OFF \
-    -DFOSTER_TESTS=OFF -DFOSTER_ABSEIL_SOURCE="$work/sources/abseil" \
-    -DFOSTER_LIBCAP_SOURCE="$work/sources/libcap"
+    -DCMAKE_AR="$tools/ar" -DCMAKE_RANLIB="$tools/ranlib" -DCMAKE_LINKER="$tools/ld.lld" \
+    -DCMAKE_C_FLAGS= -DCMAKE_CXX_FLAGS= -DCMAKE_EXE_LINKER_FLAGS= \
+    -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_LINK_DEPENDS_USE_LINKER=OFF \
+    -DFOSTER_STATIC=ON -DFOSTER_WERROR=ON -DFOSTER_TESTS=OFF \
+    -DFOSTER_KEEP_SYMBOLS="${FOSTER_KEEP_SYMBOLS:-OFF}" \
+    -DFOSTER_RELEASE_SOURCES="$work/sources" -DFOSTER_MUSL="$musl"
   cmake --build "$work/$arch" --target foster
-  install -m 755 "$work/$arch/foster" "$root/dist/foster-$arch"
-  (cd "$work/$arch" && rm -f ./*.deb && cpack -G DEB >/dev/null && cp ./*.deb "$root/dist/")
+}
+
+build_for() {
+  local arch=$1 tools=$work/$1/tools musl=$work/$1/musl
+  write_tools
+  build_musl
+  build_foster
 }
 
 find_zig
 fetch_sources
-for arch in "$@"; do build_for "$arch"; done
-cd "$root/dist"
-sha256sum foster* | tee SHA256SUMS
+link_zig_sources
+# Each build has steps that use only one core, so they run side by side.
+builds=()
+for arch in "$@"; do
+  build_for "$arch" &
+  builds+=($!)
+done
+status=0
+for build in "${builds[@]}"; do wait "$build" || status=1; done
+exit "$status"
