@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "config/text/printable.h"
@@ -33,6 +34,7 @@ std::vector<Row> Rows(absl::string_view text, size_t columns) {
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     Row row = absl::StrSplit(absl::StripAsciiWhitespace(line), ':');
     row.resize(columns);
+    if (absl::StartsWith(row[kName], "#")) continue;
     if (ParseId(row[kId])) rows.push_back(std::move(row));
   }
   return rows;

@@ -1,6 +1,7 @@
 #include "reaper/identity/identity.h"
 
 #include <grp.h>
+#include <linux/securebits.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -76,13 +77,31 @@ bool KeepAcrossExec(CapabilitySet keep) {
 }
 
 absl::Status SwitchTo(const Account& account) {
-  if (prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) != 0 ||
-      setgroups(account.groups.size(), account.groups.data()) != 0 ||
+  // This may be locked off, which matters only to a job that is to keep some
+  // capabilities. Setting those fails then.
+  prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0);
+  if (setgroups(account.groups.size(), account.groups.data()) != 0 ||
       setresgid(account.gid, account.gid, account.gid) != 0 ||
       setresuid(account.uid, account.uid, account.uid) != 0) {
     return SystemError("cannot become user ", account.uid, ":", account.gid);
   }
   return absl::OkStatus();
+}
+
+absl::Status CannotKeep(CapabilitySet keep) {
+  const int error = errno;
+  const unsigned bits = cap_get_secbits();
+  const bool forbidden =
+      (bits & SECBIT_NO_CAP_AMBIENT_RAISE) != 0 ||
+      (bits & (SECBIT_KEEP_CAPS | SECBIT_KEEP_CAPS_LOCKED)) ==
+          SECBIT_KEEP_CAPS_LOCKED;
+  return ErrorFromErrno(
+      error,
+      absl::StrCat("cannot set the capabilities to ", CapabilityNames(keep),
+                   forbidden ? ", as the securebits that foster inherited "
+                               "forbid keeping any; clear them, or drop "
+                               "--capabilities"
+                             : ""));
 }
 
 bool LeavesRoot(const Identity& identity) {
@@ -95,7 +114,7 @@ absl::StatusOr<Identity> ResolveIdentity(const JobSettings& job) {
   Identity identity = {.capabilities = job.capabilities,
                        .no_new_privileges = job.no_new_privileges};
   if (!job.user.empty() || !job.group.empty()) {
-    RETURN_IF_ERROR(Store(ResolveAccount(job), identity.account));
+    ASSIGN_OR_RETURN(identity.account, ResolveAccount(job));
   }
   if (!job.capabilities) return identity;
   const CapabilitySet lacking =
@@ -124,8 +143,7 @@ absl::Status AssumeIdentity(const Identity& identity) {
   if (identity.account) RETURN_IF_ERROR(SwitchTo(*identity.account));
   if ((identity.capabilities || LeavesRoot(identity)) &&
       !KeepAcrossExec(CapabilitiesOf(identity))) {
-    return SystemError("cannot set the capabilities to ",
-                       CapabilityNames(CapabilitiesOf(identity)));
+    return CannotKeep(CapabilitiesOf(identity));
   }
   if (identity.no_new_privileges &&
       prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/statvfs.h>
 #include <sys/utsname.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -115,6 +116,12 @@ std::optional<std::string> DiagnoseAccess(const std::string& path,
 std::optional<std::string> DiagnoseFile(const std::string& path,
                                         const ProgramHead& head, int error) {
   if (error == EACCES) return DiagnoseAccess(path, head.mode);
+  if (error == EPERM &&
+      getxattr(path.c_str(), "security.capability", nullptr, 0) > 0) {
+    return "it has file capabilities that the job may not have (getcap lists "
+           "them); allow them with --capabilities and in the container, or "
+           "remove them with setcap -r";
+  }
   if (error != ENOENT && error != ENOEXEC) return std::nullopt;
   if (absl::StartsWith(head.bytes(), ELFMAG)) return DiagnoseElf(path, error);
   if (absl::StartsWith(head.bytes(), "\xef\xbb\xbf")) {

@@ -1,4 +1,5 @@
 // --user, --capabilities and --no-new-privileges.
+#include <sys/capability.h>
 #include <sys/stat.h>
 
 #include "absl/strings/str_cat.h"
@@ -119,6 +120,26 @@ TEST_P(Privileges, WithoutSetpcapNoNewPrivilegesStandsIn) {
                        125)
                   .err(),
               HasSubstr("lacks CAP_NET_RAW"));
+}
+
+TEST_P(Privileges, LockedKeepCapsStopsOnlyAJobThatKeepsSome) {
+  const std::string locked =
+      "setpriv --securebits +keep_caps_locked foster --user 77:88 ";
+  EXPECT_EQ(Complete(locked + "-- id -u").out(), "77\n");
+  EXPECT_EQ(Complete(locked + "--capabilities none -- id -u").out(), "77\n");
+  EXPECT_THAT(Complete(locked + "--capabilities chown -- true", 125).err(),
+              HasSubstr("securebits"));
+}
+
+TEST_P(Privileges, FileCapabilitiesThatTheJobMayNotHaveAreNamed) {
+  const std::string program = home_.Write("pinger", Slurp("/bin/true"), 0755);
+  cap_t raw = cap_from_text("cap_net_raw=ep");
+  const int result = cap_set_file(program.c_str(), raw);
+  cap_free(raw);
+  SKIP_UNLESS(result == 0, "it needs a /tmp with file capabilities");
+  Complete("foster --capabilities net_raw -- ./pinger");
+  EXPECT_THAT(Complete("foster --capabilities none -- ./pinger", 126).err(),
+              HasSubstr("'./pinger': it has file capabilities"));
 }
 
 TEST_P(Privileges, WithoutCapKillFosterSaysWhyAndExitsInBoundedTime) {
