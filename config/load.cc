@@ -4,6 +4,7 @@
 #include "config/text/printable.h"
 #include "config/text/status.h"
 #include "config/validate.h"
+#include "config/warnings.h"
 
 namespace foster {
 namespace {
@@ -20,18 +21,54 @@ absl::StatusOr<JobSettings> LoadJob(const JobSection& section) {
   return std::move(settings.job);
 }
 
-// Replaces `settings` with the file's, and adds the file's jobs.
-absl::Status LoadFile(FileReader read_file, Settings& settings,
-                      std::vector<JobSettings>& jobs) {
-  const std::string path = settings.init.config_path;
+// Applies the file's [Init] and [Main] to `settings`, and adds its other jobs.
+absl::Status LoadFile(const std::string& path, FileReader read_file,
+                      Settings& settings, std::vector<JobSettings>& jobs) {
   const absl::StatusOr<std::string> text = read_file(path);
   if (!text.ok()) return Error("--config: ", text.status().message());
-  const auto file = ParseConfigFile(Printable(path), *text);
-  if (!file.ok()) return file.status();
-  settings = Settings();
-  RETURN_IF_ERROR(Apply(file->init_and_main, settings));
-  for (const JobSection& section : file->jobs) {
-    RETURN_IF_ERROR(Store(LoadJob(section), jobs.emplace_back()));
+  ASSIGN_OR_RETURN(const ConfigFile file,
+                   ParseConfigFile(Printable(path), *text));
+  RETURN_IF_ERROR(Apply(file.init_and_main, settings));
+  for (const JobSection& section : file.jobs) {
+    ASSIGN_OR_RETURN(jobs.emplace_back(), LoadJob(section));
+  }
+  return absl::OkStatus();
+}
+
+// Merges the sources, from the weakest to the strongest.
+absl::StatusOr<Config> MergeSources(const Assignments& flags,
+                                    const Environment& environment,
+                                    FileReader read_file) {
+  Config config;
+  Settings settings;
+  RETURN_IF_ERROR(ApplyDefaults(flags, settings));
+  RETURN_IF_ERROR(
+      ApplyEnvironmentAndFlags(environment, kRunScopes, flags, settings));
+  // Only the stronger sources can name the file, so they are applied again.
+  if (const std::string path = settings.init.config_path; !path.empty()) {
+    settings = Settings();
+    RETURN_IF_ERROR(ApplyDefaults(flags, settings));
+    RETURN_IF_ERROR(LoadFile(path, read_file, settings, config.file_jobs));
+    RETURN_IF_ERROR(
+        ApplyEnvironmentAndFlags(environment, kRunScopes, flags, settings));
+  }
+  config.main = std::move(settings.job);
+  config.init = std::move(settings.init);
+  return config;
+}
+
+absl::Status CheckMainCommand(const Config& config) {
+  const Words& command = config.main.command.words;
+  if (config.init.pause && !command.empty()) {
+    return SettingError(
+        config.init.origins, "Pause",
+        absl::StrCat("it means no main job, but the command ",
+                     Quoted(command[0]), " is given; drop one of the two"));
+  }
+  if (!config.init.pause && command.empty()) {
+    return Error(
+        "no command; run foster -- COMMAND, set ExecStart in [Main], "
+        "or use --pause (Pause=yes) for no main job; see --help");
   }
   return absl::OkStatus();
 }
@@ -41,43 +78,22 @@ absl::Status LoadFile(FileReader read_file, Settings& settings,
 absl::Status ApplyEnvironmentAndFlags(const Environment& environment,
                                       unsigned scopes, const Assignments& flags,
                                       Settings& settings) {
-  const auto variables = ParseEnvironment(environment, scopes);
-  if (!variables.ok()) return variables.status();
-  RETURN_IF_ERROR(Apply(*variables, settings));
+  ASSIGN_OR_RETURN(const Assignments variables,
+                   ParseEnvironment(environment, scopes));
+  RETURN_IF_ERROR(Apply(variables, settings));
   return Apply(flags, settings);
 }
 
 absl::StatusOr<Config> LoadConfig(const Assignments& flags, Words command,
                                   const Environment& environment,
                                   FileReader read_file) {
-  Config config;
-  Settings settings;
-  RETURN_IF_ERROR(
-      ApplyEnvironmentAndFlags(environment, kRunScopes, flags, settings));
-  // The stronger sources name the file, and then go on top of it.
-  if (!settings.init.config_path.empty()) {
-    RETURN_IF_ERROR(LoadFile(read_file, settings, config.file_jobs));
-    RETURN_IF_ERROR(
-        ApplyEnvironmentAndFlags(environment, kRunScopes, flags, settings));
-  }
-  JobSettings& main = settings.job;
-  if (!command.empty()) main.command = {std::move(command)};
-  if (settings.init.pause && !main.command.words.empty()) {
-    return SettingError(settings.init.origins, "Pause",
-                        absl::StrCat("it means no main job, but the command ",
-                                     Quoted(main.command.words[0]),
-                                     " is given; drop one of the two"));
-  }
-  if (!settings.init.pause && main.command.words.empty()) {
-    return Error(
-        "no command; run foster -- COMMAND, set ExecStart in [Main], "
-        "or use --pause (Pause=yes) for no main job; see --help");
-  }
-  main.essential = true;
-  RETURN_IF_ERROR(ValidateJob(main));
-  RETURN_IF_ERROR(ValidateInit(settings.init));
-  config.main = std::move(main);
-  config.init = std::move(settings.init);
+  ASSIGN_OR_RETURN(Config config, MergeSources(flags, environment, read_file));
+  if (!command.empty()) config.main.command = {std::move(command)};
+  RETURN_IF_ERROR(CheckMainCommand(config));
+  RETURN_IF_ERROR(ValidateJob(config.main));
+  RETURN_IF_ERROR(ValidateInit(config.init));
+  config.warnings = ConfigWarnings(config, environment);
+  config.main.essential = true;
   return config;
 }
 

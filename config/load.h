@@ -18,6 +18,7 @@ struct Config {
   InitSettings init;
   std::vector<JobSettings> file_jobs;  // In start order.
   JobSettings main;  // With Pause it has no command, but still a user.
+  Words warnings;    // Of settings that will not do what their writer meant.
 };
 
 using FileReader =

@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
+#include "config/values/systemd_words.h"
 #include "config/values/time_span.h"
 
 namespace foster {
@@ -29,6 +30,12 @@ absl::StatusOr<int> ParseIncomingSignal(absl::string_view item) {
                  "; leave it out");
   }
   return signal;
+}
+
+absl::Status BadChoice(absl::string_view text, const Words& choices,
+                       absl::string_view advice_for_systemd) {
+  if (advice_for_systemd.empty()) return NotOneOf(text, choices);
+  return Error("foster lacks this value of systemd's; ", advice_for_systemd);
 }
 
 }  // namespace
@@ -83,13 +90,13 @@ absl::StatusOr<Step> ParseSend(absl::string_view text) {
 absl::StatusOr<KillMode> ParseKillMode(absl::string_view text) {
   if (absl::EqualsIgnoreCase(text, "group")) return KillMode::kGroup;
   if (absl::EqualsIgnoreCase(text, "leader")) return KillMode::kLeader;
-  return NotOneOf(text, {"group", "leader"});
+  return BadChoice(text, {"group", "leader"}, AdviceForSystemdKillMode(text));
 }
 
 absl::StatusOr<JobType> ParseJobType(absl::string_view text) {
   if (absl::EqualsIgnoreCase(text, "simple")) return JobType::kSimple;
   if (absl::EqualsIgnoreCase(text, "oneshot")) return JobType::kOneshot;
-  return NotOneOf(text, {"simple", "oneshot"});
+  return BadChoice(text, {"simple", "oneshot"}, AdviceForSystemdType(text));
 }
 
 absl::StatusOr<TerminalSize> ParseTerminalSize(absl::string_view text) {
@@ -231,9 +238,8 @@ absl::Status AddSuccessStatuses(absl::string_view text, JobSettings& job) {
 
 absl::Status AddStopSignals(absl::string_view text, SignalSet& signals) {
   for (const absl::string_view item : SplitList(text)) {
-    const absl::StatusOr<int> signal = ParseIncomingSignal(item);
-    if (!signal.ok()) return signal.status();
-    signals.Add(*signal);
+    ASSIGN_OR_RETURN(const int signal, ParseIncomingSignal(item));
+    signals.Add(signal);
   }
   return absl::OkStatus();
 }

@@ -5,14 +5,21 @@
 #include "config/load.h"
 #include "config/text/status.h"
 #include "init/init.h"
+#include "init/invocation.h"
 #include "init/tools/commands.h"
 #include "init/tools/help.h"
 #include "reaper/os/fd.h"
 #include "reaper/os/signal_inbox.h"
 #include "reaper/output/log.h"
+#include "reaper/spawn/exec.h"
 
 namespace foster {
 namespace {
+
+constexpr absl::string_view kVersionLine = "foster " FOSTER_VERSION "\n";
+// dockerd takes the version from what comes before the " - ".
+constexpr absl::string_view kTiniVersionLine =
+    "tini version 0.19.0 - foster " FOSTER_VERSION "\n";
 
 struct Subcommand {
   absl::string_view name;
@@ -27,24 +34,62 @@ constexpr Subcommand kSubcommands[] = {
     {"repeat", kRepeatScope | kJobScope, RepeatMain},
 };
 
-absl::StatusOr<int> Dispatch(absl::Span<const std::string> words,
-                             const Environment& environment) {
-  Subcommand chosen = {"", kRunScopes, RunMain};
+// The one that `arguments` start with, or null.
+const Subcommand* FindSubcommand(absl::Span<const std::string> arguments) {
   for (const Subcommand& subcommand : kSubcommands) {
-    if (!words.empty() && words[0] == subcommand.name) chosen = subcommand;
+    if (!arguments.empty() && arguments[0] == subcommand.name) {
+      return &subcommand;
+    }
   }
-  if (!chosen.name.empty()) words.remove_prefix(1);
-  const absl::StatusOr<Flags> flags =
-      ParseFlags(words, chosen.scopes | kHelpScope);
-  if (!flags.ok()) return flags.status();
-  for (const Assignment& flag : flags->assignments) {
+  return nullptr;
+}
+
+// As in `docker run --init` of an image whose entrypoint is foster.
+bool OnlyWrapsAnotherInit(const Flags& flags) {
+  for (const Assignment& flag : flags.assignments) {
+    if (!flag.is_default) return false;
+  }
+  return !flags.rest.empty() && ProgramName(flags.rest[0]) == "foster" &&
+         FindSubcommand(absl::MakeConstSpan(flags.rest).subspan(1)) == nullptr;
+}
+
+absl::StatusOr<int> InitMain(const Flags& flags,
+                             const Environment& environment) {
+  // Signals stay blocked across the exec, so the inner foster loses none. If
+  // the exec fails, so will the job's start, which reports it in full.
+  if (OnlyWrapsAnotherInit(flags)) Program(flags.rest, environment).Exec();
+  return RunMain(flags, environment);
+}
+
+constexpr Subcommand kInit = {"", kRunScopes, InitMain};
+
+absl::StatusOr<int> RunCommand(const Subcommand& command, const Flags& flags,
+                               absl::string_view version_line,
+                               const Environment& environment) {
+  for (const Assignment& flag : flags.assignments) {
     if (flag.setting->scopes != kHelpScope) continue;
-    RETURN_IF_ERROR(Print(flag.setting->letter == 'h' ? HelpText(chosen.name)
-                                                      : "foster " FOSTER_VERSION
-                                                        "\n"));
+    RETURN_IF_ERROR(flag.setting->Name() == "help"
+                        ? Print(HelpText(command.name))
+                        : Print(version_line));
     return 0;
   }
-  return chosen.run(*flags, environment);
+  return command.run(flags, environment);
+}
+
+absl::StatusOr<int> Dispatch(absl::string_view program, Words given,
+                             const Environment& environment) {
+  ASSIGN_OR_RETURN(const Words words, SplitInterpreterLine(std::move(given)));
+  if (IsNameOfTini(ProgramName(program))) {
+    ASSIGN_OR_RETURN(const Flags flags, ParseFlagsAsTini(words));
+    return RunCommand(kInit, flags, kTiniVersionLine, environment);
+  }
+  absl::Span<const std::string> arguments = words;
+  const Subcommand* subcommand = FindSubcommand(arguments);
+  if (subcommand != nullptr) arguments.remove_prefix(1);
+  const Subcommand& command = subcommand != nullptr ? *subcommand : kInit;
+  ASSIGN_OR_RETURN(const Flags flags,
+                   ParseFlags(arguments, command.scopes | kHelpScope));
+  return RunCommand(command, flags, kVersionLine, environment);
 }
 
 }  // namespace
@@ -56,10 +101,12 @@ int main(int argc, char** argv) {
   char** environment_end = environ;
   while (*environment_end != nullptr) ++environment_end;
   const absl::StatusOr<int> result =
-      foster::Dispatch(foster::Words(argv + std::min(argc, 1), argv + argc),
+      foster::Dispatch(argc > 0 ? argv[0] : "",
+                       foster::Words(argv + std::min(argc, 1), argv + argc),
                        foster::Environment(environ, environment_end));
-  if (!result.ok())
+  if (!result.ok()) {
     foster::LogText(foster::Level::kError, result.status().message());
+  }
   foster::CloseLog();
   _exit(result.value_or(foster::kExitFosterError));
 }

@@ -1,18 +1,18 @@
 #include "config/sources/environment.h"
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "config/sources/near_miss.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
-#include "config/values/scalars.h"
 
 namespace foster {
 namespace {
 
 const Setting* SettingOfEntry(absl::string_view entry) {
   if (!absl::StartsWith(entry, "FOSTER_")) return nullptr;
-  const absl::string_view name = entry.substr(0, entry.find('='));
+  const absl::string_view name = NameOfVariable(entry);
   for (const Setting& setting : SettingsTable()) {
     if (setting.VariableName() == name) return &setting;
   }
@@ -20,7 +20,7 @@ const Setting* SettingOfEntry(absl::string_view entry) {
 }
 
 // The variables of tini and dumb-init, as the settings that they stand for.
-absl::StatusOr<Assignments> ParseForeign(const Environment& environment) {
+Assignments ParseForeign(const Environment& environment) {
   Assignments found;
   const auto add = [&found](absl::string_view ours, const char* value,
                             const char* theirs) {
@@ -32,22 +32,49 @@ absl::StatusOr<Assignments> ParseForeign(const Environment& environment) {
   if (FindVariable(environment, "DUMB_INIT_SETSID") == "0") {
     add("FOSTER_KILL_MODE", "leader", "DUMB_INIT_SETSID");
   }
-  const absl::string_view verbosity =
-      FindVariable(environment, "TINI_VERBOSITY").value_or("");
-  if (verbosity.empty()) return found;
-  const absl::StatusOr<int> level = ParseNumber(verbosity, 0, 99);
-  if (!level.ok()) {
-    return Error("TINI_VERBOSITY ", Quoted(verbosity), ": ",
-                 level.status().message());
-  }
-  if (*level != 1) {
-    add(*level == 0 ? "FOSTER_QUIET" : "FOSTER_VERBOSE", "yes",
-        "TINI_VERBOSITY");
+  if (int level = 1;
+      absl::SimpleAtoi(FindVariable(environment, "TINI_VERBOSITY").value_or(""),
+                       &level) &&
+      level != 1) {
+    add(level < 1 ? "FOSTER_QUIET" : "FOSTER_VERBOSE", "yes", "TINI_VERBOSITY");
   }
   return found;
 }
 
+// Why `entry` will not do what it seems meant to, or "".
+std::string ProblemOfEntry(absl::string_view entry, unsigned scopes) {
+  if (absl::StartsWith(entry, "TINI_VERBOSITY=")) {
+    const absl::string_view value = ValueOfVariable(entry);
+    int level = 0;
+    const bool fine = (scopes & kCompatScope) == 0 || value.empty() ||
+                      absl::SimpleAtoi(value, &level);
+    return fine ? "" : "it takes a number: 0 is quiet, and 2 is verbose";
+  }
+  if (!absl::StartsWithIgnoreCase(entry, "FOSTER_") ||
+      ValueOfVariable(entry).empty()) {
+    return "";
+  }
+  if (const Setting* setting = SettingOfEntry(entry)) {
+    // Every job of an init that serves a FIFO has FOSTER_CONTROL.
+    const bool fine =
+        (setting->scopes & scopes) != 0 || setting->Name() == "Control";
+    return fine ? "" : "it is for foster as an init; unset it here";
+  }
+  const std::string meant = VariableMeantBy(NameOfVariable(entry));
+  if (meant.empty()) return "";
+  return absl::StrCat("foster has no such variable; did you mean ", meant, "?");
+}
+
 }  // namespace
+
+absl::string_view NameOfVariable(absl::string_view entry) {
+  return entry.substr(0, entry.find('='));
+}
+
+absl::string_view ValueOfVariable(absl::string_view entry) {
+  const size_t equals = entry.find('=');
+  return equals == absl::string_view::npos ? "" : entry.substr(equals + 1);
+}
 
 std::optional<absl::string_view> FindVariable(const Environment& environment,
                                               absl::string_view name) {
@@ -62,19 +89,16 @@ std::optional<absl::string_view> FindVariable(const Environment& environment,
 absl::StatusOr<Assignments> ParseEnvironment(const Environment& environment,
                                              unsigned scopes) {
   Assignments found;
-  if ((scopes & kCompatScope) != 0) {
-    RETURN_IF_ERROR(Store(ParseForeign(environment), found));
-  }
+  if ((scopes & kCompatScope) != 0) found = ParseForeign(environment);
   const bool nested = FindVariable(environment, "FOSTER_JOB").has_value();
   for (const absl::string_view entry : environment) {
     const Setting* setting = SettingOfEntry(entry);
     if (setting == nullptr || (setting->scopes & scopes) == 0) continue;
-    const std::pair<std::string, std::string> parts =
-        absl::StrSplit(entry, absl::MaxSplits('=', 1));
-    const auto& [name, value] = parts;
+    const std::string name(NameOfVariable(entry));
+    const std::string value(ValueOfVariable(entry));
     // Compose and Kubernetes give an unset value as an empty one.
     if (value.empty() && name != "FOSTER_STOP_ON") continue;
-    // That FIFO is the outer foster's.
+    // In a job of another foster, it names the FIFO which that one serves.
     if (nested && name == "FOSTER_CONTROL" && (scopes & kInitScope) != 0) {
       continue;
     }
@@ -82,12 +106,23 @@ absl::StatusOr<Assignments> ParseEnvironment(const Environment& environment,
   }
   // It comes last, so it beats FOSTER_CONTROL.
   const absl::string_view connect =
-      FindVariable(environment, "FOSTER_CONNECT").value_or("");
+      FindVariable(environment, kConnectVariable).value_or("");
   if ((scopes & kCtlScope) != 0 && !connect.empty()) {
     found.push_back({SettingOfEntry("FOSTER_CONTROL"), std::string(connect),
-                     "FOSTER_CONNECT"});
+                     std::string(kConnectVariable)});
   }
   return found;
+}
+
+Words VariableWarnings(const Environment& environment, unsigned scopes) {
+  Words warnings;
+  for (const absl::string_view entry : environment) {
+    const std::string problem = ProblemOfEntry(entry, scopes);
+    if (problem.empty()) continue;
+    warnings.push_back(absl::StrCat(Printable(NameOfVariable(entry)),
+                                    " has no effect: ", problem));
+  }
+  return warnings;
 }
 
 Environment WithoutSettings(Environment environment) {

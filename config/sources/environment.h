@@ -12,12 +12,20 @@ namespace foster {
 // NAME=VALUE entries. Each is a whole C string, so it can go to execve.
 using Environment = std::vector<const char*>;
 
+// The two sides of an entry.
+absl::string_view NameOfVariable(absl::string_view entry);
+absl::string_view ValueOfVariable(absl::string_view entry);
+
 std::optional<absl::string_view> FindVariable(const Environment& environment,
                                               absl::string_view name);
 
 // The settings of `scopes` that `environment` holds.
 absl::StatusOr<Assignments> ParseEnvironment(const Environment& environment,
                                              unsigned scopes);
+
+// A line for each variable that looks like a setting, but that a command which
+// takes `scopes` will not heed.
+Words VariableWarnings(const Environment& environment, unsigned scopes);
 
 // `environment` without foster's settings, for children.
 Environment WithoutSettings(Environment environment);

@@ -10,6 +10,7 @@
 #include "config/text/status.h"
 #include "config/text/suggest.h"
 #include "config/values/scalars.h"
+#include "config/values/systemd_words.h"
 
 namespace foster {
 namespace {
@@ -27,6 +28,10 @@ absl::StatusOr<const Setting*> FindKey(absl::string_view key, Scope scope) {
                    scope == kJobScope ? "[Init]" : "[Main] or [Job NAME]");
     }
     known.emplace_back(setting.key);
+  }
+  if (const absl::string_view advice = AdviceForSystemdKey(key);
+      !advice.empty()) {
+    return Error("foster lacks systemd's key ", Quoted(key), "; ", advice);
   }
   return Error("unknown key ", Quoted(key), DidYouMean(key, known));
 }
@@ -46,6 +51,14 @@ absl::StatusOr<absl::string_view> PlainValue(absl::string_view value) {
     }
   }
   return value;
+}
+
+absl::Status UnknownSection(absl::string_view line, absl::string_view kind) {
+  const absl::string_view advice = AdviceForSystemdSection(kind);
+  return Error("the section ", Quoted(line),
+               " is not [Init], [Main] or [Job NAME]",
+               advice.empty() ? DidYouMean(kind, {"Init", "Main", "Job"})
+                              : absl::StrCat("; ", advice));
 }
 
 class FileParser {
@@ -77,9 +90,7 @@ class FileParser {
       return absl::OkStatus();
     }
     if (!absl::EqualsIgnoreCase(kind, "Job")) {
-      return Error("the section ", Quoted(line),
-                   " is not [Init], [Main] or [Job NAME]",
-                   DidYouMean(kind, {"Init", "Main", "Job"}));
+      return UnknownSection(line, kind);
     }
     RETURN_IF_ERROR(CheckJobName(name));
     if (name == kMainJobName) return Error("write [Main] for the main job");
@@ -101,14 +112,13 @@ class FileParser {
     if (section_ == nullptr) {
       return Error("put [Init], [Main] or [Job NAME] above ", Quoted(line));
     }
-    const Setting* setting = nullptr;
-    RETURN_IF_ERROR(Store(
-        FindKey(absl::StripAsciiWhitespace(line.substr(0, equals)), scope_),
-        setting));
+    ASSIGN_OR_RETURN(
+        const Setting* const setting,
+        FindKey(absl::StripAsciiWhitespace(line.substr(0, equals)), scope_));
     absl::string_view value =
         absl::StripAsciiWhitespace(line.substr(equals + 1));
     if (setting->form == Form::kPlain || setting->form == Form::kSwitch) {
-      RETURN_IF_ERROR(Store(PlainValue(value), value));
+      ASSIGN_OR_RETURN(value, PlainValue(value));
     }
     assignment_ = {setting, std::string(value),
                    absl::StrCat(place, ": ", setting->key)};

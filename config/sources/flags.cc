@@ -10,6 +10,11 @@
 namespace foster {
 namespace {
 
+absl::Status RunTogether(absl::string_view word) {
+  return Error(Quoted(word),
+               " is one argument; give each option and value as its own");
+}
+
 class FlagParser {
  public:
   FlagParser(absl::Span<const std::string> words, unsigned scopes)
@@ -68,23 +73,24 @@ class FlagParser {
   absl::Status ParseLong(absl::string_view word) {
     const size_t equals = word.find('=');
     const absl::string_view name = word.substr(0, equals);
-    const absl::StatusOr<const Setting*> setting = Find(name);
-    if (!setting.ok()) return setting.status();
-    if (equals == absl::string_view::npos)
-      return Add(**setting, name, std::nullopt);
-    return Add(**setting, name, word.substr(equals + 1));
+    if (absl::StrContains(name, ' ')) return RunTogether(word);
+    ASSIGN_OR_RETURN(const Setting* const setting, Find(name));
+    if (equals == absl::string_view::npos) {
+      return Add(*setting, name, std::nullopt);
+    }
+    return Add(*setting, name, word.substr(equals + 1));
   }
 
   // As getopt does: `-sg`, `-e143`, `-e 143`.
   absl::Status ParseLetters(absl::string_view word) {
     for (size_t i = 1; i < word.size(); ++i) {
       const std::string name = {'-', word[i]};
-      const absl::StatusOr<const Setting*> setting = Find(name);
-      if (!setting.ok()) return setting.status();
-      if (!(*setting)->IsSwitch() && i + 1 < word.size()) {
-        return Add(**setting, name, word.substr(i + 1));
+      if (word[i] == ' ') return RunTogether(word);
+      ASSIGN_OR_RETURN(const Setting* const setting, Find(name));
+      if (!setting->IsSwitch() && i + 1 < word.size()) {
+        return Add(*setting, name, word.substr(i + 1));
       }
-      RETURN_IF_ERROR(Add(**setting, name, std::nullopt));
+      RETURN_IF_ERROR(Add(*setting, name, std::nullopt));
     }
     return absl::OkStatus();
   }

@@ -9,9 +9,7 @@
 #include "absl/strings/str_cat.h"
 
 namespace foster {
-namespace {
 
-// Two swapped letters count as one edit, since that is the commonest typo.
 size_t EditDistance(const std::string& a, const std::string& b) {
   std::vector<size_t> two_back;
   std::vector<size_t> back(b.size() + 1);
@@ -30,8 +28,6 @@ size_t EditDistance(const std::string& a, const std::string& b) {
   }
   return back.back();
 }
-
-}  // namespace
 
 std::string DidYouMean(absl::string_view word,
                        const std::vector<std::string>& known) {

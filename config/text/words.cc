@@ -4,12 +4,12 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
@@ -98,7 +98,10 @@ absl::StatusOr<std::string> TakeWord(absl::string_view& line) {
   return word;
 }
 
-absl::StatusOr<Words> Split(absl::string_view line, bool is_command) {
+enum class LineKind { kAnyWords, kCommand };
+
+absl::StatusOr<Words> Split(absl::string_view line, LineKind kind) {
+  const bool is_command = kind == LineKind::kCommand;
   Words words;
   for (;;) {
     line.remove_prefix(std::min(line.find_first_not_of(kSpaces), line.size()));
@@ -116,6 +119,31 @@ absl::StatusOr<Words> Split(absl::string_view line, bool is_command) {
     }
     if (bare == "\\;") line.remove_prefix(1);
     RETURN_IF_ERROR(Store(TakeWord(line), words.emplace_back()));
+  }
+}
+
+// Splits a variable's value as systemd does. There are no C escapes: a
+// backslash only keeps the next character from ending a word or a quote. An
+// open quote runs to the end.
+void AppendWordsOfValue(absl::string_view value, Words& words) {
+  bool in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < value.size(); ++i) {
+    const char next = value[i];
+    if (quote == 0 && absl::StrContains(kSpaces, next)) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (next == '\\') {
+      absl::StrAppend(&words.back(), value.substr(++i, 1));
+    } else if (quote != 0 && next == quote) {
+      quote = 0;
+    } else if (quote == 0 && (next == '"' || next == '\'')) {
+      quote = next;
+    } else {
+      words.back() += next;
+    }
   }
 }
 
@@ -142,11 +170,11 @@ std::string ExpandWithin(
 }  // namespace
 
 absl::StatusOr<Words> SplitWords(absl::string_view line) {
-  return Split(line, false);
+  return Split(line, LineKind::kAnyWords);
 }
 
 absl::StatusOr<Words> SplitCommand(absl::string_view line) {
-  return Split(line, true);
+  return Split(line, LineKind::kCommand);
 }
 
 std::string QuoteWord(absl::string_view word) {
@@ -187,15 +215,11 @@ Words ExpandVariables(
   Words out;
   for (const std::string& word : words) {
     absl::string_view name = word;
-    if (!absl::ConsumePrefix(&name, "$") || !IsVariableName(name)) {
+    if (absl::ConsumePrefix(&name, "$") && IsVariableName(name)) {
+      AppendWordsOfValue(lookup(name), out);
+    } else {
       out.push_back(ExpandWithin(word, lookup));
-      continue;
     }
-    // A value with a stray quote still splits, at its spaces.
-    const absl::string_view value = lookup(name);
-    const Words parts = SplitWords(value).value_or(Words(
-        absl::StrSplit(value, absl::ByAnyChar(kSpaces), absl::SkipEmpty())));
-    out.insert(out.end(), parts.begin(), parts.end());
   }
   return out;
 }

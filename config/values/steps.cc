@@ -17,16 +17,21 @@ namespace {
 
 constexpr size_t kMostSteps = 32;
 
-// In the order of Step::Kind.
-constexpr const char* kActionNames[] = {"wait", "exec", "input", "hangup"};
+constexpr struct {
+  Step::Kind kind;
+  const char* name;
+} kActions[] = {{Step::Kind::kWait, "wait"},
+                {Step::Kind::kExec, "exec"},
+                {Step::Kind::kInput, "input"},
+                {Step::Kind::kHangup, "hangup"}};
 
 absl::StatusOr<Step> ParseStepName(absl::string_view name) {
   std::vector<std::string> known = {"TERM", "KILL", "QUIT", "INT", "HUP"};
-  for (size_t kind = 0; kind < std::size(kActionNames); ++kind) {
-    if (absl::EqualsIgnoreCase(name, kActionNames[kind])) {
-      return Step{.kind = static_cast<Step::Kind>(kind)};
+  for (const auto& action : kActions) {
+    if (absl::EqualsIgnoreCase(name, action.name)) {
+      return Step{.kind = action.kind};
     }
-    known.emplace_back(kActionNames[kind]);
+    known.emplace_back(action.name);
   }
   const absl::StatusOr<int> signal = ParseSignal(name);
   if (signal.ok()) return SignalStep(*signal);
@@ -76,9 +81,10 @@ absl::StatusOr<Steps> ParseSteps(absl::string_view text) {
 }
 
 std::string StepName(const Step& step) {
-  return step.kind == Step::Kind::kSignal
-             ? SignalName(step.signal)
-             : kActionNames[static_cast<int>(step.kind)];
+  for (const auto& action : kActions) {
+    if (action.kind == step.kind) return action.name;
+  }
+  return SignalName(step.signal);
 }
 
 std::string FormatSteps(const Steps& steps) {

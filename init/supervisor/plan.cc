@@ -1,17 +1,20 @@
 #include "init/supervisor/plan.h"
 
 #include "config/sources/file_lines.h"
-#include "reaper/job/narrator.h"
 #include "reaper/os/files.h"
+#include "reaper/output/log.h"
 
 namespace foster {
 namespace {
 
 absl::StatusOr<JobSpec> Resolve(JobSettings settings) {
   JobSpec spec;
-  RETURN_IF_ERROR(Store(ResolveIdentity(settings), spec.identity));
+  ASSIGN_OR_RETURN(spec.identity, ResolveIdentity(settings));
   if (!CanSignal(spec.identity)) {
-    Log(Level::kWarning, LogPrefix(settings),
+    Log(Level::kWarning,
+        settings.name == kMainJobName
+            ? ""
+            : absl::StrCat("job ", settings.name, ": "),
         "foster lacks CAP_KILL, so it cannot signal or stop a job of user ",
         spec.identity.account->uid, "; add it (--cap-add KILL)");
   }
@@ -30,11 +33,14 @@ absl::StatusOr<Config> ReadConfig(const Assignments& flags, Words command,
 }
 
 absl::StatusOr<Plan> MakePlan(Config config) {
+  for (const std::string& warning : config.warnings) {
+    LogText(Level::kWarning, warning);
+  }
   Plan plan = {.init = std::move(config.init)};
   for (JobSettings& job : config.file_jobs) {
-    RETURN_IF_ERROR(Store(Resolve(std::move(job)), plan.jobs.emplace_back()));
+    ASSIGN_OR_RETURN(plan.jobs.emplace_back(), Resolve(std::move(job)));
   }
-  RETURN_IF_ERROR(Store(Resolve(std::move(config.main)), plan.main));
+  ASSIGN_OR_RETURN(plan.main, Resolve(std::move(config.main)));
   if (!plan.init.pause) plan.jobs.push_back(plan.main);
   return plan;
 }

@@ -18,7 +18,8 @@ struct Plan {
 absl::StatusOr<Config> ReadConfig(const Assignments& flags, Words command,
                                   const Environment& environment);
 
-// Logs a warning for each job that foster could not signal.
+// Logs the config's warnings, and one for each job that foster could not
+// signal.
 absl::StatusOr<Plan> MakePlan(Config config);
 
 }  // namespace foster

@@ -1,9 +1,16 @@
 #include "reaper/spawn/job_environment.h"
 
+#include <map>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
 namespace foster {
+namespace {
+
+using EntriesByName = std::map<absl::string_view, const char*>;
+
+}  // namespace
 
 JobEnvironment::JobEnvironment(const Origin& origin, const JobSettings& job,
                                const Identity& identity)
@@ -11,9 +18,22 @@ JobEnvironment::JobEnvironment(const Origin& origin, const JobSettings& job,
   Set("FOSTER_JOB", job.name);
   if (!origin.control.empty()) Set("FOSTER_CONTROL", origin.control);
   if (identity.account) Set("HOME", identity.account->home);
-  for (const absl::string_view entry : job.environment) {
-    const size_t equals = entry.find('=');
-    Set(entry.substr(0, equals), entry.substr(equals + 1));
+  SetAll(job.environment);
+}
+
+// A file can hold many thousands, so this must not scan the entries for each.
+void JobEnvironment::SetAll(const Words& entries) {
+  if (entries.empty()) return;
+  EntriesByName last;
+  for (const std::string& entry : entries) {
+    last[NameOfVariable(entry)] = entry.c_str();
+  }
+  std::erase_if(entries_, [&last](const char* entry) {
+    return last.contains(NameOfVariable(entry));
+  });
+  for (const std::string& entry : entries) {
+    if (last[NameOfVariable(entry)] != entry.c_str()) continue;
+    entries_.push_back(added_.emplace_back(entry).c_str());
   }
 }
 
@@ -32,8 +52,12 @@ void JobEnvironment::Unset(absl::string_view name) {
 
 Words JobEnvironment::Expand(const CommandLine& command) const {
   if (!command.has_variables) return command.words;
-  return ExpandVariables(command.words, [this](absl::string_view name) {
-    return FindVariable(entries_, name).value_or("");
+  EntriesByName by_name;
+  for (const char* entry : entries_)
+    by_name.emplace(NameOfVariable(entry), entry);
+  return ExpandVariables(command.words, [&by_name](absl::string_view name) {
+    const auto found = by_name.find(name);
+    return ValueOfVariable(found == by_name.end() ? "" : found->second);
   });
 }
 

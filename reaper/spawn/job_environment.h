@@ -26,6 +26,8 @@ class JobEnvironment {
   const Environment& entries() const { return entries_; }
 
  private:
+  void SetAll(const Words& entries);
+
   Environment entries_;
   std::list<std::string> added_;  // What the entries that we set point into.
 };

@@ -100,6 +100,7 @@ TEST_P(Starting, BadSettingGives125WithValueAndRemedyAndStartsNothing) {
       {"--control /etc/passwd", "not a FIFO"},
       {"--control ctl --control-mode 666", "--control-allow"},
       {"--pause", "no main job"},
+      {"--type forking", "LingerSec=infinity"},
   };
   for (const auto& [flags, message] : cases) {
     Sandbox& foster = Complete(absl::StrCat("foster --termination-log why ",
@@ -128,6 +129,34 @@ TEST_F(Commands, CheckPrintsLaddersAndTheWorstCaseAndStartsNothing) {
   EXPECT_THAT(report, HasSubstr("stop time: 35s"));
   EXPECT_NE(access((home_ / "ran").c_str(), F_OK), 0);
   Complete("foster check --linger soon -- true", 125);
+}
+
+TEST_F(Commands, WarningIsLoggedAtTheStartAndByCheckAndStopsNothing) {
+  options_.environment = {"FOSTER_STOP_TIMEOUT=8s", "TINI_VERBOSITY=loud"};
+  for (const std::string command : {"foster", "foster check"}) {
+    Sandbox& foster = Complete(command + " --max-jobs 5 -- echo started");
+    EXPECT_THAT(foster.out(), HasSubstr("started"));
+    EXPECT_THAT(Words(absl::StrSplit(foster.err(), '\n', absl::SkipEmpty())),
+                testing::UnorderedElementsAre(
+                    HasSubstr("did you mean FOSTER_TIMEOUT_STOP?"),
+                    HasSubstr("TINI_VERBOSITY has no effect"),
+                    HasSubstr("--max-jobs has no effect")));
+  }
+  EXPECT_EQ(Complete("foster -q -- true").err(), "");
+}
+
+TEST_F(Commands, LastOfSeveralVariablesWithOneNameCounts) {
+  options_.environment = {"A=inherited", "AB=kept"};
+  EXPECT_EQ(
+      Complete("foster --env A=1 --env B=2 --env A=3 -- printenv A AB B").out(),
+      "3\nkept\n2\n");
+}
+
+TEST_F(Commands, InitPassesConnectOnAndServesNothingForIt) {
+  options_.environment = {"FOSTER_CONNECT=theirs"};
+  Sandbox& foster = Complete("foster -- printenv FOSTER_CONNECT");
+  EXPECT_EQ(foster.out() + foster.err(), "theirs\n");
+  EXPECT_NE(access((home_ / "theirs").c_str(), F_OK), 0);
 }
 
 TEST_F(Commands, HelpFitsTwoScreens) {

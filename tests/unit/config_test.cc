@@ -8,6 +8,7 @@
 #include "config/sources/flags.h"
 #include "config/stop_plan.h"
 #include "reaper/identity/accounts.h"
+#include "reaper/os/files.h"
 #include "tests/support/host.h"
 
 namespace foster {
@@ -135,6 +136,85 @@ TEST(File, MistakeIsRefusedWithItsLineAndCause) {
     EXPECT_THAT(ErrorOf(file), HasSubstr(message));
 }
 
+TEST(File, WordOfSystemdIsRefusedWithTheWayToDoIt) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"[Service]", "write [Main]"},
+      {"[Unit]", "the file's order"},
+      {"[Main]\nExecStartPre=x", "Type=oneshot before"},
+      {"[Main]\nexecstoppost=x", "ExecStop of an earlier"},
+      {"[Main]\nType=forking", "LingerSec=infinity"},
+      {"[Main]\nType=notify", "ReadyExec"},
+      {"[Main]\nType=exec", "write simple"},
+      {"[Main]\nKillMode=mixed", "write leader"},
+      {"[Main]\nKillMode=control-group", "write group"},
+      {"[Main]\nTimeoutSec=5", "TimeoutStopSec"},
+      {"[Job a]\nRestart=always", "Essential=yes"},
+      {"[Job a]\nRestartSec=5", "Essential=yes"},
+      {"[Main]\nEnvironmentFile=/env", "set -a"},
+      {"[Main]\nStandardError=journal", "ErrorOutput"},
+      {"[Main]\nLimitNOFILE=9", "prlimit"},
+      {"[Init]\nAfter=network.target", "in their order"},
+  };
+  for (const auto& [file, advice] : cases) {
+    EXPECT_THAT(ErrorOf(file), HasSubstr(advice));
+    EXPECT_THAT(ErrorOf(file), HasSubstr("app.conf:"));
+    EXPECT_THAT(ErrorOf(file), testing::Not(HasSubstr("did you mean")));
+  }
+}
+
+TEST(File, LeadingDashLetsACommandFail) {
+  const JobSettings job =
+      Load("[Main]\nExecStart=-/bin/a -b\nExecStop=\"-/my app\"")->main;
+  EXPECT_THAT(job.command.words, ElementsAre("/bin/a", "-b"));
+  EXPECT_TRUE(job.command.may_fail);
+  EXPECT_THAT(job.exec_stop.words, ElementsAre("/my app"));
+  EXPECT_TRUE(job.exec_stop.may_fail);
+  EXPECT_FALSE(
+      Load("[Main]\nExecStop=-a", "--exec-stop b c")->main.exec_stop.may_fail);
+  EXPECT_FALSE(Load("[Main]\nExecStart=-a", "-- -b")->main.command.may_fail);
+  EXPECT_THAT(ErrorOf("[Main]\nExecStop=- a"), HasSubstr("right after it"));
+  EXPECT_THAT(ErrorOf("[Main]\nReadyExec=-a"), HasSubstr("checks nothing"));
+}
+
+TEST(File, HoldsTheStreamsTheReadyCommandAndTheBudget) {
+  const Config config =
+      Load(
+          "[Init]\nStopWithinSec=8\n[Main]\nExecStart=a\nPTY=yes\n"
+          "PTYSize=120X40\nInput=in\nErrorOutput=err\nReadyPath=p\n"
+          "ReadyExec=probe 'a b'")
+          .value();
+  EXPECT_EQ(config.init.stop_within, absl::Seconds(8));
+  EXPECT_EQ(config.main.pty_size.value().columns, 120);
+  EXPECT_EQ(config.main.pty_size.value().rows, 40);
+  EXPECT_EQ(config.main.input, "in");
+  EXPECT_EQ(config.main.error_output, "err");
+  EXPECT_THAT(config.main.ready_exec.words, ElementsAre("probe", "a b"));
+  for (const std::string size : {"80", "0x24", "80x", "80x65536", "8x2x4"}) {
+    EXPECT_THAT(ErrorOf("[Main]\nPTY=yes\nPTYSize=" + size),
+                HasSubstr("write COLSxROWS"));
+  }
+  EXPECT_THAT(ErrorOf("[Main]\nPTYSize=1x1"), HasSubstr("add --pty"));
+  EXPECT_THAT(ErrorOf("[Main]\nType=oneshot\nReadyExec=a"),
+              HasSubstr("app.conf:3: ReadyExec: a oneshot"));
+  EXPECT_THAT(ErrorOf("[Init]\nStopWithinSec=0"), HasSubstr("above 0"));
+}
+
+TEST(Sources, ConnectNamesTheFifoForCtlAlone) {
+  const auto fifo = [](const Words& flags, const Environment& environment) {
+    Settings settings;
+    EXPECT_EQ(ApplyEnvironmentAndFlags(
+                  environment, kCtlScope,
+                  ParseFlags(flags, kCtlScope)->assignments, settings),
+              absl::OkStatus());
+    return settings.init.control;
+  };
+  const Environment both = {"FOSTER_CONNECT=theirs", "FOSTER_CONTROL=ours"};
+  EXPECT_EQ(fifo({}, both), "theirs");
+  EXPECT_EQ(fifo({"--control", "given"}, both), "given");
+  EXPECT_EQ(fifo({}, {"FOSTER_CONNECT=", "FOSTER_CONTROL=ours"}), "ours");
+  EXPECT_EQ(Load("", "true", both)->init.control, "ours");
+}
+
 TEST(File, KeepsAPathWithASpaceAndJoinedEmoji) {
   const Config config =
       Load(
@@ -156,6 +236,20 @@ TEST(File, ExamplesAreValid) {
     if (example.path().extension() != ".conf") continue;
     EXPECT_EQ(Load(Slurp(example.path())).status(), absl::OkStatus());
   }
+}
+
+TEST(Accounts, EntryThatIsCommentedOutIsSkipped) {
+  const AccountFiles files = {
+      "#old:x:1000:0::/old:\n  # older:x:1000:0::/:\napp:x:1000:1000::/srv:\n",
+      "#wheel:x:0:app\nmedia:x:9:app\n"};
+  const Account app = FindAccount(files, "1000", std::nullopt).value();
+  EXPECT_THAT(app.groups, ElementsAre(1000, 9));
+  EXPECT_EQ(app.home, "/srv");
+}
+
+TEST(SystemErrors, KeepErrnoInTheCode) {
+  EXPECT_TRUE(absl::IsNotFound(ReadFile("/no/such", 1).status()));
+  EXPECT_FALSE(ErrorFromErrno(0, "cannot write").ok());
 }
 
 TEST(Accounts, ComeFromTheFilesAlone) {

@@ -59,6 +59,21 @@ TEST(WordSplitting, ExpandsVariablesAsSystemdDoes) {
                           "a$ONE", "$ONE", "${X:-y}", "$"));
 }
 
+// The expected words are those of systemd 252's replace_env_argv.
+TEST(WordSplitting, ValueOfAVariableTakesNoEscapes) {
+  const std::pair<const char*, Words> cases[] = {
+      {R"(a\tb)", {"atb"}},      {R"('a\tb' c\ d)", {"atb", "c d"}},
+      {"it's a b", {"its a b"}}, {R"(a\)", {"a"}},
+      {R"("a\"b")", {"a\"b"}},
+  };
+  for (const auto& [text, words] : cases) {
+    const absl::string_view value = text;
+    const auto lookup = [value](absl::string_view) { return value; };
+    EXPECT_EQ(ExpandVariables({"$V"}, lookup), words);
+    EXPECT_THAT(ExpandVariables({"${V}"}, lookup), ElementsAre(text));
+  }
+}
+
 TEST(Text, HostileBytesBecomeEscapes) {
   EXPECT_EQ(Printable("é\x1b[\n\xff\xc2\x9b\xed\xa0\x80"),
             R"(é\x1b[\n\xff\xc2\x9b\xed\xa0\x80)");
