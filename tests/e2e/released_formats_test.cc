@@ -1,0 +1,120 @@
+// What 0.1.0 read is read the same, and each field that it wrote is still
+// there.
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "config/load.h"
+#include "tests/support/foster_test.h"
+
+namespace foster {
+namespace {
+
+using testing::IsSupersetOf;
+
+const std::string kReleased = SOURCE_DIRECTORY "/tests/fixtures/0.1.0/";
+
+// Adds each field as its path and its type, such as "groups[].count: number".
+// NOLINTNEXTLINE(misc-no-recursion): the formats are three levels deep.
+void AddFields(const std::string& path, const Json::Value& value,
+               std::set<std::string>& fields) {
+  if (value.isObject()) {
+    for (const std::string& name : value.getMemberNames()) {
+      AddFields(absl::StrCat(path, ".", name), value[name], fields);
+    }
+  } else if (value.isArray()) {
+    for (const Json::Value& item : value) AddFields(path + "[]", item, fields);
+  } else {
+    fields.insert(path + (value.isBool()      ? ": boolean"
+                          : value.isNumeric() ? ": number"
+                          : value.isString()  ? ": string"
+                                              : ": null"));
+  }
+}
+
+std::set<std::string> FieldsOfLines(const std::string& file) {
+  std::set<std::string> fields;
+  const Words lines = absl::StrSplit(Slurp(file), '\n', absl::SkipEmpty());
+  for (const std::string& line : lines) {
+    const Json::Value value = ReadJson(line);
+    AddFields(value["event"].asString(), value, fields);
+  }
+  EXPECT_THAT(fields, Not(IsEmpty())) << file;
+  return fields;
+}
+
+// The jobs' rows in the output of `check`, with single spaces.
+Words LadderRows(const std::string& file) {
+  Words rows;
+  const Words lines = absl::StrSplit(Slurp(file), '\n');
+  for (const std::string& line : lines) {
+    if (CountOf(line, ",KILL ") == 0) continue;
+    rows.push_back(
+        absl::StrJoin(absl::StrSplit(line, ' ', absl::SkipEmpty()), " "));
+  }
+  EXPECT_THAT(rows, Not(IsEmpty())) << file;
+  return rows;
+}
+
+using ReleasedFormats = FosterTest;
+
+TEST_F(ReleasedFormats, SameFilesAndScenesGiveTheSameResultsAndFields) {
+  Complete("sh " + kReleased + "record.sh");
+  for (const char* name : {"web.check", "console.check", "every-key.check"}) {
+    EXPECT_EQ(LadderRows(home_ / name), LadderRows(kReleased + name));
+  }
+  EXPECT_EQ(Slurp(home_ / "words.out"), Slurp(kReleased + "words.out"));
+  for (const char* name : {"events.jsonl", "repeat.json"}) {
+    EXPECT_THAT(FieldsOfLines(home_ / name),
+                IsSupersetOf(FieldsOfLines(kReleased + name)));
+  }
+}
+
+// The values that `check` does not print.
+TEST_F(ReleasedFormats, EveryKeyKeepsItsMeaning) {
+  const Config config =
+      LoadConfig({}, {}, {"FOSTER_CONFIG=every-key.conf"},
+                 [](const std::string& name) -> absl::StatusOr<std::string> {
+                   return Slurp(kReleased + name);
+                 })
+          .value();
+  EXPECT_THAT(config.warnings, IsEmpty());
+
+  const InitSettings& init = config.init;
+  EXPECT_EQ(
+      std::tie(init.control, init.control_mode, init.max_jobs, init.events,
+               init.pause, init.strict, init.termination_log),
+      std::tuple("run/ctl", 0660, 7, "events.jsonl", false, true,
+                 "why it ended"));
+  EXPECT_EQ(init.control_allow, ParseVerbs("spawn,close,wait,ready").value());
+  EXPECT_EQ(init.stop_on.bits, SignalSet().Add(SIGTERM).Add(SIGQUIT).bits);
+  EXPECT_EQ(init.rewrite,
+            (std::map<int, int>{{SIGHUP, SIGUSR1}, {SIGQUIT, SIGINT}}));
+
+  const JobSettings& migrate = config.file_jobs.at(0);
+  EXPECT_EQ(migrate.type, JobType::kOneshot);
+  EXPECT_EQ(migrate.runtime_max, absl::Seconds(90));
+  EXPECT_EQ(migrate.success_codes, 0b11000);
+  EXPECT_TRUE(migrate.success_signals.Has(SIGTERM));
+
+  const JobSettings& console = config.file_jobs.at(1);
+  EXPECT_EQ(std::tie(console.pty, console.stop_input, console.output,
+                     console.ready_path, console.essential),
+            std::tuple(true, "quit\n", "console.log", "console.sock", true));
+  EXPECT_THAT(console.exec_stop.words,
+              ElementsAre("kill", "-USR2", "$MAINPID"));
+  EXPECT_EQ(console.timeout_start, absl::InfiniteDuration());
+
+  const JobSettings& main = config.main;
+  EXPECT_EQ(
+      std::tie(main.workdir, main.user, main.group, main.no_new_privileges),
+      std::tuple("/srv", "0", "0", true));
+  EXPECT_EQ(main.kill_mode, KillMode::kLeader);
+  EXPECT_EQ(main.linger, absl::ZeroDuration());
+  EXPECT_EQ(main.capabilities, CapabilitySet{0});
+  EXPECT_THAT(main.environment, ElementsAre("A=1", "B=two words"));
+}
+
+}  // namespace
+}  // namespace foster
