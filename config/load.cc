@@ -66,9 +66,10 @@ absl::Status CheckMainCommand(const Config& config) {
                      Quoted(command[0]), " is given; drop one of the two"));
   }
   if (!config.init.pause && command.empty()) {
-    return Error(
-        "no command; run foster -- COMMAND, set ExecStart in [Main], "
-        "or use --pause (Pause=yes) for no main job; see --help");
+    const std::string& file = config.init.config_path;
+    return Error(file.empty() ? "" : absl::StrCat(Printable(file), " gives "),
+                 "no command; run foster -- COMMAND, set ExecStart in [Main], "
+                 "or use --pause (Pause=yes) for no main job; see --help");
   }
   return absl::OkStatus();
 }

@@ -99,8 +99,9 @@ std::string HelpText(absl::string_view subcommand) {
     return kCtlUsage + Options("Options", kCtlScope) +
            Options("Options of spawn", kSpawnScope);
   }
-  if (subcommand == "explain")
+  if (subcommand == "explain") {
     return kExplainUsage + Options("Options", kExplainScope);
+  }
   if (subcommand == "repeat") {
     return kRepeatUsage + Options("Options", kRepeatScope) +
            "\nThe job options of foster --help apply to each run.\n";

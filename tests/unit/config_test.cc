@@ -136,6 +136,13 @@ TEST(File, MistakeIsRefusedWithItsLineAndCause) {
     EXPECT_THAT(ErrorOf(file), HasSubstr(message));
 }
 
+TEST(File, WithNoCommandIsNamed) {
+  for (const char* file : {"", "[Main]\nExecStart=\n"}) {
+    EXPECT_THAT(std::string(Load(file).status().message()),
+                HasSubstr("app.conf gives no command"));
+  }
+}
+
 TEST(File, WordOfSystemdIsRefusedWithTheWayToDoIt) {
   const std::pair<const char*, const char*> cases[] = {
       {"[Service]", "write [Main]"},
