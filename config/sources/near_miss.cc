@@ -4,9 +4,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "config/settings_table.h"
 #include "config/text/suggest.h"
+#include "config/values/scalars.h"
 
 namespace foster {
 namespace {
@@ -27,9 +27,13 @@ constexpr struct {
 
 // What follows the prefix, in capitals.
 Words WordsOfVariable(absl::string_view name) {
-  return absl::StrSplit(
-      absl::AsciiStrToUpper(name.substr(kVariablePrefix.size())),
-      absl::ByAnyChar("_-"), absl::SkipEmpty());
+  std::string text = absl::AsciiStrToUpper(name.substr(kVariablePrefix.size()));
+  for (char& letter : text) {
+    if (letter == '_' || letter == '-') letter = ' ';
+  }
+  Words words;
+  for (const absl::string_view word : SplitList(text)) words.emplace_back(word);
+  return words;
 }
 
 // A service called foster-X gives each pod FOSTER_X_SERVICE_HOST, FOSTER_X_PORT

@@ -1,9 +1,9 @@
 #include "config/values/systemd_words.h"
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/types/span.h"
+#include "config/values/scalars.h"
 
 namespace foster {
 namespace {
@@ -90,8 +90,7 @@ constexpr SystemdAdvice kSystemdKillModes[] = {
 absl::string_view FindAdvice(absl::Span<const SystemdAdvice> table,
                              absl::string_view word) {
   for (const SystemdAdvice& entry : table) {
-    for (absl::string_view pattern :
-         absl::StrSplit(absl::string_view(entry.words), ' ')) {
+    for (absl::string_view pattern : SplitList(entry.words)) {
       if (absl::ConsumeSuffix(&pattern, "*")
               ? absl::StartsWithIgnoreCase(word, pattern)
               : absl::EqualsIgnoreCase(word, pattern)) {
