@@ -53,11 +53,18 @@ Steps WithKillSignal(Steps steps, int signal) {
 
 }  // namespace
 
-Steps PlanStop(const JobSettings& job, const StopOrder& order) {
+absl::Duration StopTimeout(const JobSettings& job) {
   const bool long_lived =
       job.role == JobRole::kMain || job.role == JobRole::kFile;
-  const absl::Duration timeout = order.timeout.value_or(
-      job.timeout_stop.value_or(long_lived ? kLongTimeout : kShortTimeout));
+  return job.timeout_stop.value_or(long_lived ? kLongTimeout : kShortTimeout);
+}
+
+absl::Duration LastCallLead(absl::Duration whole) {
+  return std::min(whole / 4, kCourtesy);
+}
+
+Steps PlanStop(const JobSettings& job, const StopOrder& order) {
+  const absl::Duration timeout = order.timeout.value_or(StopTimeout(job));
   Steps steps = job.stop_ladder;
   if (steps.empty()) {
     steps = DefaultSteps(job, order, timeout);

@@ -9,7 +9,7 @@
 
 namespace foster {
 
-// How long KILL gets before what is left is given up.
+// foster gives up after trying KILL for this long without reaping anything.
 inline constexpr absl::Duration kKillPatience = absl::Seconds(5);
 
 // Why and how a job is asked to stop.
@@ -19,6 +19,13 @@ struct StopOrder {
   std::optional<int> kill_signal;         // Overrides KillSignal.
   std::optional<absl::Duration> timeout;  // Overrides TimeoutStopSec.
 };
+
+// TimeoutStopSec, or its default for this kind of job.
+absl::Duration StopTimeout(const JobSettings& job);
+
+// How long before a deadline those who have not had KillSignal get it: a
+// quarter of the `whole` time, and 2 s at most.
+absl::Duration LastCallLead(absl::Duration whole);
 
 // Each of these ladders ends with KILL, and every other step has its time.
 Steps PlanStop(const JobSettings& job, const StopOrder& order);

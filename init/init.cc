@@ -17,9 +17,8 @@
 namespace foster {
 namespace {
 
-absl::Status Fail(const absl::Status& status,
-                  const std::string& termination_log) {
-  WriteTerminationLog(termination_log, absl::StrCat(status.message(), "\n"));
+absl::Status Fail(const absl::Status& status, TerminationLog termination_log) {
+  termination_log.Close(absl::StrCat(status.message(), "\n"));
   return status;
 }
 
@@ -35,32 +34,51 @@ std::string FindTerminationLog(const Assignments& flags,
   return path;
 }
 
-std::unique_ptr<JobRunner> MakeRunner(const Plan& plan, EventLog& events) {
+void AdoptOrphans() {
+  const absl::Status status = BecomeSubreaper();
+  if (status.ok()) return;
+  Log(Level::kWarning, status.message(),
+      "; orphans will escape their jobs, unless foster is PID 1 with one "
+      "command and no FIFO");
+}
+
+std::unique_ptr<JobRunner> MakeRunner(const Plan& plan, ReportQueue& reports,
+                                      EventLog& events) {
   // In one process, "no child left" means that the job is empty only if every
   // child is the job's.
   if (plan.init.control.empty() && !plan.init.pause && plan.jobs.size() == 1 &&
       !HasChildren()) {
-    return std::make_unique<LocalRunner>();
+    if (getpid() != 1) AdoptOrphans();
+    return std::make_unique<LocalRunner>(reports);
   }
+  // PID 1 has no need of this, but learns whether its keepers can do it.
+  AdoptOrphans();
   std::function<void(std::string)> on_stray_event;
   if (!plan.init.events.empty()) {
     on_stray_event = [&events](std::string line) {
       events.Write(std::move(line), Priority::kLow);
     };
   }
-  return std::make_unique<KeeperPool>(plan.init.log_reaps, on_stray_event);
+  return std::make_unique<KeeperPool>(
+      reports, plan.init.log_reaps ? LoggedReaps::kAll : LoggedReaps::kCrashes,
+      on_stray_event);
 }
 
 class Init {
  public:
-  Init(Plan plan, Origin origin)
+  Init(Plan plan, Origin origin, TerminationLog& termination_log)
       : plan_(std::move(plan)),
         origin_(std::move(origin)),
-        runner_(MakeRunner(plan_, events_)),
-        jobs_(plan_.init, origin_, *runner_, events_),
-        supervisor_(plan_, jobs_, events_),
-        inbox_(*runner_, [this](int signal) { supervisor_.OnSignal(signal); }) {
-  }
+        termination_log_(termination_log),
+        reports_([this](int64_t id, const Report& report) {
+          jobs_.OnReport(id, report);
+        }),
+        runner_(MakeRunner(plan_, reports_, events_)),
+        jobs_(plan_.init, origin_, *runner_, reports_, events_),
+        supervisor_(plan_, jobs_, events_, termination_log_),
+        inbox_(*runner_, [this](int signal, pid_t sender) {
+          supervisor_.OnSignal(signal, sender);
+        }) {}
 
   // All that can fail before the first job starts.
   absl::Status Open() {
@@ -83,28 +101,33 @@ class Init {
     return absl::OkStatus();
   }
 
-  int Run(const std::string& termination_log) {
+  int Run() {
     std::optional<TerminalOwnerGuard> terminal_owner;
     if (plan_.main.identity.account || plan_.jobs.size() > 1)
       terminal_owner.emplace();
-    RunLoopUntil([this] { return supervisor_.Advance(); });
+    supervisor_.Begin();
+    RunLoopUntil([this] { return supervisor_.done(); });
     if (server_) server_->Close();
     terminal_owner.reset();
 
     const int code = supervisor_.verdict().ExitCode();
-    WriteTerminationLog(termination_log, supervisor_.verdict().Reason());
+    termination_log_.Close(supervisor_.verdict().Reason());
     events_.Close(code);
     CloseLog();
     const absl::Duration linger = plan_.main.settings.linger;
     AwaitBystanders(*runner_,
-                    linger == absl::InfiniteDuration()
-                        ? TimeToKill(PlanLeakStop(plan_.main.settings))
-                        : linger);
-    SweepNamespace();
+                    InBudget(linger == absl::InfiniteDuration()
+                                 ? TimeToKill(PlanLeakStop(plan_.main.settings))
+                                 : linger));
+    SweepNamespace(InBudget(kNamespaceGrace));
     return code;
   }
 
  private:
+  absl::Time InBudget(absl::Duration wanted) const {
+    return std::min(Now() + wanted, supervisor_.budget_end());
+  }
+
   absl::Status About(absl::string_view key, const absl::Status& status) const {
     return status.ok()
                ? status
@@ -113,7 +136,9 @@ class Init {
 
   Plan plan_;
   Origin origin_;
+  TerminationLog& termination_log_;
   EventLog events_;
+  ReportQueue reports_;
   std::unique_ptr<JobRunner> runner_;
   Jobs jobs_;
   Supervisor supervisor_;
@@ -128,21 +153,21 @@ absl::StatusOr<int> RunMain(const Flags& flags,
   absl::StatusOr<Config> config =
       ReadConfig(flags.assignments, flags.rest, environment);
   if (!config.ok()) {
-    return Fail(config.status(),
-                FindTerminationLog(flags.assignments, environment));
+    return Fail(config.status(), TerminationLog(FindTerminationLog(
+                                     flags.assignments, environment)));
   }
   SetLogVerbosity(config->init.verbosity);
   Origin origin = Origin::Capture(environment);
-  const std::string termination_log =
-      origin.Resolve(config->init.termination_log);
+  TerminationLog termination_log(origin.Resolve(config->init.termination_log));
   absl::StatusOr<Plan> plan = MakePlan(*std::move(config));
   if (!plan.ok()) return Fail(plan.status(), termination_log);
   // Never destroyed: the exit frees it all faster.
-  static Init* const init = new Init(*std::move(plan), std::move(origin));
+  static Init* const init =
+      new Init(*std::move(plan), std::move(origin), termination_log);
   if (const absl::Status status = init->Open(); !status.ok()) {
     return Fail(status, termination_log);
   }
-  return init->Run(termination_log);
+  return init->Run();
 }
 
 }  // namespace foster

@@ -8,16 +8,13 @@
 
 namespace foster {
 
-// Does nothing if either is empty.
-void WriteTerminationLog(const std::string& path, absl::string_view reason);
-
 // Lets the children that foster had at its start finish. A `tee` on its stdout
 // ends only when that closes.
-void AwaitBystanders(const JobRunner& runner, absl::Duration patience);
+void AwaitBystanders(const JobRunner& runner, absl::Time deadline);
 
 // As PID 1: asks whatever entered the namespace to end, before the kernel
 // kills it.
-void SweepNamespace();
+void SweepNamespace(absl::Time deadline);
 
 inline constexpr absl::Duration kNamespaceGrace = absl::Seconds(2);
 

@@ -54,6 +54,9 @@ absl::Status EventLog::Open(const std::string& target) {
 
 void EventLog::Write(std::string line, Priority priority) {
   if (!outlet_) return;
+  // A job's `start` and `ready` both hold its command, which can be very long.
+  if (line.size() > kQueueBytes / 8)
+    outlet_->Widen(kQueueBytes + 2 * line.size());
   outlet_->Write(std::move(line), priority);
   Review();
 }

@@ -29,7 +29,9 @@ std::string EncodeList(const std::vector<std::string>& entries) {
 }  // namespace
 
 JobTable::JobTable(int max_jobs, bool serves_list)
-    : max_jobs_(max_jobs), serves_list_(serves_list) {}
+    : max_jobs_(max_jobs),
+      serves_list_(serves_list),
+      most_list_bytes_(EncodeList({}).size()) {}
 
 absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
   if (settings.role != JobRole::kMain && settings.name == kMainJobName) {
@@ -57,6 +59,7 @@ absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
   if (!serves_list_) return job;
   // The longest pid and state, and a comma.
   job.list_bytes = ListEntry(job, kLargestPid, JobState::kStarting).size() + 1;
+  if (most_list_bytes_ + job.list_bytes <= kLargestList) return job;
   const size_t projected = ProjectedListBytes(false) + job.list_bytes;
   if (projected <= kLargestList) return job;
   return absl::ResourceExhaustedError(absl::StrCat(
@@ -80,8 +83,10 @@ absl::Status JobTable::CheckCounts() const {
 }
 
 Job& JobTable::Add(Job job) {
-  size_t projected =
-      serves_list_ ? ProjectedListBytes(true) + job.list_bytes : 0;
+  most_list_bytes_ += job.list_bytes;
+  size_t projected = most_list_bytes_ > kLargestList
+                         ? ProjectedListBytes(true) + job.list_bytes
+                         : 0;
   for (auto id = ended_.begin(); projected > kLargestList && id != ended_.end();
        ++id) {
     Job& old = *FindById(*id);
@@ -129,6 +134,7 @@ void JobTable::MarkEnded(Job& job) {
   if (newest != newest_by_name_.end() && newest->second == oldest->first) {
     newest_by_name_.erase(newest);
   }
+  most_list_bytes_ -= oldest->second.list_bytes;
   jobs_.erase(oldest);
 }
 

@@ -27,6 +27,7 @@ struct Job {
   JobState state = JobState::kStarting;
   bool launched = false;  // A job of the file waits for the one before it.
   bool was_ready = false;
+  bool asked_to_stop = false;
   bool listed = true;  // False once it is closed, or dropped for room.
   pid_t pid = 0;
   JobEnd end;
@@ -71,6 +72,8 @@ class JobTable {
   int max_jobs_;
   bool serves_list_;
   int64_t next_id_ = 1;
+  // Of all jobs in the table. While this fits, the exact sum is not needed.
+  size_t most_list_bytes_;
   std::map<int64_t, Job> jobs_;
   absl::flat_hash_map<std::string, int64_t> newest_by_name_;
   std::list<int64_t> ended_;  // The oldest first.

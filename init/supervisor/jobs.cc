@@ -1,17 +1,18 @@
 #include "init/supervisor/jobs.h"
 
 #include "config/exit_codes.h"
-#include "reaper/job/narrator.h"
+#include "config/text/status.h"
 #include "reaper/output/event.h"
 #include "reaper/output/log.h"
 
 namespace foster {
 
 Jobs::Jobs(const InitSettings& settings, const Origin& origin,
-           JobRunner& runner, EventLog& events)
+           JobRunner& runner, ReportQueue& reports, EventLog& events)
     : settings_(settings),
       origin_(origin),
       runner_(runner),
+      reports_(reports),
       events_(events),
       table_(settings.max_jobs, !settings.control.empty()) {}
 
@@ -20,82 +21,114 @@ void Jobs::Launch(JobSpec spec) {
   job.launched = true;
   if (const absl::Status status = Start(spec); !status.ok()) {
     std::string trouble =
-        absl::StrCat(LogPrefix(spec.settings), status.message(), "\n");
+        absl::StrCat(spec.traits.log_prefix, status.message(), "\n");
     LogText(Level::kError, trouble);
-    EndUnstarted(job, kExitFosterError, std::move(trouble));
+    EndUnstarted(job, std::move(trouble));
   }
 }
 
 absl::StatusOr<Job*> Jobs::Spawn(JobSpec spec) {
-  absl::StatusOr<Job> job = table_.Admit(spec.settings);
-  if (!job.ok()) return job.status();
-  spec.id = job->id;
-  // A keeper's first report comes through the loop, after the job is added.
+  ASSIGN_OR_RETURN(Job job, table_.Admit(spec.settings));
+  spec.id = job.id;
   if (const absl::Status status = Start(spec); !status.ok()) {
     return absl::AbortedError(status.message());
   }
-  job->launched = true;
-  return &table_.Add(*std::move(job));
+  job.launched = true;
+  return &table_.Add(std::move(job));
 }
 
 void Jobs::Stop(Job& job, const StopOrder& order) {
   if (!job.live()) return;
-  if (!job.launched) {
-    return EndUnstarted(
-        job, kExitFosterError,
-        absl::StrCat("job ", job.name, ": stopped before its start\n"));
+  const JobState before = std::exchange(job.state, JobState::kStopping);
+  job.asked_to_stop = true;
+  if (job.launched) {
+    runner_.Send(job.id, command::Stop{order, Now()});
+  } else if (before != JobState::kStopping) {
+    EndUnstarted(
+        job, absl::StrCat("job ", job.name, ": stopped before its start\n"));
   }
-  job.state = JobState::kStopping;
-  runner_.Send(job.id, {.kind = Command::Kind::kStop, .order = order});
 }
 
 void Jobs::Send(const Job& job, const Command& command) {
   if (job.launched && job.live()) runner_.Send(job.id, command);
 }
 
+void Jobs::OnReport(int64_t id, const Report& report) {
+  Job* job = table_.FindById(id);
+  if (job == nullptr) return;
+  std::visit([this, job](const auto& one) { Take(*job, one); }, report);
+}
+
 absl::Status Jobs::Start(JobSpec& spec) {
+  spec.traits = TraitsOf(spec.settings);
   spec.origin = &origin_;
   spec.wants_events = events_.enabled();
   // Nothing starts after the main job.
-  spec.wants_ready =
-      !spec.is_main() || events_.enabled() || !settings_.control.empty();
-  spec.log_reaps = settings_.log_reaps;
-  return runner_.Start(spec, [this, id = spec.id](const Report& report) {
-    if (Job* job = table_.FindById(id)) OnReport(*job, report);
-  });
+  spec.wants_ready = spec.settings.role != JobRole::kMain ||
+                     events_.enabled() || !settings_.control.empty();
+  spec.logged_reaps =
+      settings_.log_reaps ? LoggedReaps::kAll : LoggedReaps::kCrashes;
+  return runner_.Start(spec);
 }
 
-void Jobs::OnReport(Job& job, const Report& report) {
-  switch (report.head.kind) {
-    case Report::Kind::kEvent:
-      return events_.Write(report.json, report.head.priority);
-    case Report::Kind::kDropped:
-      return events_.CountDropped(report.head.number);
-    case Report::Kind::kStarted:
-      job.pid = static_cast<pid_t>(report.head.number);
-      Log(Level::kVerbose, "job ", job.name, ": started as pid ", job.pid);
-      EmitWithCommand("start", job, Priority::kHigh);
-      break;
-    case Report::Kind::kReady:
-      job.was_ready = true;
-      if (job.state == JobState::kStarting) job.state = JobState::kRunning;
-      EmitWithCommand("ready", job, Priority::kNormal);
-      break;
-    case Report::Kind::kEnding:
-      job.state = JobState::kStopping;
-      break;
-    case Report::Kind::kEnded:
-      OnEnded(job, report);
-      break;
-    default:
-      break;
-  }
-  for (const Listener& listener : listeners_) listener(job, report);
+void Jobs::EndUnstarted(const Job& job, std::string trouble) {
+  reports_.Post(job.id,
+                report::Ended{.end = JobEnd::Unstarted(kExitFosterError),
+                              .trouble = std::move(trouble)});
 }
 
-void Jobs::OnEnded(Job& job, const Report& report) {
-  job.end = report.head.end;
-  job.trouble = report.text;
+void Jobs::Take(Job& job, const report::Started& started) {
+  job.pid = started.leader;
+  Log(Level::kVerbose, "job ", job.name, ": started as pid ", job.pid);
+  EmitWithCommand("start", job, Priority::kHigh);
+  for (JobObserver* observer : observers_) observer->OnStarted(job);
+}
+
+void Jobs::Take(Job& job, const report::Ready& /*ready*/) {
+  job.was_ready = true;
+  if (job.state == JobState::kStarting) job.state = JobState::kRunning;
+  EmitWithCommand("ready", job, Priority::kNormal);
+  for (JobObserver* observer : observers_) observer->OnReady(job);
+}
+
+void Jobs::Take(Job& job, const report::LeaderEnded& /*ended*/) {
+  for (JobObserver* observer : observers_) observer->OnLeaderEnded(job);
+}
+
+void Jobs::Take(Job& job, const report::Ending& ending) {
+  job.state = JobState::kStopping;
+  for (JobObserver* observer : observers_) observer->OnEnding(job, ending);
+}
+
+void Jobs::Take(Job& job, const report::Suspended& suspended) {
+  for (JobObserver* observer : observers_)
+    observer->OnSuspended(job, suspended.signal);
+}
+
+void Jobs::Take(Job& /*job*/, const report::ParentSignalled& sent) {
+  for (JobObserver* observer : observers_) observer->OnParentSignalled(sent);
+}
+
+void Jobs::Take(Job& /*job*/, const report::Event& event) {
+  events_.Write(event.line, event.priority);
+}
+
+void Jobs::Take(Job& /*job*/, const report::EventsDropped& dropped) {
+  events_.CountDropped(dropped.count);
+}
+
+void Jobs::Take(Job& /*job*/, const report::Slow& slow) {
+  for (JobObserver* observer : observers_) observer->OnSlow(slow);
+}
+
+void Jobs::Take(Job& job, const report::Explained& explained) {
+  for (JobObserver* observer : observers_)
+    observer->OnExplained(job, explained);
+}
+
+void Jobs::Take(Job& job, const report::Ended& ended) {
+  job.end = ended.end;
+  job.trouble = ended.trouble;
   if (job.launched) {
     Log(Level::kVerbose, "job ", job.name, ": ended as ",
         OutcomeName(job.end.outcome), " with status ", job.end.status);
@@ -108,13 +141,7 @@ void Jobs::OnEnded(Job& job, const Report& report) {
     }
   }
   table_.MarkEnded(job);
-}
-
-void Jobs::EndUnstarted(Job& job, int status, std::string trouble) {
-  OnReport(job,
-           {.head = {.kind = Report::Kind::kEnded,
-                     .end = {.outcome = Outcome::kFailed, .status = status}},
-            .text = std::move(trouble)});
+  for (JobObserver* observer : observers_) observer->OnEnded(job);
 }
 
 void Jobs::EmitWithCommand(absl::string_view event, const Job& job,

@@ -2,53 +2,66 @@
 // the runner reports.
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "init/supervisor/event_log.h"
+#include "init/supervisor/job_observer.h"
 #include "init/supervisor/job_table.h"
 #include "reaper/keeper/job_runner.h"
+#include "reaper/keeper/report_queue.h"
 
 namespace foster {
 
 class Jobs {
  public:
-  // Sees each report after the table has taken it in.
-  using Listener = std::function<void(const Job&, const Report&)>;
-
-  // All of these must outlive this.
+  // All of these must outlive this. `reports` must deliver to OnReport.
   Jobs(const InitSettings& settings, const Origin& origin, JobRunner& runner,
-       EventLog& events);
+       ReportQueue& reports, EventLog& events);
 
-  void AddListener(Listener listener) {
-    listeners_.push_back(std::move(listener));
-  }
+  // `observer` must outlive this.
+  void AddObserver(JobObserver& observer) { observers_.push_back(&observer); }
 
   // Starts a job that the table has reserved. A failure is reported as its end.
   void Launch(JobSpec spec);
-
   // Adds a job and starts it, or changes nothing.
   absl::StatusOr<Job*> Spawn(JobSpec spec);
 
   void Stop(Job& job, const StopOrder& order);
   void Send(const Job& job, const Command& command);
+  void Withdraw(int64_t id, const command::Explain& explain) {
+    runner_.Withdraw(id, explain);
+  }
+
+  void OnReport(int64_t id, const Report& report);
 
   JobTable& table() { return table_; }
 
  private:
   absl::Status Start(JobSpec& spec);
-  void OnReport(Job& job, const Report& report);
-  void OnEnded(Job& job, const Report& report);
-  void EndUnstarted(Job& job, int status, std::string trouble);
+  void EndUnstarted(const Job& job, std::string trouble);
   void EmitWithCommand(absl::string_view event, const Job& job,
                        Priority priority);
+
+  void Take(Job& job, const report::Started& started);
+  void Take(Job& job, const report::Ready& ready);
+  void Take(Job& job, const report::LeaderEnded& ended);
+  void Take(Job& job, const report::Ending& ending);
+  void Take(Job& /*job*/, const report::Provoked& /*only_for_repeat*/) {}
+  void Take(Job& job, const report::Suspended& suspended);
+  void Take(Job& job, const report::ParentSignalled& sent);
+  void Take(Job& job, const report::Event& event);
+  void Take(Job& job, const report::EventsDropped& dropped);
+  void Take(Job& job, const report::Slow& slow);
+  void Take(Job& job, const report::Explained& explained);
+  void Take(Job& job, const report::Ended& ended);
 
   const InitSettings& settings_;
   const Origin& origin_;
   JobRunner& runner_;
+  ReportQueue& reports_;
   EventLog& events_;
   JobTable table_;
-  std::vector<Listener> listeners_;
+  std::vector<JobObserver*> observers_;
 };
 
 }  // namespace foster

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <tuple>
+#include <csignal>
 
 #include "config/exit_codes.h"
 #include "config/text/status.h"
@@ -11,29 +11,102 @@
 
 namespace foster {
 
-Supervisor::Supervisor(Plan& plan, Jobs& jobs, EventLog& events)
-    : plan_(plan), jobs_(jobs), events_(events), verdict_(plan.init.strict) {
-  jobs_.AddListener(
-      [this](const Job& job, const Report& report) { OnReport(job, report); });
+Supervisor::Supervisor(Plan& plan, Jobs& jobs, EventLog& events,
+                       TerminationLog& termination_log)
+    : plan_(plan),
+      jobs_(jobs),
+      events_(events),
+      termination_log_(termination_log),
+      verdict_(plan.init) {
+  jobs_.AddObserver(*this);
 }
 
 absl::Status Supervisor::Reserve() {
   for (JobSpec& spec : plan_.jobs) {
-    RETURN_IF_ERROR(Store(jobs_.table().Reserve(spec.settings), spec.id));
-    if (spec.is_main()) main_id_ = spec.id;
+    ASSIGN_OR_RETURN(spec.id, jobs_.table().Reserve(spec.settings));
+    not_yet_stopped_.push_back(spec.id);
   }
+  if (!plan_.init.pause) main_id_ = plan_.jobs.back().id;
   return absl::OkStatus();
 }
 
-bool Supervisor::Advance() {
-  while (!started_up_ && awaited_ == 0 && !winding_down()) StartNext();
-  return stopping_ && StopNext();
+// A twin of `other` cancels it. Any other copy is noted in `own`.
+bool Supervisor::IsSecondCopy(const SignalCopy& copy, SignalCopy& own,
+                              SignalCopy& other) {
+  if (copy.signal == other.signal && copy.sender == other.sender &&
+      copy.when - other.when < absl::Seconds(1)) {
+    other = {};
+    return true;
+  }
+  own = copy;
+  return false;
 }
 
-void Supervisor::OnSignal(int signal) {
+void Supervisor::OnSignal(int signal, pid_t sender) {
+  if (!IsSecondCopy({signal, sender, Now()}, direct_, relayed_))
+    TakeSignal(signal);
+}
+
+void Supervisor::OnParentSignalled(const report::ParentSignalled& sent) {
+  if (!IsSecondCopy({sent.signal, sent.sender, Now()}, relayed_, direct_))
+    TakeSignal(sent.signal);
+}
+
+void Supervisor::RequestStop() {
+  if (!stopping_) BeginStop(SIGTERM, 0);
+}
+
+void Supervisor::OnStarted(const Job& job) {
+  if (job.id == main_id_) terminal_.OnJobStarted(job.pid);
+}
+
+void Supervisor::OnReady(const Job& job) {
+  if (job.id != awaited_) return;
+  awaited_ = 0;
+  if (!winding_down()) StartNext();
+}
+
+void Supervisor::OnLeaderEnded(const Job& job) {
+  if (job.id == main_id_) terminal_.OnLeaderEnded();
+}
+
+void Supervisor::OnEnding(const Job& job, const report::Ending& ending) {
+  if (!job.essential || job.id == awaited_) return;
+  // Its leftovers may take a while, but it is the first cause from now.
+  verdict_.BlameJob(job.id);
+  if (ending.on_ladder) BeginBudget();
+}
+
+void Supervisor::OnSuspended(const Job& job, int signal) {
+  // During a stop, foster must not be suspended through its deadlines.
+  if (job.state != JobState::kStopping && terminal_.OnJobSuspended(signal)) {
+    jobs_.Send(job, command::Resume{});
+  }
+}
+
+void Supervisor::OnSlow(const report::Slow& slow) {
+  if (winding_down()) termination_log_.Write(slow.text);
+}
+
+void Supervisor::OnEnded(const Job& job) {
+  if (job.id == main_id_) terminal_.Reclaim();
+  being_stopped_.erase(job.id);
+  const bool ends_start = job.role == JobRole::kFile && !job.was_ready;
+  if (ends_start && !winding_down()) {
+    LogText(Level::kError, verdict_.BlameFailedStart(job));
+  } else if (job.id != main_id_ && !job.asked_to_stop) {
+    LogEnd(job);
+  }
+  if (job.essential) verdict_.BlameJob(job.id);
+  verdict_.OnJobEnded(job);
+  stopping_ |= ends_start || job.essential;
+  if (stopping_) StopNext();
+}
+
+void Supervisor::TakeSignal(int signal) {
   const int rewritten = plan_.init.AfterRewrite(signal);
   const bool before_main = main_id_ != 0 && !started_up_;
-  // Before the main job, a signal does to the start what it would do to it.
+  // With no main job yet, a signal that would have ended it ends the start.
   const bool stops = rewritten != 0 && !stopping_ &&
                      (plan_.init.stop_on.Has(signal) ||
                       (before_main && EndsByDefault(rewritten)));
@@ -55,92 +128,45 @@ void Supervisor::OnSignal(int signal) {
                 stops ? Priority::kNormal : Priority::kLow);
 }
 
-void Supervisor::RequestStop() {
-  if (!stopping_) BeginStop(SIGTERM, 0);
-}
-
-void Supervisor::OnReport(const Job& job, const Report& report) {
-  const Report::Kind kind = report.head.kind;
-  if (job.id == main_id_) OnMainReport(job, report);
-  if (kind == Report::Kind::kReady && job.id == awaited_) awaited_ = 0;
-  // Its leftovers may take a while, but it is the first cause from now.
-  if (kind == Report::Kind::kEnding && job.essential && job.id != awaited_) {
-    verdict_.BlameJob(job.id);
-  }
-  if (kind == Report::Kind::kEnded) OnEnded(job);
-}
-
-void Supervisor::OnMainReport(const Job& job, const Report& report) {
-  const Report::Kind kind = report.head.kind;
-  if (kind == Report::Kind::kStarted) terminal_.OnJobStarted(job.pid);
-  if (kind == Report::Kind::kLeaderEnded) terminal_.OnLeaderEnded();
-  if (kind == Report::Kind::kEnded) terminal_.Reclaim();
-  // foster must not sleep through its deadlines.
-  if (kind == Report::Kind::kSuspended && job.state != JobState::kStopping &&
-      terminal_.OnJobSuspended(static_cast<int>(report.head.number))) {
-    jobs_.Send(job, {.kind = Command::Kind::kResume});
+void Supervisor::Forward(int signal) {
+  if (signal == SIGTSTP) terminal_.OnSuspendSignal();
+  const command::Forward forward = {signal};
+  if (const Job* main = LiveJob(main_id_)) return jobs_.Send(*main, forward);
+  for (const auto& [id, job] : jobs_.table().jobs()) {
+    // A sidecar must outlive those that are stopped before it.
+    if (main_id_ == 0 || job.state == JobState::kStopping)
+      jobs_.Send(job, forward);
   }
 }
 
-void Supervisor::OnEnded(const Job& job) {
-  being_stopped_.erase(job.id);
-  const bool ends_start = job.role == JobRole::kFile && !job.was_ready;
-  if (ends_start && !winding_down()) {
-    const std::string reason =
-        absl::StrCat("job ", job.name, " ended with status ", job.end.status,
-                     " before it was ready; nothing more is started\n");
-    LogText(Level::kError, reason);
-    verdict_.Fix(job.end.status != 0 ? job.end.status : kExitFosterError,
-                 reason + job.trouble);
-  }
-  if (job.essential) verdict_.BlameJob(job.id);
-  verdict_.OnJobEnded(job);
-  stopping_ |= ends_start || job.essential;
+// For a job that has ended by itself. Whoever spawned one can ask how it went.
+void Supervisor::LogEnd(const Job& job) const {
+  const bool stops_the_rest = job.essential && !stopping_;
+  if (!stops_the_rest && (job.role != JobRole::kFile || job.end.status == 0))
+    return;
+  Log(Level::kWarning, DescribeEnd(job),
+      stops_the_rest ? "; it is essential (Essential=yes), so everything stops"
+      : stopping_
+          ? ""
+          : "; the others go on without it, unless it has Essential=yes");
 }
 
 void Supervisor::StartNext() {
   if (launched_ < plan_.jobs.size()) {
     JobSpec& spec = plan_.jobs[launched_++];
-    if (!spec.is_main()) awaited_ = spec.id;
-    if (spec.is_main() && !spec.settings.pty) {
+    // One that was closed before its turn is about to be reported as ended.
+    const bool closed = LiveJob(spec.id)->asked_to_stop;
+    if (spec.id != main_id_ || closed) awaited_ = spec.id;
+    if (spec.id == main_id_ && !spec.settings.pty) {
       spec.foreground_terminal = terminal_.OfferAtStart();
     }
-    jobs_.Launch(std::move(spec));
+    if (!closed) jobs_.Launch(std::move(spec));
   }
-  if (launched_ < plan_.jobs.size() || awaited_ != 0) return;
+  if (awaited_ != 0) return;
   started_up_ = true;
   // Holding these would keep a pipe from its end and a volume from unmounting.
   CloseInheritedDescriptors();
   std::ignore = chdir("/");
-}
-
-bool Supervisor::StopNext() {
-  while (being_stopped_.empty()) {
-    const std::vector<int64_t> next = NextToStop();
-    if (next.empty()) return true;
-    being_stopped_.insert(next.begin(), next.end());
-    for (const int64_t id : next) {
-      jobs_.Stop(*jobs_.table().FindById(id),
-                 {.by_signal = stop_signal_ != 0,
-                  .signal = id == main_id_ ? stop_signal_ : 0});
-    }
-  }
-  return false;
-}
-
-std::vector<int64_t> Supervisor::NextToStop() {
-  if (MainJob() != nullptr) return {main_id_};
-  std::vector<int64_t> spawned;
-  std::vector<int64_t> last_of_file;
-  for (const auto& [id, job] : jobs_.table().jobs()) {
-    if (!job.live()) continue;
-    if (job.role == JobRole::kSpawned) {
-      spawned.push_back(id);
-    } else {
-      last_of_file = {id};
-    }
-  }
-  return spawned.empty() ? last_of_file : spawned;
 }
 
 void Supervisor::BeginStop(int signal, int rewritten) {
@@ -148,31 +174,61 @@ void Supervisor::BeginStop(int signal, int rewritten) {
   stop_signal_ = rewritten;
   verdict_.NoteStopSignal(rewritten != 0 ? rewritten : signal);
   if (main_id_ == 0) {
-    verdict_.Fix(0, "");
+    verdict_.BlameNobody();
   } else if (started_up_) {
     verdict_.BlameJob(main_id_);
   } else {
-    verdict_.Fix(ExitCodeForSignal(signal),
-                 "stopped before the main job began\n");
+    verdict_.BlameEarlySignal(signal);
   }
+  StopNext();
 }
 
-void Supervisor::Forward(int signal) {
-  // A stop that began in this same turn of the loop comes first.
-  if (stopping_) StopNext();
-  if (signal == SIGTSTP) terminal_.OnSuspendSignal();
-  const Command command = {.kind = Command::Kind::kForward, .signal = signal};
-  if (const Job* main = MainJob()) return jobs_.Send(*main, command);
+// Each job learns its deadlines now, so it keeps them whatever foster is doing.
+void Supervisor::BeginBudget() {
+  const absl::Duration budget = plan_.init.stop_within;
+  if (budget == absl::InfiniteDuration() ||
+      budget_end_ != absl::InfiniteFuture())
+    return;
+  budget_end_ = Now() + budget;
   for (const auto& [id, job] : jobs_.table().jobs()) {
-    // A sidecar must outlive those that are stopped before it.
-    if (main_id_ == 0 || job.state == JobState::kStopping)
-      jobs_.Send(job, command);
+    jobs_.Send(job, command::StopWithin{
+                        .signal_by = budget_end_ - LastCallLead(budget),
+                        .kill_by = budget_end_});
   }
 }
 
-Job* Supervisor::MainJob() {
-  Job* main = jobs_.table().FindById(main_id_);
-  return main != nullptr && main->live() ? main : nullptr;
+void Supervisor::StopNext() {
+  BeginBudget();
+  if (!being_stopped_.empty()) return;
+  const std::vector<int64_t> next = NextToStop();
+  done_ = next.empty();
+  being_stopped_.insert(next.begin(), next.end());
+  for (const int64_t id : next) {
+    jobs_.Stop(*LiveJob(id), {.by_signal = stop_signal_ != 0,
+                              .signal = id == main_id_ ? stop_signal_ : 0});
+  }
+}
+
+// The main job, then all spawned jobs at once, then the file's from the last.
+std::vector<int64_t> Supervisor::NextToStop() {
+  if (LiveJob(main_id_) != nullptr) return {main_id_};
+  if (!std::exchange(spawned_jobs_stopped_, true)) {
+    std::vector<int64_t> spawned;
+    for (const auto& [id, job] : jobs_.table().jobs()) {
+      if (job.live() && job.role == JobRole::kSpawned) spawned.push_back(id);
+    }
+    if (!spawned.empty()) return spawned;
+  }
+  for (; !not_yet_stopped_.empty(); not_yet_stopped_.pop_back()) {
+    if (LiveJob(not_yet_stopped_.back()) != nullptr)
+      return {not_yet_stopped_.back()};
+  }
+  return {};
+}
+
+Job* Supervisor::LiveJob(int64_t id) {
+  Job* job = jobs_.table().FindById(id);
+  return job != nullptr && job->live() ? job : nullptr;
 }
 
 }  // namespace foster

@@ -14,9 +14,12 @@ namespace foster {
 namespace {
 
 // Only the controlling terminal answers. The master side of any PTY does too,
-// but has another session.
+// but has another session. gVisor does not tell the session.
 bool IsControlling(int fd) {
-  return tcgetpgrp(fd) >= 0 && tcgetsid(fd) == getsid(0);
+  if (tcgetpgrp(fd) < 0) return false;
+  const pid_t session = tcgetsid(fd);
+  return session < 0 ? errno == ENOTTY && !IsPtyMaster(fd)
+                     : session == getsid(0);
 }
 
 // Stops foster, and returns whether that happened: the kernel stops neither

@@ -5,18 +5,35 @@
 namespace foster {
 namespace {
 
-std::string Describe(const Job& job) {
-  const JobEnd& end = job.end;
-  const std::string leader =
-      end.leader.known() ? "; it " + end.leader.Describe() : "";
-  return absl::StrCat("job ", job.name, " ended as ", OutcomeName(end.outcome),
-                      " with status ", end.status, leader, "\n", job.trouble);
+std::string DescribeWithTrouble(const Job& job) {
+  return absl::StrCat(DescribeEnd(job), "\n", job.trouble);
 }
 
 }  // namespace
 
+std::string DescribeEnd(const Job& job) {
+  const JobEnd& end = job.end;
+  const std::string leader =
+      end.leader.known() ? "; it " + end.leader.Describe() : "";
+  return absl::StrCat("job ", job.name, " ended as ", OutcomeName(end.outcome),
+                      " with status ", end.status, leader);
+}
+
 void Verdict::BlameJob(int64_t id) {
   if (!has_cause()) blamed_ = id;
+}
+
+std::string Verdict::BlameFailedStart(const Job& job) {
+  std::string line =
+      absl::StrCat("job ", job.name, " ended with status ", job.end.status,
+                   " before it was ready; nothing more is started\n");
+  Fix(job.end.status != 0 ? job.end.status : kExitFosterError,
+      line + job.trouble);
+  return line;
+}
+
+void Verdict::BlameEarlySignal(int signal) {
+  Fix(ExitCodeForSignal(signal), "stopped before the main job began\n");
 }
 
 void Verdict::Fix(int code, std::string reason) {
@@ -28,12 +45,13 @@ void Verdict::Fix(int code, std::string reason) {
 void Verdict::OnJobEnded(const Job& job) {
   const JobEnd& end = job.end;
   const bool untidy = end.NeededKill() || end.leaked > 0;
-  if (untidy && first_untidy_end_.empty()) first_untidy_end_ = Describe(job);
+  if (untidy && first_untidy_end_.empty())
+    first_untidy_end_ = DescribeWithTrouble(job);
   if (job.id != blamed_) return;
   code_ = end.status;
   const bool as_asked = stop_signal_ != 0 && end.outcome == Outcome::kStopped &&
                         end.status == ExitCodeForSignal(stop_signal_);
-  if (end.status != 0 && !as_asked) reason_ = Describe(job);
+  if (end.status != 0 && !as_asked) reason_ = DescribeWithTrouble(job);
 }
 
 int Verdict::ExitCode() const {

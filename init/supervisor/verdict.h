@@ -1,7 +1,6 @@
-// Decides foster's exit code from the first cause of the stop. Pure.
+// Decides foster's exit code, from the first cause of the stop. Pure.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -9,17 +8,24 @@
 
 namespace foster {
 
+// "job db ended as exited with status 1; it exited with 1".
+std::string DescribeEnd(const Job& job);
+
 class Verdict {
  public:
-  explicit Verdict(bool strict) : strict_(strict) {}
+  explicit Verdict(const InitSettings& settings) : strict_(settings.strict) {}
 
   // Only the first of these calls counts.
   void BlameJob(int64_t id);
-  void Fix(int code, std::string reason);
+  // A job of the file ended before it was ready. Returns a line for the log.
+  std::string BlameFailedStart(const Job& job);
+  // A signal came before the main job began.
+  void BlameEarlySignal(int signal);
+  // A stop was asked for, and there is no main job.
+  void BlameNobody() { Fix(0, ""); }
 
   // The signal that asked for the stop: dying of it is no bad end.
   void NoteStopSignal(int signal) { stop_signal_ = signal; }
-
   void OnJobEnded(const Job& job);
 
   bool has_cause() const { return blamed_ != 0 || code_.has_value(); }
@@ -28,6 +34,8 @@ class Verdict {
   std::string Reason() const;
 
  private:
+  void Fix(int code, std::string reason);
+
   bool strict_;
   int64_t blamed_ = 0;
   int stop_signal_ = 0;

@@ -26,6 +26,35 @@ int MainStopSignal(const InitSettings& init) {
   return found;
 }
 
+std::string WorstCaseText(absl::Duration ladders, absl::Duration budget) {
+  const absl::Duration worst = std::min(ladders, budget);
+  std::string text =
+      absl::StrCat("Worst-case stop time: ", FormatTimeSpan(worst), "\n");
+  if (budget != absl::InfiniteDuration()) {
+    absl::StrAppend(
+        &text,
+        "  --stop-within (StopWithinSec): every job has its KillSignal by ",
+        FormatTimeSpan(budget - LastCallLead(budget)), ", and KILL at ",
+        FormatTimeSpan(budget), "\n");
+  }
+  absl::StrAppend(&text, "  plus ", FormatTimeSpan(kKillPatience),
+                  " if a job survives KILL");
+  if (ladders < budget) {
+    absl::StrAppend(&text, ",\n  and as PID 1 up to ",
+                    FormatTimeSpan(std::min(kNamespaceGrace, budget - ladders)),
+                    " for processes that entered the container");
+  }
+  return absl::StrCat(
+      text, "\n",
+      worst > absl::Seconds(10) && budget == absl::InfiniteDuration()
+          ? "Docker kills the container after 10s and Kubernetes after 30s, "
+            "unless\n"
+            "--stop-timeout or terminationGracePeriodSeconds says more. Set\n"
+            "--stop-within just below that, so that foster kills first and "
+            "says why.\n"
+          : "");
+}
+
 std::string StopReport(const Plan& plan) {
   std::vector<Words> rows = {{"JOB", "LADDER", "KILL AFTER", "COMMAND"}};
   absl::Duration total;
@@ -44,20 +73,12 @@ std::string StopReport(const Plan& plan) {
         SpecForRequest({.role = JobRole::kSpawned}, plan.main)->settings, 0);
   }
   for (auto job = plan.jobs.rbegin(); job != plan.jobs.rend(); ++job) {
-    if (!job->is_main()) add(job->settings.name, job->settings, 0);
+    if (job->settings.role == JobRole::kFile)
+      add(job->settings.name, job->settings, 0);
   }
-  return absl::StrCat(
-      "The settings are valid. Jobs stop in this order:\n", Columns(rows, "  "),
-      "Worst-case stop time: ", FormatTimeSpan(total), "\n  plus up to ",
-      FormatTimeSpan(kKillPatience),
-      " for each job that survives KILL,\n  and as PID 1 up to ",
-      FormatTimeSpan(kNamespaceGrace),
-      " for processes that entered the container\n",
-      total > absl::Seconds(10)
-          ? "Docker kills the container after 10s and Kubernetes after 30s, "
-            "unless\n"
-            "--stop-timeout or terminationGracePeriodSeconds says more.\n"
-          : "");
+  return absl::StrCat("The settings are valid. Jobs stop in this order:\n",
+                      Columns(rows, "  "),
+                      WorstCaseText(total, plan.init.stop_within));
 }
 
 }  // namespace

@@ -18,11 +18,63 @@ std::optional<ExitStatus> EndOf(int code, int detail) {
   return std::nullopt;
 }
 
+void Reap(ChildObserver& observer, pid_t pid, ExitStatus expected) {
+  ChildEnd child = {.pid = pid};
+  const bool in_detail = observer.WantsDetails(expected);
+  if (in_detail) child.comm = ReadProcess(pid).value_or(Process()).comm;
+  int status = 0;
+  rusage usage{};
+  // A signal can name a child that a drain has reaped already.
+  if (wait4(pid, &status, WNOHANG | __WALL, in_detail ? &usage : nullptr) !=
+      pid)
+    return;
+  if (WIFSTOPPED(status)) return;  // It asked to be traced by its parent.
+  child.status = WIFEXITED(status) ? ExitStatus{.code = WEXITSTATUS(status)}
+                                   : ExitStatus{.signal = WTERMSIG(status)};
+  child.cpu = absl::DurationFromTimeval(usage.ru_utime) +
+              absl::DurationFromTimeval(usage.ru_stime);
+  child.max_rss_kb = usage.ru_maxrss;
+  observer.OnChildEnded(child);
+}
+
+// Returns who is left if there was nothing to collect.
+std::optional<Children> CollectOne(ChildObserver& observer, idtype_t type,
+                                   pid_t id) {
+  siginfo_t info{};
+  if (!PeekAtChild(type, id, WEXITED | WSTOPPED, info)) {
+    return errno == ECHILD ? Children::kNone : Children::kSome;
+  }
+  const pid_t child = info.si_pid;
+  const int detail = info.si_status;
+  if (child == 0) return Children::kSome;
+  if (const auto status = EndOf(info.si_code, detail)) {
+    Reap(observer, child, *status);
+  } else {
+    WaitForChild(P_PID, child, WSTOPPED, info);
+    observer.OnChildStopped(child, detail);
+  }
+  return std::nullopt;
+}
+
+// Returns what the last look cost, or nothing if `limit` came first.
+std::optional<absl::Duration> CollectAll(ChildObserver& observer,
+                                         absl::Duration limit) {
+  const absl::Time start = Now();
+  for (absl::Time now = start; now - start < limit; now = Now()) {
+    if (const std::optional<Children> left = CollectOne(observer, P_ALL, 0)) {
+      const absl::Duration walk = Now() - now;
+      observer.OnDrained(*left);
+      return walk;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-bool HasChildren() {
-  siginfo_t info{};
-  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+void CollectNow(ChildObserver& observer, pid_t first, absl::Duration limit) {
+  if (first != 0) CollectOne(observer, P_PID, first);
+  CollectAll(observer, limit);
 }
 
 Collector::Collector(ChildObserver& observer)
@@ -32,56 +84,16 @@ void Collector::OnChildSignal(const signalfd_siginfo& info) {
   // Asking for one pid is cheap. Asking for any walks all the living, so that
   // is paced; it is put off but never skipped.
   if (const auto status = EndOf(info.ssi_code, info.ssi_status)) {
-    Reap(static_cast<pid_t>(info.ssi_pid), *status);
+    Reap(observer_, static_cast<pid_t>(info.ssi_pid), *status);
   }
   drain_.Request();
 }
 
-Collector::Found Collector::CollectAny() {
-  siginfo_t info{};
-  if (waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0) {
-    return errno == ECHILD ? Found::kNoChildren : Found::kNothingYet;
-  }
-  const pid_t child = info.si_pid;
-  const int detail = info.si_status;
-  if (child == 0) return Found::kNothingYet;
-  if (const auto status = EndOf(info.si_code, detail)) {
-    Reap(child, *status);
-  } else {
-    waitid(P_PID, child, &info, WSTOPPED | WNOHANG);
-    observer_.OnChildStopped(child, detail);
-  }
-  return Found::kOne;
-}
-
-void Collector::Reap(pid_t pid, ExitStatus expected) {
-  ChildEnd child = {.pid = pid};
-  const bool in_detail = observer_.WantsDetails(expected);
-  if (in_detail) child.comm = ReadProcess(pid).value_or(Process()).comm;
-  int status = 0;
-  rusage usage{};
-  // A signal can name a child that a drain has reaped already.
-  if (wait4(pid, &status, WNOHANG, in_detail ? &usage : nullptr) != pid) return;
-  if (WIFSTOPPED(status)) return;  // It asked to be traced by its parent.
-  child.status = WIFEXITED(status) ? ExitStatus{.code = WEXITSTATUS(status)}
-                                   : ExitStatus{.signal = WTERMSIG(status)};
-  child.cpu = absl::DurationFromTimeval(usage.ru_utime) +
-              absl::DurationFromTimeval(usage.ru_stime);
-  child.max_rss_kb = usage.ru_maxrss;
-  observer_.OnChildEnded(child);
-}
-
 absl::Duration Collector::Drain() {
   // In slices, so that signals and deadlines are served in between.
-  const absl::Time start = Now();
-  for (absl::Time now = start; now - start < absl::Milliseconds(2);
-       now = Now()) {
-    const Found found = CollectAny();
-    if (found == Found::kOne) continue;
-    const absl::Duration walk = Now() - now;
-    observer_.OnDrained(found == Found::kNothingYet);
+  if (const auto walk = CollectAll(observer_, absl::Milliseconds(2))) {
     // One slow walk may only have been preempted.
-    return std::min(walk, std::exchange(last_walk_, walk));
+    return std::min(*walk, std::exchange(last_walk_, *walk));
   }
   drain_.Continue();
   return absl::ZeroDuration();

@@ -8,6 +8,7 @@
 
 #include "absl/time/time.h"
 #include "reaper/job/job_end.h"
+#include "reaper/os/children.h"
 #include "reaper/os/pacer.h"
 
 namespace foster {
@@ -21,6 +22,8 @@ struct ChildEnd {
   int64_t max_rss_kb = 0;
 };
 
+enum class Children { kNone, kSome };
+
 class ChildObserver {
  public:
   virtual ~ChildObserver() = default;
@@ -31,10 +34,12 @@ class ChildObserver {
   virtual void OnChildEnded(const ChildEnd& child) = 0;
   virtual void OnChildStopped(pid_t pid, int signal) = 0;
   // Every status that was waiting has been collected.
-  virtual void OnDrained(bool any_left) = 0;
+  virtual void OnDrained(Children left) = 0;
 };
 
-bool HasChildren();
+// Collects what has ended already, for at most `limit`, without waiting for a
+// SIGCHLD. It starts with the child `first`, unless that is 0.
+void CollectNow(ChildObserver& observer, pid_t first, absl::Duration limit);
 
 class Collector {
  public:
@@ -44,10 +49,6 @@ class Collector {
   void OnChildSignal(const signalfd_siginfo& info);
 
  private:
-  enum class Found { kOne, kNothingYet, kNoChildren };
-
-  Found CollectAny();
-  void Reap(pid_t pid, ExitStatus expected);
   absl::Duration Drain();
 
   ChildObserver& observer_;

@@ -1,5 +1,5 @@
-// Supervises one job in a process that is a subreaper: the one engine. It feeds
-// what happens to JobLife, and carries out the actions that come back.
+// Supervises one job, in a process that is a subreaper. It tells JobLife what
+// happens, and makes the system calls for the actions that come back.
 #pragma once
 
 #include <memory>
@@ -19,66 +19,83 @@ namespace foster {
 class Engine : public ChildObserver {
  public:
   // By default every child of this process is the job's. The last report to
-  // `sink` is kEnded.
+  // `sink` is report::Ended.
   Engine(JobSpec spec, ReportSink sink,
-         Signaller::ChildLister lister = nullptr);
+         KernelProcessTable::ChildLister lister = nullptr);
 
   void Start();
-
   // Instead of Start: ends the job as one that never began.
   void FailToStart(const absl::Status& cause);
-
   // Instead of Start: stops processes that are children already.
   void StopStrays(absl::Time kill_by);
 
+  // Call it only from the loop.
   void Handle(const Command& command);
 
   bool WantsDetails(ExitStatus status) const override;
   void OnChildEnded(const ChildEnd& child) override;
   void OnChildStopped(pid_t pid, int signal) override;
-  void OnDrained(bool any_left) override;
+  void OnDrained(Children left) override;
 
  private:
+  void Obey(const command::Stop& stop);
+  void Obey(const command::Kill& kill);
+  void Obey(const command::StopWithin& budget);
+  void Obey(const command::Forward& forward);
+  void Obey(const command::Signal& signal);
+  void Obey(const command::Provoke& provoke);
+  void Obey(const command::Resume& resume);
+  void Obey(const command::Explain& explain);
+
+  void Perform(const Actions& actions);
+  void Do(const action::CheckReadiness& check);
+  void Do(const action::AnnounceReady& ready);
+  void Do(const action::AnnounceEnding& ending);
+  void Do(const action::ExplainOverdue& overdue);
+  void Do(const action::NameLeaks& leaks);
+  void Do(const action::NoteFatalSignal& fatal);
+  void Do(const action::TakeStep& take);
+  void Do(const action::LookAgain& look);
+  void Do(const action::Forward& forward);
+  void Do(const action::ReportSlow& slow);
+  void Do(const action::Examine& examine);
+  void Do(const action::Kill& kill);
+  void Do(const action::KillAgain& again);
+  void Do(const action::GiveUp& give_up);
+  void Do(const action::LimitOutput& limit);
+  void Do(const action::FinishOutput& finish);
+  void Do(const action::DropOutput& drop);
+  void Do(const action::End& end);
+
   absl::StatusOr<pid_t> SpawnLeader();
   void OnStartMessage(StartMessage message);
   void OnLeaderEnded(const ChildEnd& child);
-  bool DiedOfStopSignal(const ChildEnd& child);
-  void BecomeReady();
-
-  void Perform(const Actions& actions);
-  void PerformOne(Action action);
-  void TakeStep(const Step& step);
+  void OnExecStopEnded(const ChildEnd& child);
+  void OnDeadline();
   void RunExecStop();
-  void HangUp();
-  void Forward(int signal, bool with_snapshot);
-  void Provoke(int signal);
-  absl::Duration LookAgain();
+  void HangUp(const Targets& targets);
+  void Forward(int signal, Round::Kind kind);
+  absl::Duration SendWhatIsDue();
   Explanation Examine(absl::Time deadline) const;
-  void End();
-  void Tell(Report::Kind kind, int64_t number = 0);
 
   const JobSpec spec_;
   const ReportSink sink_;
-  OwnChildren own_children_;
+  KernelProcessTable processes_;
   JobLife life_;
   Signaller signaller_;
   Narrator narrator_;
   Spawner leader_spawner_;
   Spawner exec_stop_spawner_;
   Timer deadline_;
-  Pacer look_again_;
+  Pacer sender_;  // Runs SendWhatIsDue.
   std::unique_ptr<Pty> pty_;
   std::optional<ReadyProbe> ready_probe_;
 
+  Actions pending_;
+  std::optional<Targets> targets_;  // Set during a step that signals.
   pid_t exec_stop_pid_ = 0;
-  ExitStatus leader_status_;
-  std::optional<int> failed_status_;     // Set if the command never began.
   std::optional<Explanation> examined_;  // Gathered ahead of KILL.
-  SignalSet forwarded_;
   CauseSet leak_causes_;
-  int leaked_ = 0;
-  bool ending_ = false;
-  bool sent_kill_ = false;
 };
 
 }  // namespace foster

@@ -16,9 +16,21 @@ void ExitStatus::AddTo(JsonObject& json) const {
 }
 
 absl::string_view OutcomeName(Outcome outcome) {
-  constexpr const char* kNames[] = {"exited",     "stopped", "killed",
-                                    "unreapable", "failed",  "lost"};
-  return kNames[static_cast<int>(outcome)];
+  switch (outcome) {
+    case Outcome::kExited:
+      return "exited";
+    case Outcome::kStopped:
+      return "stopped";
+    case Outcome::kKilled:
+      return "killed";
+    case Outcome::kUnreapable:
+      return "unreapable";
+    case Outcome::kFailed:
+      return "failed";
+    case Outcome::kLost:
+      break;
+  }
+  return "lost";
 }
 
 void JobEnd::AddTo(JsonObject& json) const {
@@ -31,15 +43,25 @@ void JobEnd::AddTo(JsonObject& json) const {
   }
 }
 
-int JobStatus(const JobSettings& job, ExitStatus leader,
-              bool foster_sent_kill) {
+JobEnd JobEnd::Unstarted(int status) {
+  return {.outcome = Outcome::kFailed, .status = status};
+}
+
+JobEnd JobEnd::Lost(JobEnd sweep, ExitStatus leader) {
+  sweep.outcome = Outcome::kLost;
+  sweep.leader = leader;
+  sweep.status = kExitFosterError;
+  return sweep;
+}
+
+int JobStatus(const JobSettings& job, ExitStatus leader, Killer killer) {
   if (!leader.known()) return ExitCodeForSignal(SIGKILL);
   const int code = leader.AsExitCode();
   // A shell reports its child's death by a signal as 128 plus the signal.
   const int signal = code - ExitCodeForSignal(0);
-  if (signal == SIGKILL && foster_sent_kill) return code;
+  if (signal == SIGKILL && killer == Killer::kFoster) return code;
   const bool success =
-      job.success_codes[code] ||
+      job.command.may_fail || job.success_codes[code] ||
       (signal <= kLastSignal && job.success_signals.Has(signal));
   return success ? 0 : code;
 }

@@ -24,6 +24,9 @@ struct ExitStatus {
   void AddTo(JsonObject& json) const;
 };
 
+// Who is behind a death by KILL.
+enum class Killer { kOther, kFoster };
+
 enum class Outcome { kExited, kStopped, kKilled, kUnreapable, kFailed, kLost };
 
 absl::string_view OutcomeName(Outcome outcome);
@@ -39,12 +42,17 @@ struct JobEnd {
   absl::Duration stop_time;
   absl::Time when;
 
+  // For a job whose command never began.
+  static JobEnd Unstarted(int status);
+  // For one whose keeper was killed. `sweep` is the end of what it held.
+  static JobEnd Lost(JobEnd sweep, ExitStatus leader);
+
   bool NeededKill() const { return last_step && last_step->IsKill(); }
   // The fields of the `end` event.
   void AddTo(JsonObject& json) const;
 };
 
 // The leader's status as an exit code, with SuccessExitStatus applied.
-int JobStatus(const JobSettings& job, ExitStatus leader, bool foster_sent_kill);
+int JobStatus(const JobSettings& job, ExitStatus leader, Killer killer);
 
 }  // namespace foster

@@ -1,194 +1,344 @@
+// The table of states and events, and a job's life outside its ladder.
 #include "reaper/job/job_life.h"
 
-#include <algorithm>
+#include <cassert>
+
+#include "absl/algorithm/container.h"
 
 namespace foster {
 namespace {
 
-constexpr absl::Time kNever = absl::InfiniteFuture();
-constexpr absl::Duration kSlowStop = absl::Seconds(5);
-// Adoption sends no signal, so a stop keeps looking.
-constexpr absl::Duration kLookAgainPeriod = absl::Milliseconds(100);
-// The explanation is gathered ahead of KILL, so that it cannot delay it.
-constexpr absl::Duration kExamineAhead = absl::Milliseconds(50);
+// A leader that dies later than this after a signal did not die of that one.
+constexpr absl::Duration kFatalWithin = absl::Seconds(1);
+
+absl::Duration StartLimit(const JobSettings& job) {
+  if (HasReadyCheck(job))
+    return job.timeout_start.value_or(kDefaultTimeoutStart);
+  if (job.type == JobType::kOneshot && job.timeout_start)
+    return *job.timeout_start;
+  return absl::InfiniteDuration();
+}
 
 }  // namespace
 
-JobLife::JobLife(const JobSettings& job, absl::Time now)
-    : job_(job),
-      runtime_deadline_(now + job.runtime_max),
-      start_deadline_(
-          job.ready_path.empty()
-              ? kNever
-              : now + job.timeout_start.value_or(kDefaultTimeoutStart)) {}
-
-void JobLife::BecameReady() { start_deadline_ = kNever; }
-
-Actions JobLife::LeaderEnded(absl::Time now, bool by_stop_signal) {
-  leader_ended_ = true;
-  const bool follows_daemon = job_.linger == absl::InfiniteDuration();
-  if (phase_ != Phase::kRunning || by_stop_signal) {
-    // The pause of leader mode, which in a stop must end.
-    linger_end_ = now + (follows_daemon ? kDefaultLinger : job_.linger);
-  } else {
-    linger_end_ = now + job_.linger;
+JobLife::Row JobLife::RowOf(Event event) {
+  using L = JobLife;
+  // clang-format off
+  switch (event) {
+    //        running            following          leader gone        lingering          stopping            killing         flushing
+    case Event::kCommandBegan:
+      return {&L::AwaitReady,    &L::Impossible,    &L::Impossible,    &L::Impossible,    &L::Ignore,         &L::Ignore,     &L::Ignore};
+    case Event::kReadyCheckPassed:
+      return {&L::BecomeReady,   &L::BecomeReady,   &L::Ignore,        &L::Ignore,        &L::Ignore,         &L::Ignore,     &L::Ignore};
+    case Event::kLeaderEnded:
+      return {&L::LoseLeader,    &L::Impossible,    &L::Impossible,    &L::Impossible,    &L::PauseForOthers, &L::Ignore,     &L::Ignore};
+    case Event::kChildrenLeft:
+      return {&L::Ignore,        &L::Ignore,        &L::LingerOrStop,  &L::Ignore,        &L::LookOrMoveOn,   &L::KillAgain,  &L::Ignore};
+    case Event::kEmptied:
+      return {&L::Flush,         &L::Flush,         &L::Flush,         &L::Flush,         &L::Flush,          &L::Flush,      &L::Ignore};
+    case Event::kExplained:
+      return {&L::StopExplained, &L::StopExplained, &L::StopExplained, &L::StopExplained, &L::Impossible,     &L::Impossible, &L::LimitOutput};
+    case Event::kOutputDone:
+      return {&L::Impossible,    &L::Impossible,    &L::Impossible,    &L::Impossible,    &L::Impossible,     &L::Impossible, &L::End};
+    case Event::kStopAsked:
+      return {&L::BeginStop,     &L::BeginStop,     &L::BeginStop,     &L::BeginStop,     &L::Hurry,          &L::LimitOutput, &L::LimitOutput};
+    case Event::kKillAsked:
+      return {&L::BeginKill,     &L::BeginKill,     &L::BeginKill,     &L::BeginKill,     &L::KillNow,        &L::Ignore,     &L::DropOutput};
+    case Event::kBudgetSet:
+      return {&L::Ignore,        &L::Ignore,        &L::Ignore,        &L::Ignore,        &L::FitBudget,      &L::Ignore,     &L::Ignore};
+    case Event::kTick:
+      break;
   }
-  if (phase_ != Phase::kRunning) return {};
-  phase_ = Phase::kLeaderGone;
-  ended_by_itself_ = !by_stop_signal;
-  if (follows_daemon && ended_by_itself_) return {};
-  runtime_deadline_ = start_deadline_ = kNever;
-  return {Action::kAnnounceEnding};
+  return     {&L::TickLimits,    &L::TickLimits,    &L::TickLimits,    &L::TickLinger,    &L::TickLadder,     &L::TickKill,   &L::TickOutput};
+  // clang-format on
 }
 
-Actions JobLife::ChildrenSeen(absl::Time now, bool any_left) {
-  if (ended()) return {};
-  if (!any_left) {
-    phase_ = Phase::kEnded;
-    return {Action::kEnd};
-  }
-  if (stopping() && exec_stop_ended_) return NextStep(now);
-  if (stopping())
-    return StepSignals() ? Actions{Action::kLookAgain} : Actions{};
-  if (phase_ != Phase::kLeaderGone) return {};
-  if (!ended_by_itself_) {
-    return BeginLadder(PlanStopAfterSignal(job_), now, Action::kResumeStep);
-  }
-  phase_ = Phase::kLingering;
+Actions JobLife::Dispatch(Event event, absl::Time now) {
+  const Row row = RowOf(event);
+  const auto cell = [&]() -> Cell {
+    switch (state_) {
+      case State::kRunning:
+        return row.running;
+      case State::kFollowing:
+        return row.following;
+      case State::kLeaderGone:
+        return row.leader_gone;
+      case State::kLingering:
+        return row.lingering;
+      case State::kStopping:
+        return row.stopping;
+      case State::kKilling:
+        return row.killing;
+      case State::kFlushing:
+        return row.flushing;
+      case State::kEnded:
+        break;
+    }
+    return &JobLife::Ignore;
+  }();
+  now_ = now;
+  (this->*cell)();
+  return std::exchange(actions_, {});
+}
+
+// An init must not die of its own mistake, so only a debug build checks this.
+void JobLife::Impossible() { assert(false); }
+
+bool HasReadyCheck(const JobSettings& job) {
+  return !job.ready_path.empty() || !job.ready_exec.words.empty();
+}
+
+JobLife::JobLife(const JobSettings& job, const JobTraits& traits,
+                 absl::Time now)
+    : job_(job),
+      signal_death_is_stop_(traits.signal_death_is_stop),
+      runtime_deadline_(now + job.runtime_max),
+      start_deadline_(now + StartLimit(job)) {}
+
+Actions JobLife::CommandBegan(absl::Time now) {
+  return Dispatch(Event::kCommandBegan, now);
+}
+
+Actions JobLife::CommandFailed(absl::Time now, int status) {
+  // As in systemd, a leading `-` covers a command that cannot be run, too.
+  if (job_.command.may_fail && status != kExitFosterError)
+    return CommandBegan(now);
+  failed_status_ = status;
   return {};
 }
 
-void JobLife::ExecStopEnded() {
-  exec_stop_ended_ = stopping() && step().kind == Step::Kind::kExec;
+Actions JobLife::ReadyCheckPassed(absl::Time now) {
+  return Dispatch(Event::kReadyCheckPassed, now);
 }
 
-Actions JobLife::Stop(absl::Time now, const StopOrder& order) {
-  if (ended()) return {};
-  if (!stopping()) {
-    // A daemon that was followed is stopped, although its leader just exited.
-    if (job_.linger == absl::InfiniteDuration()) ended_by_itself_ = false;
-    if (leader_ended_) linger_end_ = now;
-    return BeginLadder(PlanStop(job_, order), now, Action::kTakeStep);
-  }
-  if (order.kill_signal == SIGKILL) return Kill(now);
-  if (!order.timeout) return {};
-  ladder_->KillBy(now + *order.timeout);
-  return {Action::kAnnounceEnding};
+void JobLife::SignalForwarded(absl::Time now, int signal) {
+  std::erase_if(forwarded_, [signal](const Forwarded& one) {
+    return one.signal == signal;
+  });
+  forwarded_.push_back({signal, now});
+  if (signal == SIGKILL) killer_ = Killer::kFoster;
+}
+
+Actions JobLife::LeaderEnded(absl::Time now, const LeaderEnd& end) {
+  leader_end_ = end;
+  return Dispatch(Event::kLeaderEnded, now);
+}
+
+Actions JobLife::ChildrenLeft(absl::Time now) {
+  return Dispatch(Event::kChildrenLeft, now);
+}
+
+Actions JobLife::Emptied(absl::Time now) {
+  return Dispatch(Event::kEmptied, now);
+}
+
+void JobLife::ExecStopEnded() {
+  exec_stop_ended_ = stopping() && ladder_->step().kind == Step::Kind::kExec;
+}
+
+Actions JobLife::Explained(absl::Time now, int living) {
+  found_living_ = living;
+  order_ = {};
+  asked_at_ = now;
+  return Dispatch(Event::kExplained, now);
+}
+
+Actions JobLife::OutputDone(absl::Time now) {
+  return Dispatch(Event::kOutputDone, now);
+}
+
+Actions JobLife::Stop(absl::Time now, const StopOrder& order,
+                      absl::Time asked_at) {
+  order_ = order;
+  asked_at_ = asked_at;
+  return Dispatch(Event::kStopAsked, now);
 }
 
 Actions JobLife::Kill(absl::Time now) {
-  if (ended()) return {};
-  if (!stopping())
-    return BeginLadder({SignalStep(SIGKILL)}, now, Action::kTakeStep);
-  ladder_->KillBy(now);
-  return TickLadder(now);
+  return Dispatch(Event::kKillAsked, now);
 }
 
-Actions JobLife::Tick(absl::Time now) {
-  if (ended()) return {};
-  if (stopping()) return TickLadder(now);
-  if (phase_ != Phase::kLingering || now < linger_end_) return TickLimits(now);
-  Actions actions = BeginLadder(PlanLeakStop(job_), now, Action::kTakeStep);
-  actions.insert(actions.begin(), Action::kNameLeaks);
-  return actions;
+Actions JobLife::StopWithin(absl::Time now, absl::Time signal_by,
+                            absl::Time kill_by) {
+  budget_signal_by_ = signal_by;
+  budget_kill_by_ = kill_by;
+  output_deadline_ = std::min(output_deadline_, kill_by);
+  return Dispatch(Event::kBudgetSet, now);
 }
+
+Actions JobLife::Tick(absl::Time now) { return Dispatch(Event::kTick, now); }
 
 absl::Time JobLife::NextDeadline() const {
-  if (ended()) return kNever;
-  if (stopping()) {
-    return std::min({ladder_->deadline(), look_again_,
-                     slow_at_.value_or(kNever), ExamineTime()});
+  const absl::Time limits =
+      std::min({runtime_deadline_, start_deadline_, budget_signal_by_});
+  switch (state_) {
+    case State::kRunning:
+    case State::kFollowing:
+    case State::kLeaderGone:
+      return limits;
+    case State::kLingering:
+      return std::min(limits, linger_end_);
+    case State::kStopping:
+      return std::min({ladder_->deadline(), next_look_, budget_signal_by_,
+                       slow_at_.value_or(kNever), ExamineTime()});
+    case State::kKilling:
+      return next_look_;
+    case State::kFlushing:
+      return std::min(runtime_deadline_, output_deadline_);
+    case State::kEnded:
+      break;
   }
-  return std::min({runtime_deadline_, start_deadline_,
-                   phase_ == Phase::kLingering ? linger_end_ : kNever});
+  return kNever;
 }
 
-absl::Time JobLife::KillTime() const {
-  return ladder_ ? ladder_->KillTime() : kNever;
-}
-
-bool JobLife::ReachesAdopted(absl::Time now) const {
-  return job_.kill_mode == KillMode::kGroup || now >= linger_end_;
-}
-
-JobEnd JobLife::End(absl::Time now) const {
-  JobEnd end = {
-      .outcome = ended_by_itself_ ? Outcome::kExited : Outcome::kStopped,
-      .empty = !gave_up_,
-      .when = now};
-  if (!ladder_) return end;
-  end.last_step = step();
-  end.stop_time = now - ladder_->began();
-  if (step().IsKill()) {
-    end.outcome = gave_up_ ? Outcome::kUnreapable : Outcome::kKilled;
+void JobLife::AwaitReady() {
+  if (HasReadyCheck(job_)) {
+    actions_.push_back(action::CheckReadiness{});
+  } else if (job_.type == JobType::kSimple) {
+    BecomeReady();
   }
-  return end;
 }
 
-Actions JobLife::BeginLadder(Steps steps, absl::Time now, Action first) {
-  phase_ = Phase::kStopping;
-  ladder_.emplace(std::move(steps), now);
-  EnterStep(now);
-  return {first, Action::kAnnounceEnding};
+void JobLife::BecomeReady() {
+  start_deadline_ = kNever;
+  actions_.push_back(action::AnnounceReady{});
 }
 
-Actions JobLife::NextStep(absl::Time now) {
-  ladder_->Advance(now);
-  EnterStep(now);
-  return {Action::kTakeStep};
-}
-
-void JobLife::EnterStep(absl::Time now) {
-  exec_stop_ended_ = false;
-  look_again_ = StepSignals() ? now + kLookAgainPeriod : kNever;
-  // A delay at the start asks nothing of the job, so it is not slowness.
-  if (!slow_at_ && step().kind != Step::Kind::kWait) slow_at_ = now + kSlowStop;
-  // The KILL's own report would follow at once, and say the same.
-  if (slow_at_ && *slow_at_ + kExamineAhead >= KillTime()) slow_at_ = kNever;
-}
-
-Actions JobLife::TickLadder(absl::Time now) {
-  if (now >= ladder_->deadline()) {
-    if (step().IsKill()) {
-      gave_up_ = true;
-      phase_ = Phase::kEnded;
-      return {Action::kEnd};
-    }
-    return NextStep(now);
+void JobLife::LoseLeader() {
+  if (job_.type == JobType::kOneshot && !failed_status_ &&
+      JobStatus(job_, leader_end_->status, killer_) == 0) {
+    BecomeReady();
   }
-  Actions actions;
-  if (now >= look_again_) {
-    look_again_ = now + kLookAgainPeriod;
-    actions.push_back(Action::kLookAgain);
+  if (const auto fatal = FatalSignal()) {
+    fatal_signal_ = fatal->signal;
+    actions_.push_back(*fatal);
+    PauseForOthers();
+  } else {
+    ended_by_itself_ = true;
+    linger_end_ = now_ + job_.linger;
   }
-  if (now >= slow_at_.value_or(kNever)) {
-    slow_at_ = kNever;
-    actions.push_back(Action::kReportSlow);
+  if (linger_end_ == kNever) {
+    state_ = State::kFollowing;
+    return;
   }
-  if (now >= ExamineTime()) {
-    examined_ = true;
-    actions.push_back(Action::kExamine);
-  }
-  return actions;
+  state_ = State::kLeaderGone;
+  start_deadline_ = kNever;
+  AnnounceEnding();
 }
 
-Actions JobLife::TickLimits(absl::Time now) {
-  if (now < std::min(runtime_deadline_, start_deadline_)) return {};
+std::optional<action::NoteFatalSignal> JobLife::FatalSignal() const {
+  using Source = action::NoteFatalSignal::Source;
+  const int signal = leader_end_->status.signal;
+  if (!signal_death_is_stop_) return std::nullopt;
+  if (absl::c_any_of(forwarded_, [&](const Forwarded& one) {
+        return one.signal == signal && now_ - one.when <= kFatalWithin;
+      })) {
+    return action::NoteFatalSignal{signal, Source::kForwarded};
+  }
+  if (leader_end_->had_keyboard && (signal == SIGINT || signal == SIGQUIT))
+    return action::NoteFatalSignal{signal, Source::kKeyboard};
+  return std::nullopt;
+}
+
+// In leader mode, the others get a moment to follow the leader by themselves.
+// This is a stop, so that moment must end even with no limit to LingerSec.
+void JobLife::PauseForOthers() {
+  const bool endless = job_.linger == absl::InfiniteDuration();
+  linger_end_ = now_ + (endless ? kDefaultLinger : job_.linger);
+}
+
+void JobLife::LingerOrStop() {
+  if (ended_by_itself_) {
+    state_ = State::kLingering;
+    return;
+  }
+  // HUP asks for a reload, so nobody who got it is draining.
+  drainers_ = fatal_signal_ != SIGHUP;
+  runtime_deadline_ = kNever;
+  BeginLadder(PlanStopAfterSignal(job_), now_);
+}
+
+void JobLife::TickLimits() {
+  if (now_ >= budget_signal_by_) {
+    order_ = {};
+    asked_at_ = now_;
+    return BeginStop();
+  }
+  if (now_ < std::min(runtime_deadline_, start_deadline_)) return;
   limit_hit_ =
       runtime_deadline_ <= start_deadline_ ? Limit::kRuntime : Limit::kStart;
-  return Stop(now, {});
+  runtime_deadline_ = start_deadline_ = kNever;
+  actions_.push_back(action::ExplainOverdue{limit_hit_});
 }
 
-absl::Time JobLife::ExamineTime() const {
-  if (examined_ || step().IsKill()) return kNever;
-  // A very short ladder still gives its steps half of the time to work.
-  const absl::Time kill = KillTime();
-  return kill - std::min(kExamineAhead, (kill - ladder_->began()) / 2);
+void JobLife::TickLinger() {
+  if (now_ < linger_end_ || runtime_deadline_ < linger_end_)
+    return TickLimits();
+  actions_.push_back(action::NameLeaks{});
 }
 
-bool JobLife::StepSignals() const {
-  return step().kind == Step::Kind::kSignal ||
-         step().kind == Step::Kind::kHangup;
+void JobLife::StopExplained() {
+  if (limit_hit_ != Limit::kNone) return BeginStop();
+  // The kernel says that a child lives, although /proc may not show it.
+  leaked_ = std::max(found_living_, 1);
+  BeginLadder(PlanLeakStop(job_), now_);
+}
+
+void JobLife::Flush() {
+  state_ = State::kFlushing;
+  emptied_at_ = now_;
+  start_deadline_ = kNever;
+  actions_.push_back(action::FinishOutput{});
+}
+
+// Terminal output gets the time that the ladder would have had, and no more.
+void JobLife::BoundOutput() {
+  runtime_deadline_ = kNever;
+  output_deadline_ = std::min(output_deadline_,
+                              asked_at_ + TimeToKill(PlanStop(job_, order_)));
+}
+
+void JobLife::LimitOutput() {
+  BoundOutput();
+  actions_.push_back(action::LimitOutput{});
+}
+
+void JobLife::DropOutput() {
+  runtime_deadline_ = output_deadline_ = kNever;
+  actions_.push_back(action::DropOutput{});
+}
+
+void JobLife::TickOutput() {
+  if (now_ >= output_deadline_) return DropOutput();
+  if (now_ < runtime_deadline_) return;
+  limit_hit_ = Limit::kRuntime;
+  runtime_deadline_ = kNever;
+  actions_.push_back(action::ExplainOverdue{limit_hit_});
+}
+
+void JobLife::End() {
+  state_ = State::kEnded;
+  actions_.push_back(action::End{Result()});
+}
+
+JobEnd JobLife::Result() const {
+  JobEnd end = JobEnd::Unstarted(failed_status_.value_or(0));
+  end.when = emptied_at_;
+  if (failed_status_) return end;
+  end.outcome = ended_by_itself_ ? Outcome::kExited : Outcome::kStopped;
+  end.leader = leader_end_ ? leader_end_->status : ExitStatus();
+  end.status = limit_hit_ == Limit::kRuntime ? kExitTimedOut
+               : limit_hit_ == Limit::kStart
+                   ? kExitFosterError
+                   : JobStatus(job_, end.leader, killer_);
+  end.leaked = leaked_;
+  end.empty = !gave_up_;
+  if (!ladder_) return end;
+  end.last_step = ladder_->step();
+  end.stop_time = emptied_at_ - ladder_->began();
+  if (end.NeededKill())
+    end.outcome = gave_up_ ? Outcome::kUnreapable : Outcome::kKilled;
+  return end;
 }
 
 }  // namespace foster

@@ -1,97 +1,200 @@
-// The life of one job as a state machine: an event and the time go in, and
-// actions come out. Pure.
+// Every decision about one job: when it is ready, whether its leader's death
+// was a stop, who is signalled when, and what its result is. Pure.
 //
-//   kRunning    --leader ends--> kLeaderGone   --stop, time limit--> kStopping
-//   kLeaderGone --others left--> kLingering, or kStopping if a signal ended it
-//   kLingering  --time is up, or stop--> kStopping
-//   any         --empty, or KILL given up--> kEnded
+// The engine tells JobLife what has happened, with the time, and carries out
+// the actions that come back. It also calls Tick at NextDeadline. Each public
+// method notes the facts of its event, and then does what the table at the top
+// of job_life.cc says for that event in the present state.
+//
+// A job is kRunning while its leader lives. When the leader ends by itself, the
+// job is kLeaderGone until the engine has collected whatever else has ended. If
+// processes are left it is then kLingering, and they count as leaked when
+// LingerSec is up. With no limit to LingerSec it is kFollowing a daemon
+// instead.
+//
+// A stop, a time limit, a leak, or a leader that died of a forwarded signal
+// puts the job on a ladder: it is kStopping, and then kKilling. Once it is
+// empty, or KILL is given up, it is kFlushing until its terminal's output is
+// written, and then kEnded.
 #pragma once
 
+#include <csignal>
 #include <optional>
-#include <vector>
 
-#include "config/settings.h"
 #include "config/stop_plan.h"
-#include "reaper/job/job_end.h"
+#include "config/traits.h"
+#include "reaper/job/actions.h"
 #include "reaper/job/ladder.h"
 
 namespace foster {
 
-enum class Action {
-  kAnnounceEnding,  // The job is on its way out, or its KILL moved closer.
-  kNameLeaks,
-  kTakeStep,    // Do what step() says.
-  kResumeStep,  // The same, but who got the last signal counts as signalled.
-  kLookAgain,   // Signal the children that were adopted since.
-  kReportSlow,
-  kExamine,  // KILL is near: find out now who is left, and why.
-  kEnd,
-};
-
-using Actions = std::vector<Action>;
+// Whether the job is ready only once a check of its own says so.
+bool HasReadyCheck(const JobSettings& job);
 
 class JobLife {
  public:
-  enum class Limit { kNone, kRuntime, kStart };
+  struct LeaderEnd {
+    ExitStatus status;
+    bool had_keyboard = false;  // Its group held the terminal's foreground.
+  };
 
   // `job` must outlive this.
-  JobLife(const JobSettings& job, absl::Time now);
+  JobLife(const JobSettings& job, const JobTraits& traits, absl::Time now);
 
-  void BecameReady();
-  // `by_stop_signal`: a signal that foster forwarded, or Ctrl-C, ended it.
-  Actions LeaderEnded(absl::Time now, bool by_stop_signal);
-  // The result of each look at the children after a reap.
-  Actions ChildrenSeen(absl::Time now, bool any_left);
-  // The step ends at the next ChildrenSeen, which may find the job empty.
+  Actions CommandBegan(absl::Time now);
+  Actions CommandFailed(absl::Time now, int status);
+  Actions ReadyCheckPassed(absl::Time now);
+  void SignalForwarded(absl::Time now, int signal);
+  void ChildReaped() { fruitless_killing_ = absl::ZeroDuration(); }
+  Actions LeaderEnded(absl::Time now, const LeaderEnd& end);
+  // One of these two follows the reaps, once nothing is left to collect.
+  Actions ChildrenLeft(absl::Time now);
+  Actions Emptied(absl::Time now);
+  // The step ends at the next ChildrenLeft.
   void ExecStopEnded();
   // It could not start, so the step's time is up.
   void ExecStopFailed(absl::Time now) { ladder_->EndStepBy(now); }
+  // `living` processes were found by NameLeaks or ExplainOverdue.
+  Actions Explained(absl::Time now, int living);
+  Actions OutputDone(absl::Time now);
+
   // During a stop, this can only bring KILL forward.
-  Actions Stop(absl::Time now, const StopOrder& order);
+  Actions Stop(absl::Time now, const StopOrder& order, absl::Time asked_at);
   Actions Kill(absl::Time now);
-  // Call it at NextDeadline, or later.
+  Actions StopWithin(absl::Time now, absl::Time signal_by, absl::Time kill_by);
+  // Call it at NextDeadline or later, after collecting what has ended.
   Actions Tick(absl::Time now);
 
   absl::Time NextDeadline() const;
+  // When KILL comes, or came, if every step takes all its time.
   absl::Time KillTime() const;
-  bool stopping() const { return phase_ == Phase::kStopping; }
-  bool ended() const { return phase_ == Phase::kEnded; }
-  Limit limit_hit() const { return limit_hit_; }
-  // Only once a stop has begun.
-  const Step& step() const { return ladder_->step(); }
-  absl::Time stop_began() const { return ladder_->began(); }
-  bool StepSignals() const;
-
-  // Whether a step's signal is due to the children that foster adopted.
-  bool ReachesAdopted(absl::Time now) const;
-
-  // All of the end but the leader's status and the number of leaks.
-  JobEnd End(absl::Time now) const;
+  bool on_its_way_out() const {
+    return state_ != State::kRunning && state_ != State::kFollowing;
+  }
+  bool stopping() const { return state_ == State::kStopping; }
+  bool killing() const { return state_ == State::kKilling; }
+  bool ended() const { return state_ == State::kEnded; }
+  Killer killer() const { return killer_; }
 
  private:
-  enum class Phase { kRunning, kLeaderGone, kLingering, kStopping, kEnded };
+  static constexpr absl::Time kNever = absl::InfiniteFuture();
 
-  Actions BeginLadder(Steps steps, absl::Time now, Action first);
-  Actions NextStep(absl::Time now);
-  void EnterStep(absl::Time now);
-  Actions TickLadder(absl::Time now);
-  Actions TickLimits(absl::Time now);
+  enum class State {
+    kRunning,
+    kFollowing,
+    kLeaderGone,
+    kLingering,
+    kStopping,
+    kKilling,
+    kFlushing,
+    kEnded,
+  };
+  enum class Event {
+    kCommandBegan,
+    kReadyCheckPassed,
+    kLeaderEnded,
+    kChildrenLeft,
+    kEmptied,
+    kExplained,
+    kOutputDone,
+    kStopAsked,
+    kKillAsked,
+    kBudgetSet,
+    kTick,
+  };
+  using Cell = void (JobLife::*)();
+  struct Row {
+    Cell running, following, leader_gone, lingering, stopping, killing,
+        flushing;
+  };
+  struct Forwarded {
+    int signal;
+    absl::Time when;
+  };
+
+  static Row RowOf(Event event);
+  Actions Dispatch(Event event, absl::Time now);
+
+  // The cells of the table.
+  void Ignore() {}
+  void Impossible();
+  void AwaitReady();
+  void BecomeReady();
+  void LoseLeader();
+  void PauseForOthers();
+  void LingerOrStop();
+  void LookOrMoveOn();
+  void KillAgain();
+  void Flush();
+  void StopExplained();
+  void End();
+  void BeginStop();
+  void BeginKill();
+  void Hurry();
+  void KillNow();
+  void FitBudget();
+  void LimitOutput();
+  void DropOutput();
+  void TickLimits();
+  void TickLinger();
+  void TickLadder();
+  void TickKill();
+  void TickOutput();
+
+  std::optional<action::NoteFatalSignal> FatalSignal() const;
+  void BoundOutput();
+  void BeginLadder(Steps steps, absl::Time began);
+  void NextStep();
+  void EnterStep();
+  void AnnounceEnding();
+  void LookAgain();
+  void PlanNextLook();
+  Targets TargetsNow() const;
+  absl::Time DaemonsTime() const;
+  absl::Time LastCallTime() const;
   absl::Time ExamineTime() const;
+  bool StepSignals() const;
+  JobEnd Result() const;
 
   const JobSettings& job_;
-  Phase phase_ = Phase::kRunning;
-  std::optional<Ladder> ladder_;
+  const bool signal_death_is_stop_;
+  State state_ = State::kRunning;
+  absl::Time now_;
+  Actions actions_;
+
+  // What has happened.
+  std::vector<Forwarded> forwarded_;  // The last time of each signal.
+  std::optional<LeaderEnd> leader_end_;
+  std::optional<int> failed_status_;  // Set if the command never began.
+  int fatal_signal_ = 0;  // Set if the leader's death of it is a stop.
+  bool ended_by_itself_ = false;
+  Limit limit_hit_ = Limit::kNone;
+  int found_living_ = 0;
+  int leaked_ = 0;
+  Killer killer_ = Killer::kOther;
+  bool gave_up_ = false;
+  absl::Time emptied_at_;
+
+  // The latest request to stop.
+  StopOrder order_;
+  absl::Time asked_at_;
+
+  // Deadlines outside the ladder.
   absl::Time runtime_deadline_;
   absl::Time start_deadline_;
-  absl::Time linger_end_ = absl::InfiniteFuture();
-  absl::Time look_again_ = absl::InfiniteFuture();
-  std::optional<absl::Time> slow_at_;
-  Limit limit_hit_ = Limit::kNone;
-  bool leader_ended_ = false;
-  bool ended_by_itself_ = false;
+  absl::Time linger_end_ = kNever;
+  absl::Time output_deadline_ = kNever;
+  absl::Time budget_signal_by_ = kNever;
+  absl::Time budget_kill_by_ = kNever;
+
+  // The stop.
+  std::optional<Ladder> ladder_;
+  bool drainers_ = false;  // This step follows a fatal signal that others got.
   bool exec_stop_ended_ = false;
   bool examined_ = false;
-  bool gave_up_ = false;
+  absl::Time next_look_ = kNever;
+  std::optional<absl::Time> slow_at_;
+  absl::Duration fruitless_killing_;
 };
 
 }  // namespace foster

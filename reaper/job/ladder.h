@@ -1,4 +1,4 @@
-// A position on a stop ladder, and its deadlines. Pure: the one ladder.
+// A position on a stop ladder, and its deadlines. Pure.
 #pragma once
 
 #include "absl/time/time.h"
@@ -14,7 +14,10 @@ class Ladder {
   const Step& step() const { return steps_[index_]; }
   absl::Time began() const { return began_; }
 
-  // When this step's time is up. For KILL: when to give up.
+  absl::Time step_began() const { return step_began_; }
+  // Whether only KILL comes after this step.
+  bool on_last_step() const { return index_ + 2 == steps_.size(); }
+  // When this step's time is up. KILL has no time.
   absl::Time deadline() const;
 
   // When KILL comes, or came, if every step takes all its time.
@@ -23,6 +26,10 @@ class Ladder {
   // Moves to the next step, or straight to KILL if that is due.
   void Advance(absl::Time now);
 
+  // Moves on to the step that sends `signal`, or else to the last signal step.
+  // A ladder with neither gets one. False if that step has been reached
+  // already.
+  bool SkipToSignal(int signal, absl::Time now);
   // Cuts this step short.
   void EndStepBy(absl::Time when) { steps_[index_].time = when - step_began_; }
 

@@ -24,64 +24,76 @@ absl::string_view MoreTime(const JobSettings& job) {
 
 }  // namespace
 
-std::string LogPrefix(const JobSettings& job) {
-  return job.role == JobRole::kMain || job.role == JobRole::kRepeated
-             ? ""
-             : absl::StrCat("job ", job.name, ": ");
-}
-
 Narrator::Narrator(const JobSpec& spec, const ReportSink& sink)
-    : spec_(spec), sink_(sink), reaps_(spec.log_reaps) {}
+    : spec_(spec), sink_(sink), reaps_(spec.logged_reaps) {}
 
 void Narrator::Complain(Level level, absl::string_view text) {
-  const std::string line = absl::StrCat(LogPrefix(spec_.settings), text,
+  const std::string line = absl::StrCat(spec_.traits.log_prefix, text,
                                         absl::EndsWith(text, "\n") ? "" : "\n");
   LogText(level, line);
   complaints_ += line;
 }
 
-void Narrator::Reaped(const ChildEnd& child, bool orphan,
-                      bool foster_sent_kill) {
-  if (orphan)
-    reaps_.OnOrphan(LogPrefix(spec_.settings), child, foster_sent_kill);
+void Narrator::Reaped(const ChildEnd& child, Parentage parentage,
+                      Killer killer) {
+  if (parentage == Parentage::kOrphan)
+    reaps_.OnOrphan(spec_.traits.log_prefix, child, killer);
   if (spec_.wants_events) {
-    Emit(ReapEvent(spec_.settings.name, child, orphan), Priority::kLow);
+    sink_(report::Event{Priority::kLow,
+                        ReapEvent(spec_.settings.name, child, parentage)});
   }
 }
 
-void Narrator::LeaderEnded(const ChildEnd& child, bool foster_sent_kill) {
-  const absl::string_view remark =
-      reaps_.MemoryRemark(child.status, foster_sent_kill);
+void Narrator::LeaderEnded(const ChildEnd& child, Killer killer) {
+  const absl::string_view remark = reaps_.MemoryRemark(child.status, killer);
   if (remark.empty()) return;
   Complain(Level::kWarning, absl::StrCat(ProcessLabel({child.pid, child.comm}),
                                          " ", child.status.Describe(), remark));
 }
 
 void Narrator::StepTaken(const Step& step) {
-  Log(Level::kVerbose, LogPrefix(spec_.settings), "stop step ", StepName(step));
+  Log(Level::kVerbose, spec_.traits.log_prefix, "stop step ", StepName(step));
   if (!spec_.wants_events) return;
-  Emit(NewJobEvent("step", spec_.settings.name, spec_.id)
-           .String("step", StepName(step))
-           .Line(),
-       Priority::kNormal);
+  sink_(report::Event{Priority::kNormal,
+                      NewJobEvent("step", spec_.settings.name, spec_.id)
+                          .String("step", StepName(step))
+                          .Line()});
 }
 
-void Narrator::LimitHit(JobLife::Limit limit) {
+void Narrator::ExecStopFailed(absl::string_view cause) {
+  if (spec_.settings.exec_stop.may_fail) return;
+  Complain(Level::kError, absl::StrCat("ExecStop: ", cause));
+}
+
+void Narrator::ExecStopEnded(ExitStatus status) {
+  if (status.code <= 0 || spec_.settings.exec_stop.may_fail) return;
+  Log(Level::kWarning, spec_.traits.log_prefix, "ExecStop ", status.Describe());
+}
+
+void Narrator::Overdue(Limit limit, absl::string_view awaited,
+                       const Explanation& left) {
   const JobSettings& job = spec_.settings;
-  if (limit == JobLife::Limit::kRuntime) {
+  // With no process left, only its output can be holding the job back.
+  const std::string why =
+      left.findings.empty() && left.complete && job.pty
+          ? "The reader of its terminal output has stalled.\n"
+          : ExplanationText(left);
+  if (limit == Limit::kRuntime) {
     Complain(
         Level::kWarning,
         absl::StrCat("still running after ", FormatTimeSpan(job.runtime_max),
-                     ", the limit of --runtime-max (RuntimeMaxSec); stopping"));
-  } else if (limit == JobLife::Limit::kStart) {
+                     ", the limit of --runtime-max (RuntimeMaxSec); stopping\n",
+                     why));
+  } else {
     Complain(
         Level::kError,
         absl::StrCat(
             "not ready after ",
             FormatTimeSpan(job.timeout_start.value_or(kDefaultTimeoutStart)),
-            ": nothing accepts at or wrote ", Quoted(job.ready_path),
-            "; --timeout-start (TimeoutStartSec) gives more time"));
+            ": ", awaited.empty() ? "the oneshot job has not ended" : awaited,
+            "; --timeout-start (TimeoutStartSec) gives more time\n", why));
   }
+  EmitProcesses("overdue", left);
 }
 
 void Narrator::Denied() {
@@ -92,7 +104,7 @@ void Narrator::Denied() {
       "lacks CAP_KILL");
 }
 
-void Narrator::Leaked(const Explanation& left, int count) {
+void Narrator::Leaked(const Explanation& left) {
   std::vector<Peer> named;
   for (const Finding& finding : left.findings) {
     const Process& process = finding.process;
@@ -100,36 +112,44 @@ void Narrator::Leaked(const Explanation& left, int count) {
   }
   Complain(Level::kWarning,
            absl::StrCat("the command ended and leaked ",
-                        named.empty() ? "processes that only /proc could name"
+                        named.empty() ? "processes that /proc does not show"
                                       : ProcessLabels(named),
-                        "; stopping ", count == 1 ? "it" : "them",
+                        "; stopping ", named.size() == 1 ? "it" : "them",
                         " (--linger, LingerSec, gives more time)"));
   // The log needs only the names; a report has room for the causes.
   if (!left.AllCauses().List().empty()) complaints_ += ExplanationText(left);
 }
 
-void Narrator::Slow(const Explanation& left, absl::Duration spent,
-                    absl::Duration to_kill) {
-  Stuck(Level::kWarning,
-        absl::StrCat("still stopping after ", RoughTimeSpan(spent), "; ",
-                     to_kill == absl::InfiniteDuration()
-                         ? "no KILL is set"
-                         : "KILL comes in " + RoughTimeSpan(to_kill)),
-        left);
+void Narrator::Slow(const Explanation& left, const action::ReportSlow& slow) {
+  const std::string text = absl::StrCat(
+      spec_.traits.log_prefix, "still stopping after ",
+      RoughTimeSpan(slow.spent), "; ",
+      slow.to_kill == absl::InfiniteDuration()
+          ? "no KILL is set"
+          : "KILL comes in " + RoughTimeSpan(slow.to_kill),
+      ", but the container runtime may kill first; keep --stop-within "
+      "(StopWithinSec) below its limit\n",
+      ExplanationText(left));
+  LogText(Level::kWarning, text);
+  sink_(report::Slow{complaints_ + text});
+  EmitProcesses("stuck", left);
 }
 
-void Narrator::Killed(const Explanation& left, absl::Duration spent) {
-  Stuck(Level::kError,
-        absl::StrCat("sent KILL after ", RoughTimeSpan(spent), "; ",
-                     MoreTime(spec_.settings), " gives more time"),
-        left);
+void Narrator::Killed(const Explanation& left, const action::Kill& kill) {
+  Complain(Level::kError,
+           absl::StrCat("sent KILL after ", RoughTimeSpan(kill.spent), "; ",
+                        kill.for_stop_within ? "--stop-within (StopWithinSec)"
+                                             : MoreTime(spec_.settings),
+                        " gives more time\n", ExplanationText(left)));
+  EmitProcesses("stuck", left);
 }
 
 void Narrator::GaveUp(const Explanation& left) {
-  Stuck(Level::kError,
-        absl::StrCat("KILL has not ended it in ", FormatTimeSpan(kKillPatience),
-                     "; leaving it behind"),
-        left);
+  Complain(
+      Level::kError,
+      absl::StrCat("KILL has not ended it in ", FormatTimeSpan(kKillPatience),
+                   "; leaving it behind\n", ExplanationText(left)));
+  EmitProcesses("stuck", left);
 }
 
 void Narrator::DroppedOutput(size_t bytes) {
@@ -139,24 +159,13 @@ void Narrator::DroppedOutput(size_t bytes) {
                    " bytes of terminal output that its reader did not take"));
 }
 
-void Narrator::Emit(std::string line, Priority priority) {
-  sink_({.head = {.kind = Report::Kind::kEvent, .priority = priority},
-         .json = std::move(line)});
-}
-
-void Narrator::Stuck(Level level, absl::string_view headline,
-                     const Explanation& left) {
-  const std::string text = absl::StrCat(headline, "\n", ExplanationText(left));
-  if (level == Level::kError) {
-    Complain(level, text);
-  } else {
-    Log(level, LogPrefix(spec_.settings), text);
-  }
+void Narrator::EmitProcesses(absl::string_view event, const Explanation& left) {
   if (!spec_.wants_events) return;
-  Emit(NewJobEvent("stuck", spec_.settings.name, spec_.id)
-           .Raw("processes", ProcessesJson(left, kMostListedProcesses))
-           .Line(),
-       Priority::kNormal);
+  sink_(report::Event{
+      Priority::kNormal,
+      NewJobEvent(event, spec_.settings.name, spec_.id)
+          .Raw("processes", ProcessesJson(left, kMostListedProcesses))
+          .Line()});
 }
 
 }  // namespace foster

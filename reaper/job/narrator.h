@@ -3,15 +3,15 @@
 
 #include <string>
 
-#include "reaper/job/job_life.h"
+#include "reaper/job/actions.h"
 #include "reaper/job/messages.h"
 #include "reaper/job/reap_log.h"
 #include "reaper/spawn/job_spec.h"
 
 namespace foster {
 
-// "" for the main job, else "job NAME: ".
-std::string LogPrefix(const JobSettings& job);
+// The most processes that an event or a reply lists for one job.
+inline constexpr size_t kMostListedProcesses = 256;
 
 class Narrator {
  public:
@@ -24,15 +24,17 @@ class Narrator {
   // Logs `text`, and keeps it for the report of the job's end.
   void Complain(Level level, absl::string_view text);
 
-  void Reaped(const ChildEnd& child, bool orphan, bool foster_sent_kill);
-  void LeaderEnded(const ChildEnd& child, bool foster_sent_kill);
+  void Reaped(const ChildEnd& child, Parentage parentage, Killer killer);
+  void LeaderEnded(const ChildEnd& child, Killer killer);
   void StepTaken(const Step& step);
-  void LimitHit(JobLife::Limit limit);
+  void ExecStopFailed(absl::string_view cause);
+  void ExecStopEnded(ExitStatus status);
+  // `awaited` is what the ready check still waits for, if there is one.
+  void Overdue(Limit limit, absl::string_view awaited, const Explanation& left);
   void Denied();
-  void Leaked(const Explanation& left, int count);
-  void Slow(const Explanation& left, absl::Duration spent,
-            absl::Duration to_kill);
-  void Killed(const Explanation& left, absl::Duration spent);
+  void Leaked(const Explanation& left);
+  void Slow(const Explanation& left, const action::ReportSlow& slow);
+  void Killed(const Explanation& left, const action::Kill& kill);
   void GaveUp(const Explanation& left);
   void DroppedOutput(size_t bytes);
 
@@ -40,8 +42,7 @@ class Narrator {
   const std::string& complaints() const { return complaints_; }
 
  private:
-  void Emit(std::string line, Priority priority);
-  void Stuck(Level level, absl::string_view headline, const Explanation& left);
+  void EmitProcesses(absl::string_view event, const Explanation& left);
 
   const JobSpec& spec_;
   const ReportSink& sink_;
@@ -49,8 +50,5 @@ class Narrator {
   std::string complaints_;
   bool told_denied_ = false;
 };
-
-// The most processes that an event or a reply lists for one job.
-inline constexpr size_t kMostListedProcesses = 256;
 
 }  // namespace foster

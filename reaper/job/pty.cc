@@ -42,10 +42,7 @@ Pty::Pty(Fd master, Fd slave)
         CopyOnce();
         Pace();
       }),
-      stalled_([this] {
-        dropping_ = true;
-        Pace();
-      }) {}
+      stalled_([this] { DropOutput(); }) {}
 
 void Pty::StartOutput(Fd file) {
   if (outlet_) return;
@@ -57,6 +54,11 @@ void Pty::StartOutput(Fd file) {
 
 void Pty::BeginStop() {
   if (!stop_began_) stop_began_ = Now();
+  Pace();
+}
+
+void Pty::DropOutput() {
+  dropping_ = true;
   Pace();
 }
 

@@ -26,6 +26,8 @@ class Pty {
   // From here on, output is dropped once the reader has stalled for a second.
   void BeginStop();
 
+  // Gives up on the output that its reader has not taken.
+  void DropOutput();
   // Writes `text` as if it were typed. False if it did not all fit.
   bool Type(absl::string_view text);
 

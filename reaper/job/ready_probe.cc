@@ -6,14 +6,18 @@
 
 #include <algorithm>
 
+#include "config/text/printable.h"
+#include "config/values/time_span.h"
 #include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
+#include "reaper/output/log.h"
 
 namespace foster {
 namespace {
 
 constexpr absl::Duration kLongestPeriod = absl::Milliseconds(25);
+constexpr absl::Duration kSlowStart = absl::Seconds(5);
 
 bool Accepts(std::string path) {
   sockaddr_un address = {.sun_family = AF_UNIX};
@@ -36,13 +40,21 @@ bool Accepts(std::string path) {
 
 }  // namespace
 
-ReadyProbe::ReadyProbe(std::string path, const Identity& identity,
-                       Callback on_ready)
-    : path_(std::move(path)),
-      identity_(identity),
+ReadyProbe::ReadyProbe(const JobSpec& spec, Callback on_ready)
+    : spec_(spec),
+      path_(spec.origin->Resolve(spec.settings.ready_path)),
       on_ready_(std::move(on_ready)),
-      timer_([this] { Check(); }) {
-  const BorrowedIdentity as_job(identity_);
+      timer_([this] { Check(); }),
+      slow_([this] {
+        Log(Level::kWarning, spec_.traits.log_prefix, "still not ready after ",
+            FormatTimeSpan(kSlowStart), ": ", Awaited(),
+            "; foster waits for --timeout-start (TimeoutStartSec), ",
+            FormatTimeSpan(
+                spec_.settings.timeout_start.value_or(kDefaultTimeoutStart)));
+      }) {
+  if (spec.settings.timeout_start.value_or(kDefaultTimeoutStart) > kSlowStart)
+    slow_.Set(Now() + kSlowStart);
+  const BorrowedIdentity as_job(spec_.identity);
   stat(path_.c_str(), &before_);
 }
 
@@ -53,8 +65,12 @@ void ReadyProbe::Check() {
   period_ = std::min(period_ * 2, kLongestPeriod);
 }
 
+std::string ReadyProbe::Awaited() const {
+  return "nothing accepts at or wrote " + Quoted(spec_.settings.ready_path);
+}
+
 bool ReadyProbe::IsReady() const {
-  const BorrowedIdentity as_job(identity_);
+  const BorrowedIdentity as_job(spec_.identity);
   struct stat now {};
   if (stat(path_.c_str(), &now) != 0) return false;
   if (S_ISSOCK(now.st_mode)) return Accepts(path_);

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "reaper/identity/identity.h"
 #include "reaper/os/event_loop.h"
+#include "reaper/spawn/job_spec.h"
 
 namespace foster {
 
@@ -14,20 +14,25 @@ namespace foster {
 class ReadyProbe {
  public:
   // Make it before the job starts: a file from an earlier run must not count.
-  ReadyProbe(std::string path, const Identity& identity, Callback on_ready);
+  // `spec` must outlive this.
+  ReadyProbe(const JobSpec& spec, Callback on_ready);
 
   // Looks now, and goes on looking until the job is ready.
   void Check();
 
+  // What has not happened yet, for a message.
+  std::string Awaited() const;
+
  private:
   bool IsReady() const;
 
+  const JobSpec& spec_;
   std::string path_;
-  const Identity& identity_;
   Callback on_ready_;
   struct stat before_ {};
   absl::Duration period_ = absl::Milliseconds(1);
   Timer timer_;
+  Timer slow_;
 };
 
 }  // namespace foster

@@ -23,12 +23,13 @@ bool ReapLog::WantsDetails(ExitStatus status) const {
 }
 
 void ReapLog::OnOrphan(absl::string_view prefix, const ChildEnd& child,
-                       bool foster_sent_kill) {
+                       Killer killer) {
   if (!WantsDetails(child.status)) return;
-  const bool expected = child.status.signal == SIGKILL && foster_sent_kill;
+  const bool expected =
+      child.status.signal == SIGKILL && killer == Killer::kFoster;
   const std::string line = absl::StrCat(
       prefix, "orphan ", ProcessLabel({child.pid, child.comm}), " ",
-      child.status.Describe(), MemoryRemark(child.status, foster_sent_kill));
+      child.status.Describe(), MemoryRemark(child.status, killer));
   if (kCrashes.Has(child.status.signal) && !expected && !log_all_) {
     limited_.Warn(line);
   } else {
@@ -36,20 +37,19 @@ void ReapLog::OnOrphan(absl::string_view prefix, const ChildEnd& child,
   }
 }
 
-absl::string_view ReapLog::MemoryRemark(ExitStatus status,
-                                        bool foster_sent_kill) {
+absl::string_view ReapLog::MemoryRemark(ExitStatus status, Killer killer) {
   const bool likely = status.AsExitCode() == ExitCodeForSignal(SIGKILL) &&
-                      !foster_sent_kill && oom_.TakeKill();
+                      killer == Killer::kOther && oom_.TakeKill();
   return likely ? ", likely an out-of-memory kill: the cgroup counted one" : "";
 }
 
 std::string ReapEvent(absl::string_view job, const ChildEnd& child,
-                      bool orphan) {
+                      Parentage parentage) {
   JsonObject event = NewEvent("reap");
   event.Raw("job", job.empty() ? "null" : JsonString(job))
       .Int("pid", child.pid)
       .String("comm", child.comm)
-      .Bool("orphan", orphan);
+      .Bool("orphan", parentage == Parentage::kOrphan);
   child.status.AddTo(event);
   return event.Raw("cpu_seconds", Decimal(absl::ToDoubleSeconds(child.cpu), 6))
       .Int("max_rss_kb", child.max_rss_kb)

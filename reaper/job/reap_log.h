@@ -6,24 +6,27 @@
 #include "reaper/job/collector.h"
 #include "reaper/output/log.h"
 #include "reaper/proc/oom_watch.h"
+#include "reaper/spawn/job_spec.h"
 
 namespace foster {
 
+enum class Parentage { kOwnChild, kOrphan };
+
 class ReapLog {
  public:
-  // `log_all` is tini's -w.
-  explicit ReapLog(bool log_all) : log_all_(log_all) {}
+  explicit ReapLog(LoggedReaps logged)
+      : log_all_(logged == LoggedReaps::kAll) {}
 
   void BeginWatchingMemory() { oom_.Begin(); }
 
   bool WantsDetails(ExitStatus status) const;
 
   // Logs an orphan that crashed. `prefix` names its job.
-  void OnOrphan(absl::string_view prefix, const ChildEnd& child,
-                bool foster_sent_kill);
+  void OnOrphan(absl::string_view prefix, const ChildEnd& child, Killer killer);
 
-  // ", likely for lack of memory" if the cgroup shows that, else "".
-  absl::string_view MemoryRemark(ExitStatus status, bool foster_sent_kill);
+  // The end of a sentence that blames a lack of memory, if the cgroup shows
+  // that; else "".
+  absl::string_view MemoryRemark(ExitStatus status, Killer killer);
 
  private:
   bool log_all_;
@@ -33,6 +36,6 @@ class ReapLog {
 
 // The `reap` event. `job` is empty for a child that belongs to none.
 std::string ReapEvent(absl::string_view job, const ChildEnd& child,
-                      bool orphan);
+                      Parentage parentage);
 
 }  // namespace foster

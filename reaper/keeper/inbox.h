@@ -2,20 +2,24 @@
 #pragma once
 
 #include <functional>
-#include <utility>
 
-#include "absl/status/status.h"
 #include "reaper/job/collector.h"
 #include "reaper/os/signal_inbox.h"
 
 namespace foster {
 
+// Makes this process the one that adopts its descendants' orphans. qemu-user
+// refuses this, although a command can still run there.
+absl::Status BecomeSubreaper();
+
 class Inbox {
  public:
-  Inbox(ChildObserver& children, std::function<void(int signal)> on_signal);
+  // `sender` is 0 for the kernel, and for a process outside the namespace.
+  using Handler = std::function<void(int signal, pid_t sender)>;
 
-  // Makes this process the one that adopts its descendants' orphans, too.
-  absl::Status Open();
+  Inbox(ChildObserver& children, Handler on_signal);
+
+  absl::Status Open() { return signals_.Open(); }
 
  private:
   Collector collector_;

@@ -1,8 +1,6 @@
 // Runs jobs for an owner, in this process or in keepers.
 #pragma once
 
-#include <cstdint>
-
 #include "absl/status/status.h"
 #include "reaper/job/collector.h"
 #include "reaper/job/messages.h"
@@ -10,13 +8,16 @@
 
 namespace foster {
 
+// Its reports go to the ReportQueue that it was made with.
 class JobRunner : public ChildObserver {
  public:
-  // On success, the last report to `sink` is kEnded. On an error there is none.
-  virtual absl::Status Start(const JobSpec& spec, ReportSink sink) = 0;
+  // On success, the job's last report is Ended. On an error there is none.
+  virtual absl::Status Start(const JobSpec& spec) = 0;
 
-  // Does nothing for a job that is not running.
+  // Queues `command`. Does nothing for a job that is not running.
   virtual void Send(int64_t id, const Command& command) = 0;
+  // Takes back a request that is still queued.
+  virtual void Withdraw(int64_t id, const command::Explain& explain) = 0;
 
   // Whether a child that foster had at its start is still there.
   virtual bool HasBystanders() const = 0;

@@ -3,16 +3,20 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "reaper/keeper/keeper.h"
+#include "reaper/keeper/wire.h"
 #include "reaper/os/files.h"
 
 namespace foster {
 
-KeeperPool::KeeperPool(bool log_reaps,
+KeeperPool::KeeperPool(ReportQueue& reports, LoggedReaps logged_reaps,
                        std::function<void(std::string)> on_stray_event)
-    : on_stray_event_(std::move(on_stray_event)),
-      stray_log_(log_reaps),
-      sweep_([this](pid_t pid) {
+    : reports_(reports),
+      on_stray_event_(std::move(on_stray_event)),
+      stray_log_(logged_reaps),
+      sweep_(reports, [this](pid_t pid) {
         return by_pid_.contains(pid) || bystanders_.contains(pid);
       }) {
   stray_log_.BeginWatchingMemory();
@@ -23,40 +27,43 @@ KeeperPool::KeeperPool(bool log_reaps,
   kill(getpid(), SIGCHLD);
 }
 
-absl::Status KeeperPool::StartWithOutput(const JobSpec& spec, ReportSink sink,
-                                         int output) {
-  absl::StatusOr<FdPair> sockets = MakeSocketPair(SOCK_STREAM);
-  if (!sockets.ok()) return sockets.status();
+absl::Status KeeperPool::StartWithOutput(const JobSpec& spec, int output) {
+  ASSIGN_OR_RETURN(FdPair sockets, MakeSocketPair(SOCK_STREAM));
   const uint64_t start_ticks = BootTicks();
   const pid_t pid = fork();
   if (pid < 0) return SystemError("cannot fork");
-  if (pid == 0) RunKeeper(spec, std::move(sockets->theirs), output);
+  if (pid == 0) RunKeeper(spec, std::move(sockets.theirs), output);
 
-  auto kept = std::make_unique<Kept>();
-  kept->job = {.id = spec.id,
+  auto& kept = by_pid_[pid];
+  kept = std::make_unique<Kept>(
+      JobTrace{.id = spec.id,
                .name = spec.settings.name,
-               .role = spec.settings.role,
-               .timeout_stop = spec.settings.timeout_stop,
+               .log_prefix = spec.traits.log_prefix,
+               .timeout_stop = StopTimeout(spec.settings),
                .wants_events = spec.wants_events,
-               .sink = std::move(sink),
-               .start_ticks = start_ticks};
-  kept->link.emplace(
-      std::move(sockets->ours),
-      [&kept = *kept](absl::string_view frame) {
-        OnReport(kept, Link::DecodeReport(frame));
-      },
-      nullptr);
-  by_id_[spec.id] = kept.get();
-  by_pid_[pid] = std::move(kept);
+               .start_ticks = start_ticks});
+  Kept* const entry = by_id_[spec.id] = kept.get();
+  entry->link.emplace(
+      std::move(sockets.ours),
+      Link::Listener{
+          .on_frame = [this, entry](
+                          absl::string_view frame) { OnFrame(*entry, frame); },
+          .on_room = [entry] { entry->deliver.Post(); }});
   return absl::OkStatus();
 }
 
 void KeeperPool::Send(int64_t id, const Command& command) {
-  if (const auto found = by_id_.find(id); found != by_id_.end()) {
-    found->second->link->Send(command);
-  } else {
-    sweep_.Send(id, command);
-  }
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end()) return sweep_.Send(id, command);
+  Kept& kept = *found->second;
+  kept.job.Note(command);
+  kept.commands.Push(command);
+  kept.deliver.Post();
+}
+
+void KeeperPool::Withdraw(int64_t id, const command::Explain& explain) {
+  if (const auto found = by_id_.find(id); found != by_id_.end())
+    found->second->commands.Withdraw(explain);
 }
 
 bool KeeperPool::WantsDetails(ExitStatus status) const {
@@ -64,13 +71,15 @@ bool KeeperPool::WantsDetails(ExitStatus status) const {
 }
 
 void KeeperPool::OnChildEnded(const ChildEnd& child) {
-  if (auto keeper = by_pid_.extract(child.pid)) {
-    return OnKeeperEnded(std::move(keeper.mapped()));
-  }
+  if (const auto keeper = by_pid_.extract(child.pid))
+    return OnKeeperEnded(*keeper.mapped());
   const bool bystander = bystanders_.erase(child.pid) > 0;
   if (!bystander && sweep_.active()) return sweep_.OnChildEnded(child);
-  stray_log_.OnOrphan("", child, false);
-  if (on_stray_event_) on_stray_event_(ReapEvent("", child, !bystander));
+  stray_log_.OnOrphan("", child, Killer::kOther);
+  if (on_stray_event_) {
+    on_stray_event_(ReapEvent(
+        "", child, bystander ? Parentage::kOwnChild : Parentage::kOrphan));
+  }
 }
 
 void KeeperPool::OnChildStopped(pid_t pid, int /*signal*/) {
@@ -78,36 +87,42 @@ void KeeperPool::OnChildStopped(pid_t pid, int /*signal*/) {
   if (by_pid_.contains(pid)) kill(pid, SIGCONT);
 }
 
-void KeeperPool::OnDrained(bool /*any_left*/) {
+void KeeperPool::OnDrained(Children /*left*/) {
   if (sweep_.active()) sweep_.OnDrained();
 }
 
-void KeeperPool::OnReport(Kept& kept, Report report) {
-  const Report::Head& head = report.head;
-  if (head.kind == Report::Kind::kEnded) {
-    kept.end = std::move(report);
-    return;
+void KeeperPool::Kept::Deliver() {
+  while (link->settled()) {
+    std::optional<Command> next = commands.PopUrgent();
+    if (!next && !busy) {
+      next = commands.PopOrdinary();
+      busy = next.has_value();
+    }
+    if (!next) return;
+    link->Send(Encode(*next));
   }
-  if (head.kind == Report::Kind::kStarted) {
-    kept.job.leader = static_cast<pid_t>(head.number);
-  } else if (head.kind == Report::Kind::kLeaderEnded) {
-    kept.job.leader = 0;
-    kept.job.leader_status = head.end.leader;
-  } else if (head.kind == Report::Kind::kEnding) {
-    kept.job.kill_time = head.time;
-  }
-  kept.job.sink(report);
 }
 
-void KeeperPool::OnKeeperEnded(std::unique_ptr<Kept> kept) {
-  by_id_.erase(kept->job.id);
-  kept->link->Drain();
-  kept->link.reset();
-  if (kept->end) {
-    kept->job.sink(*kept->end);
-  } else {
-    sweep_.Add(std::move(kept->job));
+void KeeperPool::OnFrame(Kept& kept, absl::string_view frame) {
+  if (frame.empty()) {
+    kept.busy = false;
+    return kept.deliver.Post();
   }
+  Report report = DecodeReport(frame);
+  kept.job.Note(report);
+  if (std::holds_alternative<report::Ended>(report)) {
+    kept.end = std::move(report);
+  } else {
+    reports_.Post(kept.job.id, std::move(report));
+  }
+}
+
+void KeeperPool::OnKeeperEnded(Kept& kept) {
+  const int64_t id = kept.job.id;
+  by_id_.erase(id);
+  kept.link->Drain();
+  if (kept.end) return reports_.Post(id, *std::move(kept.end));
+  sweep_.Add(std::move(kept.job));
 }
 
 }  // namespace foster

@@ -1,11 +1,13 @@
-// The socket between foster and a keeper. Both are the same binary, so plain
-// data crosses as it is.
+// The socket between foster and a keeper, which carries whole frames.
+//
+// foster sends an ordinary command only once the keeper has answered the last
+// one with an empty frame. The others wait in foster's CommandQueue, so the
+// socket is always free for a stop.
 #pragma once
 
 #include <functional>
 #include <string>
 
-#include "reaper/job/messages.h"
 #include "reaper/os/event_loop.h"
 #include "reaper/output/outlet.h"
 
@@ -13,14 +15,16 @@ namespace foster {
 
 class Link {
  public:
-  // Neither callback may destroy the link.
-  Link(Fd socket, std::function<void(absl::string_view frame)> on_frame,
-       Callback on_closed);
+  // None of these may destroy the link, and only the first must be set.
+  struct Listener {
+    std::function<void(absl::string_view frame)> on_frame;
+    Callback on_room;  // A frame that had to wait has moved on.
+    Callback on_closed;
+  };
 
-  void Send(const Command& command);
-  void Send(const Report& report);
-  static Command DecodeCommand(absl::string_view frame);
-  static Report DecodeReport(absl::string_view frame);
+  Link(Fd socket, Listener listener);
+
+  void Send(absl::string_view frame, Priority priority = Priority::kHigh);
 
   // Delivers everything that has arrived.
   void Drain();
@@ -34,8 +38,7 @@ class Link {
   bool ReadOnce();
 
   Fd socket_;
-  std::function<void(absl::string_view)> on_frame_;
-  Callback on_closed_;
+  Listener listener_;
   std::string received_;
   // epoll takes a descriptor once, so a full socket is polled for room.
   Outlet outlet_;

@@ -2,22 +2,31 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 
-#include "reaper/job/engine.h"
 #include "reaper/keeper/job_runner.h"
+#include "reaper/keeper/local_engine.h"
+#include "reaper/keeper/report_queue.h"
 
 namespace foster {
 
 // Only for a process that has no children yet, and starts its job first of all.
 class LocalRunner : public JobRunner {
  public:
-  absl::Status Start(const JobSpec& spec, ReportSink sink) override {
-    engine_.emplace(spec, std::move(sink)).Start();
+  // `reports` must outlive this.
+  explicit LocalRunner(ReportQueue& reports) : reports_(reports) {}
+
+  absl::Status Start(const JobSpec& spec) override {
+    engine_.emplace(spec, [this, id = spec.id](Report report) {
+      reports_.Post(id, std::move(report));
+    });
+    engine_->Start();
     return absl::OkStatus();
   }
   void Send(int64_t /*id*/, const Command& command) override {
-    engine_->Handle(command);
+    engine_->Send(command);
+  }
+  void Withdraw(int64_t /*id*/, const command::Explain& explain) override {
+    engine_->Withdraw(explain);
   }
   bool HasBystanders() const override { return false; }
 
@@ -30,10 +39,11 @@ class LocalRunner : public JobRunner {
   void OnChildStopped(pid_t pid, int signal) override {
     engine_->OnChildStopped(pid, signal);
   }
-  void OnDrained(bool any_left) override { engine_->OnDrained(any_left); }
+  void OnDrained(Children left) override { engine_->OnDrained(left); }
 
  private:
-  std::optional<Engine> engine_;
+  ReportQueue& reports_;
+  std::optional<LocalEngine> engine_;
 };
 
 }  // namespace foster

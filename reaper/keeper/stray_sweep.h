@@ -1,12 +1,14 @@
 // Stops what a killed keeper held. Those processes are foster's own children
-// by then, so the engine can take them over.
+// by then, so an engine here can take them over.
 #pragma once
 
 #include <functional>
 #include <optional>
 #include <vector>
 
-#include "reaper/job/engine.h"
+#include "absl/container/flat_hash_set.h"
+#include "reaper/keeper/local_engine.h"
+#include "reaper/keeper/report_queue.h"
 
 namespace foster {
 
@@ -14,20 +16,25 @@ namespace foster {
 struct JobTrace {
   int64_t id = 0;
   std::string name;
-  JobRole role = JobRole::kMain;
-  std::optional<absl::Duration> timeout_stop;
+  std::string log_prefix;
+  absl::Duration timeout_stop;
   bool wants_events = false;
-  ReportSink sink;
   uint64_t start_ticks = 0;
   pid_t leader = 0;  // 0 once it has ended.
   ExitStatus leader_status;
   absl::Time kill_time = absl::InfiniteFuture();
+  // The children that foster had adopted before the keeper died.
+  absl::flat_hash_set<pid_t> earlier;
+
+  void Note(const Report& report);
+  // A keeper can die before it has read a command.
+  void Note(const Command& command);
 };
 
 class StraySweep {
  public:
   // `has_owner` is true for a child that is a keeper or a bystander.
-  explicit StraySweep(std::function<bool(pid_t)> has_owner);
+  StraySweep(ReportQueue& reports, std::function<bool(pid_t)> has_owner);
 
   // Reports the job's end once no stray is left. Jobs that are lost together
   // share one sweep, since their strays cannot be told apart.
@@ -44,12 +51,13 @@ class StraySweep {
 
  private:
   std::vector<pid_t> ListStrays();
-  void OnReport(const Report& report);
+  void OnReport(Report report);
 
+  ReportQueue& reports_;
   std::function<bool(pid_t)> has_owner_;
   OwnChildren children_;
   std::vector<JobTrace> lost_;
-  std::optional<Engine> engine_;
+  std::optional<LocalEngine> engine_;
 };
 
 }  // namespace foster

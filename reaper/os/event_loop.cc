@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
+#include <vector>
 
 #include "reaper/os/clock.h"
 #include "reaper/os/fd.h"
@@ -21,6 +23,7 @@ class EventLoop {
   }
 
   void RunOnce() {
+    if (!tasks.empty()) return RunTasks();
     Wait();
     for (int i = 0; i < ready_count; ++i) {
       if (auto* watch = static_cast<Watch*>(ready[i].data.ptr)) {
@@ -28,6 +31,7 @@ class EventLoop {
       }
     }
     ready_count = 0;
+    RunTasks();
     if (timers.empty()) return;
     // A timer that a callback sets is later than `now`, so it waits its turn.
     const absl::Time now = Now();
@@ -44,6 +48,7 @@ class EventLoop {
   static inline EventLoop* current = nullptr;
 
   Fd epoll{epoll_create1(EPOLL_CLOEXEC)};
+  std::vector<Task*> tasks;
   std::multimap<absl::Time, Timer*> timers;
   std::array<epoll_event, 32> ready{};
   int ready_count = 0;
@@ -52,6 +57,15 @@ class EventLoop {
   DirectWait direct_wait;
 
  private:
+  void RunTasks() {
+    while (!tasks.empty()) {
+      Task& task = *tasks.front();
+      tasks.erase(tasks.begin());
+      task.posted_ = false;
+      Call(task.callback_);
+    }
+  }
+
   void Wait() {
     timespec left{};
     const timespec* timeout = nullptr;
@@ -75,6 +89,14 @@ namespace {
 constexpr absl::Duration kFallbackPeriod = absl::Milliseconds(10);
 
 }  // namespace
+
+Task::~Task() {
+  if (posted_) std::erase(EventLoop::Get().tasks, this);
+}
+
+void Task::Post() {
+  if (!std::exchange(posted_, true)) EventLoop::Get().tasks.push_back(this);
+}
 
 void Timer::Set(absl::Time when) {
   Cancel();

@@ -12,8 +12,26 @@
 
 namespace foster {
 
-// A callback may destroy any Timer or Watch, its own too.
+// A callback may destroy any Task, Timer or Watch, its own too.
 using Callback = std::function<void()>;
+
+// Work that the loop does once the current callback has returned, and before it
+// waits again.
+class Task {
+ public:
+  explicit Task(Callback callback) : callback_(std::move(callback)) {}
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  ~Task();
+
+  // Several calls before it runs count as one.
+  void Post();
+
+ private:
+  friend class EventLoop;
+  Callback callback_;
+  bool posted_ = false;
+};
 
 class Timer {
  public:
@@ -63,7 +81,8 @@ class Watch {
   int fd_ = -1;
 };
 
-// Runs callbacks until `done` holds or `deadline` passes.
+// Runs callbacks until `done` holds or `deadline` passes. `done` must only ask:
+// work belongs in a Task.
 void RunLoopUntil(absl::FunctionRef<bool()> done,
                   absl::Time deadline = absl::InfiniteFuture());
 

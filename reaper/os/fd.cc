@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -80,6 +81,11 @@ absl::StatusOr<FdPair> MakeSocketPair(int type) {
     return SystemError("cannot make a socket pair");
   }
   return FdPair{Fd(ends[0]), Fd(ends[1])};
+}
+
+bool IsPtyMaster(int fd) {
+  int number = 0;
+  return ioctl(fd, TIOCGPTN, &number) == 0;
 }
 
 void CloseInheritedDescriptors() { CloseRuns(false); }

@@ -32,6 +32,8 @@ struct FdPair {
 
 absl::StatusOr<FdPair> MakeSocketPair(int type);
 
+bool IsPtyMaster(int fd);
+
 void CloseInheritedDescriptors();
 
 // For a fork that never returns to the objects that own them.

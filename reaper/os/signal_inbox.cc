@@ -34,6 +34,19 @@ void RestoreDefaultAction(int signal) {
   syscall(SYS_rt_sigaction, signal, kDefault, nullptr, sizeof(SignalSet));
 }
 
+// musl unblocks the signals that it reserves when it sets its first handler,
+// and one of those may be pending. So the C library only fills in its way back
+// from a handler, and the handler itself goes straight to the kernel.
+void SetHandler(int signal, void (*handler)(int, siginfo_t*, void*)) {
+  struct sigaction action {};
+  action.sa_flags = SA_SIGINFO;
+  sigaction(signal, &action, nullptr);
+  uintptr_t kernel_action[4] = {};  // The handler comes first.
+  syscall(SYS_rt_sigaction, signal, nullptr, kernel_action, sizeof(SignalSet));
+  kernel_action[0] = reinterpret_cast<uintptr_t>(handler);
+  syscall(SYS_rt_sigaction, signal, kernel_action, nullptr, sizeof(SignalSet));
+}
+
 void RaiseWithDefaultAction(int signal) {
   RestoreDefaultAction(signal);
   kill(getpid(), signal);

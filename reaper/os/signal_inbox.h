@@ -3,6 +3,7 @@
 
 #include <sys/signalfd.h>
 
+#include <csignal>
 #include <functional>
 
 #include "absl/status/status.h"
@@ -21,6 +22,9 @@ void BlockAllSignals();
 
 // Undoes an inherited "ignore" too.
 void RestoreDefaultAction(int signal);
+
+// Sets a handler, and unblocks nothing.
+void SetHandler(int signal, void (*handler)(int, siginfo_t*, void*));
 
 // Lets `signal` take its default action on this process, once.
 void RaiseWithDefaultAction(int signal);

@@ -28,6 +28,9 @@ class Outlet {
   // `patience`.
   void Flush(absl::Duration patience);
 
+  // Raises the capacity to at least this.
+  void Widen(size_t capacity) { capacity_ = std::max(capacity_, capacity); }
+
   // For the last few messages, which must not be dropped.
   void Unbound() { capacity_ = SIZE_MAX; }
 

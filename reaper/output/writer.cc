@@ -33,10 +33,7 @@ ssize_t TimedWrite(int fd, absl::string_view bytes) {
     errno = EAGAIN;
     return -1;
   }
-  struct sigaction action {};
-  action.sa_sigaction = OnAlarm;
-  action.sa_flags = SA_SIGINFO;
-  sigaction(SIGALRM, &action, nullptr);
+  SetHandler(SIGALRM, OnAlarm);
   constexpr itimerval kEvery10Ms = {{0, 10'000}, {0, 10'000}};
   constexpr itimerval kOff = {};
   SetSignalMask(kAllSignals.Without(SIGALRM));
@@ -68,10 +65,8 @@ ssize_t WriteWholeOrNothing(int fd, absl::string_view bytes) {
 
 // An open file of our own for the same pipe or terminal.
 Fd Reopen(int fd) {
-  int unused = 0;
-  const bool is_pty_master = ioctl(fd, TIOCGPTN, &unused) == 0;
   const bool read_only = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
-  if (is_pty_master || read_only || !ProcIsOurs()) return {};
+  if (IsPtyMaster(fd) || read_only || !ProcIsOurs()) return {};
   return Open(absl::StrCat("/proc/self/fd/", fd), O_WRONLY | O_NONBLOCK);
 }
 

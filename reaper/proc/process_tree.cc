@@ -36,12 +36,16 @@ bool KernelListsChildren() {
   return access(ProcPath(getpid(), ChildrenFile(getpid())).c_str(), R_OK) == 0;
 }
 
-void AppendChildren(const Process& parent, std::vector<pid_t>& pids) {
+// False if the budget ran out first.
+bool AppendChildren(const Process& parent, const Budget& budget,
+                    std::vector<pid_t>& pids) {
   for (const pid_t thread : ListThreads(parent)) {
+    if (thread != parent.pid && !budget.Allows()) return false;
     const std::vector<pid_t> children =
         ParsePids(ReadProcFile(parent.pid, ChildrenFile(thread)).value_or(""));
     pids.insert(pids.end(), children.begin(), children.end());
   }
+  return true;
 }
 
 }  // namespace
@@ -58,20 +62,26 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
     const pid_t pid = queue[next];
     std::optional<Process> process;
     if (!seen.insert(pid).second || !(process = ReadProcess(pid))) continue;
+    snapshot.processes.push_back(*process);
     if (scanned) {
       queue.insert(queue.end(), (*scanned)[pid].begin(), (*scanned)[pid].end());
-    } else {
-      AppendChildren(*process, queue);
+    } else if (!AppendChildren(*process, budget, queue)) {
+      return snapshot;
     }
-    snapshot.processes.push_back(*std::move(process));
   }
   snapshot.complete = true;
   return snapshot;
 }
 
-bool IsOwnChild(pid_t pid) {
-  siginfo_t info{};
-  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+bool IsKnownOutsider(pid_t pid) {
+  // Pids that are reused during the walk could make it go round in a circle.
+  for (int depth = 0; depth < 1024 && pid != getpid(); ++depth) {
+    if (pid <= 1) return true;
+    const std::optional<Process> process = ReadProcess(pid);
+    if (!process) return false;
+    pid = process->ppid;
+  }
+  return false;
 }
 
 std::optional<std::vector<pid_t>> OwnChildren::List() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "reaper/os/children.h"
 #include "reaper/os/fd.h"
 #include "reaper/proc/budget.h"
 #include "reaper/proc/proc_text.h"
@@ -19,8 +20,9 @@ struct Snapshot {
 // `roots` and all that descends from them.
 Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget);
 
-// Whether `pid` is this process's child, alive or not yet reaped.
-bool IsOwnChild(pid_t pid);
+// Whether `pid` is known to be outside this process's tree. That is unknown for
+// one that has gone.
+bool IsKnownOutsider(pid_t pid);
 
 // This process's children.
 class OwnChildren {
@@ -34,6 +36,9 @@ class OwnChildren {
   static std::vector<pid_t> Probe();
 
   std::vector<pid_t> ListOrProbe();
+
+  // Whether the last list was in the order of birth or adoption.
+  bool listed_in_order() const { return static_cast<bool>(file_); }
 
  private:
   Fd file_;  // Kept open: it is read for each forwarded signal.

@@ -6,18 +6,28 @@ namespace foster {
 
 SignalHistory::SignalHistory(int signal, uint64_t ticks, Snapshot before)
     : signal_(signal), ticks_(ticks), complete_(before.complete) {
-  for (Process& process : before.processes) {
-    const pid_t pid = process.pid;
-    before_[pid] = std::move(process);
-  }
+  for (const Process& process : before.processes)
+    before_[process.pid] = process;
+  Refresh(ticks, std::move(before));
+}
+
+void SignalHistory::Refresh(uint64_t ticks, Snapshot snapshot) {
+  fresh_ = std::move(snapshot);
+  fresh_ticks_ = ticks;
+  for (const Process& process : fresh_.processes)
+    surveyed_[process.pid] = process.start_ticks;
 }
 
 void SignalHistory::RecordGroup(pid_t pgid, uint64_t ticks) {
-  groups_[pgid] = {ticks, first_round_};
+  groups_[pgid] = {
+      ticks, fresh_.complete ? std::optional(fresh_ticks_) : std::nullopt};
+  for (const Process& process : fresh_.processes) {
+    if (process.pgid == pgid) processes_[process.pid] = {ticks, pgid};
+  }
 }
 
 void SignalHistory::RecordProcess(pid_t pid, uint64_t ticks) {
-  processes_[pid] = {ticks, first_round_};
+  processes_[pid] = {ticks};
 }
 
 bool SignalHistory::Reached(const Process& process) const {
@@ -25,32 +35,33 @@ bool SignalHistory::Reached(const Process& process) const {
       own != processes_.end() && process.start_ticks <= own->second.ticks) {
     return true;
   }
-  const Process* before = Before(process);
-  if (before != nullptr) {
-    // It may have left the group since.
-    const auto old = groups_.find(before->pgid);
-    if (old != groups_.end() && old->second.first_round) return true;
-  }
   const auto group = groups_.find(process.pgid);
   if (group == groups_.end()) return false;
-  if (group->second.first_round && StartedAfter(process)) return false;
-  return process.start_ticks <= group->second.ticks;
+  const auto [ticks, surveyed_at] = group->second;
+  if (!surveyed_at) return process.start_ticks <= ticks;
+  // It was not among the members, so it came later or the walk missed it. A
+  // walk can miss a process that is being adopted.
+  const auto seen = surveyed_.find(process.pid);
+  return process.start_ticks < *surveyed_at &&
+         (seen == surveyed_.end() || seen->second != process.start_ticks);
 }
 
 bool SignalHistory::WasAloneInGroup(pid_t pid) const {
-  return complete_ && absl::c_none_of(before_, [pid](const auto& entry) {
-           return entry.first != pid && entry.second.pgid == pid;
+  return fresh_.complete &&
+         absl::c_none_of(fresh_.processes, [pid](const Process& process) {
+           return process.pid != pid && process.pgid == pid;
          });
 }
 
-bool SignalHistory::ChangedGroup(const Process& process) const {
-  const Process* before = Before(process);
-  return before != nullptr && before->pgid != process.pgid;
+bool SignalHistory::LeftSignalledGroup(const Process& process) const {
+  const auto own = processes_.find(process.pid);
+  return own != processes_.end() && own->second.through_group != 0 &&
+         own->second.through_group != process.pgid;
 }
 
 bool SignalHistory::StartedAfter(const Process& process) const {
   if (Before(process) != nullptr) return false;
-  // A walk can miss a process that is being adopted; its age then clears it.
+  // One that the walk missed is cleared by its age.
   return complete_ ? process.start_ticks >= ticks_
                    : process.start_ticks > ticks_;
 }

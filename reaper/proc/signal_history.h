@@ -1,13 +1,13 @@
 // Who was there when a signal went out, and who got it. Pure.
 #pragma once
 
-#include <cstdint>
-
 #include "absl/container/flat_hash_map.h"
 #include "reaper/proc/process_tree.h"
 
 namespace foster {
 
+// The kernel does not say whom a signal to a group reached. A snapshot from
+// just before the signal does, and start times decide where there is none.
 // Times are in the ticks of Process::start_ticks.
 class SignalHistory {
  public:
@@ -15,37 +15,48 @@ class SignalHistory {
   // `before` was taken from `ticks` on, and may be empty or partial.
   SignalHistory(int signal, uint64_t ticks, Snapshot before);
 
+  // A new snapshot, for the signals that go out next.
+  void Refresh(uint64_t ticks, Snapshot snapshot);
+  // Signals recorded from here on went out some time after the last snapshot.
+  void Expire() { fresh_ = {}; }
+  // Empty once it has expired.
+  const Snapshot& fresh() const { return fresh_; }
+
   void RecordGroup(pid_t pgid, uint64_t ticks);
   void RecordProcess(pid_t pid, uint64_t ticks);
-  // Signals recorded from here on went out later than the snapshot.
-  void EndFirstRound() { first_round_ = false; }
 
   int signal() const { return signal_; }
   bool SignalledGroup(pid_t pgid) const { return groups_.contains(pgid); }
-
   // Where 10 ms ticks leave a doubt, it says yes: nobody gets a signal twice.
   bool Reached(const Process& process) const;
   // Whether it is the only member that the snapshot shows of its group.
   bool WasAloneInGroup(pid_t pid) const;
-
-  bool ChangedGroup(const Process& process) const;
+  // Whether it has left the group with which it was to get the signal.
+  bool LeftSignalledGroup(const Process& process) const;
   bool StartedAfter(const Process& process) const;
   bool ExecedAfter(const Process& process) const;
 
  private:
+  struct GroupDelivery {
+    uint64_t ticks = 0;
+    // Set if a complete snapshot from this time named the members.
+    std::optional<uint64_t> surveyed_at;
+  };
   struct Delivery {
-    uint64_t ticks;
-    bool first_round;
+    uint64_t ticks = 0;
+    pid_t through_group = 0;
   };
 
   const Process* Before(const Process& process) const;
 
   int signal_ = 0;
   uint64_t ticks_ = 0;
-  bool complete_ = false;
-  bool first_round_ = true;
-  absl::flat_hash_map<pid_t, Process> before_;
-  absl::flat_hash_map<pid_t, Delivery> groups_;
+  bool complete_ = false;  // Of the first snapshot.
+  Snapshot fresh_;
+  uint64_t fresh_ticks_ = 0;
+  absl::flat_hash_map<pid_t, Process> before_;     // The first snapshot.
+  absl::flat_hash_map<pid_t, uint64_t> surveyed_;  // Start times, from all.
+  absl::flat_hash_map<pid_t, GroupDelivery> groups_;
   absl::flat_hash_map<pid_t, Delivery> processes_;
 };
 

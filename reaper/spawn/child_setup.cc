@@ -66,7 +66,7 @@ absl::Status SetUp(const Launch& launch, int channel) {
   RETURN_IF_ERROR(TakePlace(launch));
   ResetSignals();
   // foster may have moved to / by now. The main job starts before it does.
-  if (!(launch.is_leader && spec.is_main())) {
+  if (!(launch.is_leader && spec.traits.shares_session)) {
     std::ignore = chdir(origin.directory.c_str());
   }
   if (spec.identity.account) HandStdioTo(spec.identity.account->uid);
@@ -81,6 +81,21 @@ absl::Status SetUp(const Launch& launch, int channel) {
   return absl::OkStatus();
 }
 
+// systemd names the process that may take its sockets, and the one that must
+// feed its watchdog. Returns whether either was foster, and is now this one.
+bool TakeOverFromFoster(pid_t foster, JobEnvironment& environment) {
+  const auto take_over = [&](absl::string_view name) {
+    if (FindVariable(environment.entries(), name) != absl::StrCat(foster))
+      return false;
+    environment.Set(name, absl::StrCat(getpid()));
+    return true;
+  };
+  const bool sockets = take_over("LISTEN_PID");
+  // This names foster too, by an inode number that only a pidfd tells.
+  if (sockets) environment.Unset("LISTEN_PIDFDID");
+  return take_over("WATCHDOG_PID") || sockets;
+}
+
 }  // namespace
 
 StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
@@ -88,11 +103,8 @@ StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
   if (const absl::Status status = SetUp(launch, channel); !status.ok()) {
     return {kExitFosterError, std::string(status.message())};
   }
-  // Socket activation names the process that may take the descriptors.
-  if (launch.is_leader && launch.spec.is_main() &&
-      FindVariable(environment.entries(), "LISTEN_PID") ==
-          absl::StrCat(launch.spec.origin->pid)) {
-    environment.Set("LISTEN_PID", absl::StrCat(getpid()));
+  if (launch.is_leader && launch.spec.traits.inherits_descriptors &&
+      TakeOverFromFoster(launch.spec.origin->pid, environment)) {
     return Program(program.words(), environment.entries()).Exec();
   }
   return program.Exec();

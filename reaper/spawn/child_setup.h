@@ -19,7 +19,7 @@ struct Launch {
 
   // The main job stays in foster's session, to share its terminal.
   bool StaysInSession() const {
-    return is_leader && spec.is_main() && pty_slave < 0;
+    return is_leader && spec.traits.shares_session && pty_slave < 0;
   }
 };
 

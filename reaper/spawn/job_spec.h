@@ -4,22 +4,24 @@
 #include <cstdint>
 
 #include "config/settings.h"
+#include "config/traits.h"
 #include "reaper/identity/identity.h"
 #include "reaper/spawn/origin.h"
 
 namespace foster {
 
+enum class LoggedReaps { kCrashes, kAll };  // All is tini's -w.
+
 struct JobSpec {
   int64_t id = 0;
   JobSettings settings;
   Identity identity;
+  JobTraits traits;
   const Origin* origin = nullptr;
   int foreground_terminal = -1;  // The job takes this terminal's foreground.
   bool wants_events = false;
-  bool wants_ready = true;  // Whether kReady must come without delay.
-  bool log_reaps = false;
-
-  bool is_main() const { return settings.role == JobRole::kMain; }
+  bool wants_ready = true;  // Whether report::Ready must come without delay.
+  LoggedReaps logged_reaps = LoggedReaps::kCrashes;
 };
 
 }  // namespace foster

@@ -16,24 +16,76 @@ using testing::IsEmpty;
 
 constexpr absl::Time kStart = absl::UnixEpoch();
 
+template <typename Kind>
+int CountActions(const Actions& actions) {
+  return absl::c_count_if(actions, [](const Action& one) {
+    return std::holds_alternative<Kind>(one);
+  });
+}
+
+// Answers at once the actions that wait for the engine, and returns all of
+// them.
+Actions Settle(JobLife& life, absl::Time now, Actions actions,
+               bool output_stalls = false) {
+  for (size_t next = 0; next < actions.size(); ++next) {
+    const Actions one = {actions[next]};
+    Actions more;
+    if (CountActions<action::NameLeaks>(one) +
+            CountActions<action::ExplainOverdue>(one) >
+        0) {
+      more = life.Explained(now, 0);
+    } else if (output_stalls ? CountActions<action::DropOutput>(one) > 0
+                             : CountActions<action::FinishOutput>(one) > 0) {
+      more = life.OutputDone(now);
+    }
+    actions.insert(actions.end(), more.begin(), more.end());
+  }
+  return actions;
+}
+
 class Life : public testing::Test {
  protected:
-  JobLife& life() { return life_ ? *life_ : life_.emplace(job_, now_); }
+  JobLife& life() {
+    return life_ ? *life_ : life_.emplace(job_, TraitsOf(job_), now_);
+  }
 
   void Note(const Actions& actions) {
-    for (const Action action : actions) {
+    for (const Action& action : Settle(life(), now_, actions, output_stalls_)) {
       const std::string when = "@" + FormatTimeSpan(now_ - kStart);
-      if (action == Action::kTakeStep)
-        story_.push_back(StepName(life().step()) + when);
-      if (action == Action::kResumeStep)
-        story_.push_back("resume " + StepName(life().step()) + when);
-      if (action == Action::kNameLeaks) story_.push_back("leak" + when);
-      if (action == Action::kReportSlow) story_.push_back("slow" + when);
-      if (action == Action::kExamine) story_.push_back("examine" + when);
-      if (action == Action::kEnd)
-        story_.push_back(std::string(OutcomeName(life().End(now_).outcome)) +
-                         when);
+      if (const std::string told = Tell(action); !told.empty())
+        story_.push_back(told + when);
+      if (const auto* take = std::get_if<action::TakeStep>(&action))
+        NoteTargets(take->targets, when);
+      if (const auto* look = std::get_if<action::LookAgain>(&action))
+        NoteTargets(look->targets, when);
     }
+  }
+
+  std::string Tell(const Action& action) {
+    if (const auto* take = std::get_if<action::TakeStep>(&action))
+      return (take->targets.spares_drainers ? "resume " : "") +
+             StepName(take->step);
+    if (const auto* end = std::get_if<action::End>(&action)) {
+      end_ = end->end;
+      return std::string(OutcomeName(end_.outcome));
+    }
+    return std::holds_alternative<action::Kill>(action)             ? "KILL"
+           : std::holds_alternative<action::NameLeaks>(action)      ? "leak"
+           : std::holds_alternative<action::ReportSlow>(action)     ? "slow"
+           : std::holds_alternative<action::Examine>(action)        ? "examine"
+           : std::holds_alternative<action::AnnounceReady>(action)  ? "ready"
+           : std::holds_alternative<action::ExplainOverdue>(action) ? "overdue"
+                                                                    : "";
+  }
+
+  void NoteTargets(const Targets& targets, const std::string& when) {
+    if (std::exchange(last_targets_, targets) == targets) return;
+    targets_.push_back(
+        absl::StrCat(targets.audience == Audience::kLeader         ? "leader"
+                     : targets.audience == Audience::kLeadersGroup ? "group"
+                                                                   : "all",
+                     targets.spares_drainers ? " but drainers" : "",
+                     targets.terms_ignorers ? " and ignorers" : "", when));
   }
 
   // Moves the clock from deadline to deadline.
@@ -44,19 +96,33 @@ class Life : public testing::Test {
     now_ = until;
   }
 
-  void Stop(const StopOrder& order = {}) { Note(life().Stop(now_, order)); }
-  void Empty() { Note(life().ChildrenSeen(now_, false)); }
-  void LeaderLeavesOthers(bool by_signal = false) {
-    Note(life().LeaderEnded(now_, by_signal));
-    Note(life().ChildrenSeen(now_, true));
+  void Stop(const StopOrder& order = {}) {
+    Note(life().Stop(now_, order, now_));
+  }
+  void Empty() { Note(life().Emptied(now_)); }
+  void LeaderLeavesOthers(ExitStatus status = {.code = 0}) {
+    Note(life().LeaderEnded(now_, {status}));
+    Note(life().ChildrenLeft(now_));
+  }
+  void LeaderDiesOfForwarded(int signal) {
+    life().SignalForwarded(now_, signal);
+    LeaderLeavesOthers({.signal = signal});
+  }
+  void StopWithin8s() {
+    Note(life().StopWithin(now_, kStart + absl::Seconds(6),
+                           kStart + absl::Seconds(8)));
   }
 
   JobSettings job_;
   absl::Time now_ = kStart;
+  bool output_stalls_ = false;
   Words story_;
+  Words targets_;  // Each change of who is due the step's signal.
+  JobEnd end_;
 
  private:
   std::optional<JobLife> life_;
+  std::optional<Targets> last_targets_;
 };
 
 TEST_F(Life, RunningJobHasNoDeadline) {
@@ -70,14 +136,14 @@ TEST_F(Life, EachStepGetsItsTimeThenKillThenGivingUp) {
   EXPECT_THAT(story_,
               ElementsAre("wait@0s", "QUIT@10s", "slow@15s", "TERM@30s",
                           "examine@119.95s", "KILL@120s", "unreapable@125s"));
-  EXPECT_FALSE(life().End(now_).empty);
+  EXPECT_FALSE(end_.empty);
 }
 
 TEST_F(Life, EmptyJobEndsAtOnceAndDisarmsTheKill) {
   Stop();
   RunUntil("300ms");
   Empty();
-  EXPECT_EQ(life().End(now_).stop_time, absl::Milliseconds(300));
+  EXPECT_EQ(end_.stop_time, absl::Milliseconds(300));
   RunUntil("1h");
   EXPECT_THAT(story_, ElementsAre("TERM@0s", "stopped@300ms"));
 }
@@ -114,9 +180,9 @@ TEST_F(Life, ExecStepEndsWithItsCommand) {
   Stop();
   RunUntil("1s");
   life().ExecStopEnded();
-  Note(life().ChildrenSeen(now_, true));
+  Note(life().ChildrenLeft(now_));
   life().ExecStopEnded();
-  Note(life().ChildrenSeen(now_, true));
+  Note(life().ChildrenLeft(now_));
   RunUntil("4s");
   EXPECT_THAT(story_, ElementsAre("exec@0s", "wait@1s", "TERM@3s"));
 }
@@ -135,13 +201,14 @@ TEST_F(Life, FollowedDaemonIsNoLeakAndStillHasItsTimeLimit) {
   LeaderLeavesOthers();
   RunUntil("1h");
   Empty();
-  EXPECT_THAT(story_, ElementsAre("TERM@3600s", "stopped@3600s"));
-  EXPECT_EQ(life().limit_hit(), JobLife::Limit::kRuntime);
+  EXPECT_THAT(story_,
+              ElementsAre("overdue@3600s", "TERM@3600s", "stopped@3600s"));
+  EXPECT_EQ(end_.status, 124);
 }
 
 TEST_F(Life, LeaderThatDiesOfAForwardedSignalResumesAtKillSignal) {
   job_.exec_stop = {{"stop"}};
-  LeaderLeavesOthers(true);
+  LeaderDiesOfForwarded(SIGQUIT);
   EXPECT_THAT(story_, ElementsAre("resume TERM@0s"));
   EXPECT_EQ(life().KillTime(), kStart + absl::Seconds(90));
 }
@@ -150,18 +217,162 @@ TEST_F(Life, LeaderModeReachesAdoptedOnlyAfterTheLeaderAndItsPause) {
   job_.kill_mode = KillMode::kLeader;
   Stop();
   RunUntil("2s");
-  EXPECT_FALSE(life().ReachesAdopted(now_));
   LeaderLeavesOthers();
-  EXPECT_FALSE(life().ReachesAdopted(now_ + absl::Milliseconds(499)));
-  EXPECT_TRUE(life().ReachesAdopted(now_ + absl::Milliseconds(500)));
+  RunUntil("4s");
+  EXPECT_THAT(targets_, ElementsAre("leader@0s", "all@2.5s"));
 }
 
 TEST_F(Life, ReadinessDisarmsTheStartTimeout) {
   job_.ready_path = "socket";
   EXPECT_EQ(life().NextDeadline(), kStart + absl::Seconds(90));
-  life().BecameReady();
+  life().ReadyCheckPassed(now_);
   RunUntil("1h");
   EXPECT_THAT(story_, IsEmpty());
+}
+
+TEST_F(Life, StopCountsFromWhenItWasAskedFor) {
+  job_.timeout_stop = absl::Seconds(3);
+  RunUntil("2s");
+  Note(life().Stop(now_, {}, kStart));
+  EXPECT_EQ(life().KillTime(), kStart + absl::Seconds(3));
+}
+
+TEST_F(Life, KillIsGivenUpOnlyAfterFiveSecondsOfRunningWithNoReap) {
+  Note(life().Kill(now_));
+  now_ += absl::Minutes(1);  // foster was frozen.
+  RunUntil("64s");
+  life().ChildReaped();
+  RunUntil("1h");
+  EXPECT_THAT(story_, ElementsAre("KILL@0s", "unreapable@69s"));
+}
+
+TEST_F(Life, RuntimeLimitCoversTheLinger) {
+  job_.runtime_max = absl::Seconds(1);
+  job_.linger = absl::Seconds(3);
+  LeaderLeavesOthers();
+  RunUntil("2s");
+  Empty();
+  EXPECT_THAT(story_, ElementsAre("overdue@1s", "TERM@1s", "exited@2s"));
+  EXPECT_EQ(end_.status, 124);
+}
+
+TEST_F(Life, RuntimeLimitCoversOutputWhichGetsNoMoreThanTheLaddersTime) {
+  job_.runtime_max = absl::Seconds(1);
+  job_.timeout_stop = absl::Seconds(2);
+  output_stalls_ = true;
+  LeaderLeavesOthers();
+  Empty();
+  RunUntil("1h");
+  EXPECT_THAT(story_, ElementsAre("overdue@1s", "exited@3s"));
+  EXPECT_EQ(end_.status, 124);
+}
+
+TEST_F(Life, OneshotHasAStartLimitOnlyIfItIsSet) {
+  job_.type = JobType::kOneshot;
+  EXPECT_EQ(JobLife(job_, {}, now_).NextDeadline(), absl::InfiniteFuture());
+  job_.timeout_start = absl::Seconds(1);
+  Note(life().CommandBegan(now_));
+  RunUntil("1s");
+  LeaderLeavesOthers();
+  Empty();
+  EXPECT_THAT(story_, ElementsAre("overdue@1s", "TERM@1s", "stopped@1s"));
+  EXPECT_EQ(end_.status, 125);
+}
+
+TEST_F(Life, LeakCountsEvenIfNobodyCanBeSeen) {
+  LeaderLeavesOthers();
+  RunUntil("1s");
+  Empty();
+  EXPECT_EQ(end_.leaked, 1);
+}
+
+TEST_F(Life, DaemonsWaitForHalfOfTheStepAndFiveSecondsAtMost) {
+  job_.stop_ladder = *ParseSteps("INT:3s,TERM:1min");
+  Stop();
+  RunUntil("20s");
+  EXPECT_THAT(targets_,
+              ElementsAre("group@0s", "all@1.5s", "group@3s", "all@8s"));
+}
+
+TEST_F(Life, IgnorersGetTermOnceTheLeaderHasEnded) {
+  Stop({.signal = SIGINT});
+  RunUntil("1s");
+  LeaderLeavesOthers();
+  EXPECT_THAT(targets_, ElementsAre("group@0s", "all and ignorers@1s"));
+}
+
+TEST_F(Life, LadderThatIsSpelledOutAddsNoTerm) {
+  job_.stop_ladder = *ParseSteps("INT");
+  Stop();
+  LeaderLeavesOthers();
+  EXPECT_THAT(targets_, ElementsAre("group@0s", "all@0s"));
+}
+
+TEST_F(Life, DrainersGetKillSignalWhenAQuarterOfTheStepIsLeft) {
+  job_.timeout_stop = absl::Seconds(4);
+  LeaderDiesOfForwarded(SIGQUIT);
+  RunUntil("1h");
+  EXPECT_THAT(targets_, ElementsAre("all but drainers@0s", "all@3s"));
+}
+
+TEST_F(Life, NobodyDrainsAfterAReload) {
+  LeaderDiesOfForwarded(SIGHUP);
+  EXPECT_THAT(story_, ElementsAre("TERM@0s"));
+}
+
+TEST_F(Life, SignalThatWasForwardedLongAgoDidNotEndTheLeader) {
+  life().SignalForwarded(now_, SIGQUIT);
+  RunUntil("1.1s");
+  LeaderLeavesOthers({.signal = SIGQUIT});
+  RunUntil("2s");
+  EXPECT_THAT(story_, ElementsAre("leak@1.6s", "TERM@1.6s"));
+}
+
+TEST_F(Life, BudgetCutsALadderShortButLetsItsSignalThrough) {
+  job_.exec_stop = {{"stop"}};
+  Stop();
+  StopWithin8s();
+  RunUntil("9s");
+  EXPECT_THAT(story_, ElementsAre("exec@0s", "slow@5s", "TERM@6s",
+                                  "examine@7.95s", "KILL@8s"));
+}
+
+TEST_F(Life, BudgetStopsAJobWhoseTurnHasNotCome) {
+  job_.stop_ladder = *ParseSteps("wait:1min");
+  StopWithin8s();
+  RunUntil("9s");
+  EXPECT_THAT(story_, ElementsAre("TERM@6s", "examine@7.95s", "KILL@8s"));
+}
+
+TEST_F(Life, LeadingDashMakesAFailedOneshotReady) {
+  job_.type = JobType::kOneshot;
+  job_.command.may_fail = true;
+  Note(life().CommandFailed(now_, 127));
+  LeaderLeavesOthers({.code = 127});
+  Empty();
+  EXPECT_THAT(story_, ElementsAre("ready@0s", "exited@0s"));
+  EXPECT_EQ(end_.status, 0);
+}
+
+// Something that can happen to a job, drawn at random.
+Actions AnyEvent(JobLife& life, std::mt19937& random, absl::Time& now,
+                 bool& leader_lives) {
+  const absl::Duration some_time = absl::Milliseconds(random() % 3000);
+  const auto event = random() % 40;
+  if (event == 0 && std::exchange(leader_lives, false)) {
+    if (random() % 2 == 0) life.SignalForwarded(now, SIGQUIT);
+    return life.LeaderEnded(now, {{.signal = SIGQUIT}});
+  }
+  if (event == 1) return life.Stop(now, {.timeout = some_time}, now);
+  if (event == 2) life.ExecStopEnded();
+  if (event == 3 && random() % 8 == 0)
+    return life.StopWithin(now, now + some_time / 2, now + some_time);
+  if (event < 10 || life.NextDeadline() == absl::InfiniteFuture()) {
+    return leader_lives || random() % 20 != 0 ? life.ChildrenLeft(now)
+                                              : life.Emptied(now);
+  }
+  return life.Tick(
+      now = std::max(now, std::min(life.NextDeadline(), now + some_time)));
 }
 
 TEST(RandomLives, EndOnceAndNeverPutTheKillOff) {
@@ -178,32 +389,19 @@ TEST(RandomLives, EndOnceAndNeverPutTheKillOff) {
         .runtime_max = absl::Seconds(20),
         .pty = random() % 2 == 0};
     absl::Time now = kStart;
-    JobLife life(job, now);
+    JobLife life(job, TraitsOf(job), now);
     bool leader_lives = true;
-    Actions all;
+    int ends = 0;
     for (int turn = 0; !life.ended(); ++turn) {
       ASSERT_LT(turn, 5000);
       const absl::Time kill_time = life.KillTime();
-      Actions actions;
-      const auto event = random() % 40;
-      if (event == 0 && std::exchange(leader_lives, false)) {
-        actions = life.LeaderEnded(now, random() % 2 == 0);
-      } else if (event == 1) {
-        actions = life.Stop(now, {.timeout = some_time()});
-      } else if (event == 2) {
-        life.ExecStopEnded();
-      } else if (event < 10 || life.NextDeadline() == absl::InfiniteFuture()) {
-        actions = life.ChildrenSeen(now, leader_lives || random() % 20 != 0);
-      } else {
-        actions = life.Tick(now = std::max(now, std::min(life.NextDeadline(),
-                                                         now + some_time())));
-      }
+      const Actions actions = AnyEvent(life, random, now, leader_lives);
+      ends += CountActions<action::End>(Settle(life, now, actions));
       ASSERT_LE(life.KillTime(), kill_time);
-      ASSERT_TRUE(now <= life.KillTime() || life.step().IsKill());
-      all.insert(all.end(), actions.begin(), actions.end());
+      ASSERT_TRUE(now <= life.KillTime() || !life.stopping());
     }
-    EXPECT_EQ(absl::c_count(all, Action::kEnd), 1);
-    EXPECT_THAT(life.Stop(now, {}), IsEmpty());
+    EXPECT_EQ(ends, 1);
+    EXPECT_THAT(life.Stop(now, {}, now), IsEmpty());
     EXPECT_THAT(life.Tick(now + absl::Hours(1)), IsEmpty());
   }
 }
@@ -211,12 +409,12 @@ TEST(RandomLives, EndOnceAndNeverPutTheKillOff) {
 TEST(JobStatuses, SuccessExitStatusMatchesCodesAndSignals) {
   JobSettings job;
   job.success_signals.Add(SIGTERM).Add(SIGKILL);
-  EXPECT_EQ(JobStatus(job, {.signal = SIGTERM}, false), 0);
-  EXPECT_EQ(JobStatus(job, {.code = 143}, false), 0);
-  EXPECT_EQ(JobStatus(job, {.code = 15}, false), 15);
-  EXPECT_EQ(JobStatus(job, {.code = 255}, false), 255);
-  EXPECT_EQ(JobStatus(job, {.signal = SIGKILL}, true), 137);
-  EXPECT_EQ(JobStatus(job, {}, true), 137);
+  EXPECT_EQ(JobStatus(job, {.signal = SIGTERM}, Killer::kOther), 0);
+  EXPECT_EQ(JobStatus(job, {.code = 143}, Killer::kOther), 0);
+  EXPECT_EQ(JobStatus(job, {.code = 15}, Killer::kOther), 15);
+  EXPECT_EQ(JobStatus(job, {.code = 255}, Killer::kOther), 255);
+  EXPECT_EQ(JobStatus(job, {.signal = SIGKILL}, Killer::kFoster), 137);
+  EXPECT_EQ(JobStatus(job, {}, Killer::kFoster), 137);
 }
 
 }  // namespace

@@ -29,15 +29,13 @@ ControlServer::ControlServer(const Plan& plan, Jobs& jobs,
           [this](int64_t client, const absl::StatusOr<std::string>& reply) {
             Answer(client, reply);
           }) {
-  jobs_.AddListener([this](const Job& job, const Report& report) {
-    waiters_.OnReport(job, report);
-  });
+  jobs_.AddObserver(waiters_);
 }
 
 absl::Status ControlServer::Open(const std::string& path) {
   const Identity& owner = plan_.main.identity;
   clients_.emplace(path, owner,
-                   [this](int64_t client) { waiters_.Forget(client); });
+                   [this](int64_t client) { OnClientGone(client); });
   fifo_.emplace(path, plan_.init.control_mode, owner,
                 [this](absl::string_view line, const absl::Status& flaw) {
                   OnLine(line, flaw);
@@ -49,6 +47,11 @@ void ControlServer::Close() {
   fifo_->StopReading();
   clients_->Flush();
   fifo_.reset();
+}
+
+void ControlServer::OnClientGone(int64_t client) {
+  for (const int64_t id : waiters_.Forget(client))
+    jobs_.Withdraw(id, {.token = client});
 }
 
 void ControlServer::OnLine(absl::string_view line, const absl::Status& flaw) {
@@ -142,10 +145,11 @@ absl::Status ControlServer::Spawn(int64_t client, Request request) {
 }
 
 void ControlServer::CloseJob(int64_t client, const Request& request, Job& job) {
-  if (job.role == JobRole::kMain) supervisor_.RequestStop();
   job.listed = false;
   jobs_.Stop(job, {.kill_signal = request.job.kill_signal,
                    .timeout = request.job.timeout_stop});
+  // This comes second, so that the ladder is the one that was asked for.
+  if (job.role == JobRole::kMain) supervisor_.RequestStop();
   request.wait ? waiters_.AwaitEnd(client, job)
                : Answer(client, JobReply(job).Line());
 }
@@ -156,7 +160,7 @@ absl::Status ControlServer::Signal(int64_t client, const Job& job, int signal) {
         absl::StrCat("the job ", job.name,
                      job.live() ? " has not started yet" : " has ended"));
   }
-  jobs_.Send(job, {.kind = Command::Kind::kProvoke, .signal = signal});
+  jobs_.Send(job, command::Signal{signal});
   Answer(client, OkReply());
   return absl::OkStatus();
 }
@@ -177,11 +181,9 @@ void ControlServer::Explain(int64_t client, const Job* job) {
     if ((job == nullptr || job == &other) && other.live() && other.launched)
       asked.insert(id);
   }
-  // The waiter comes first, since a job with no keeper answers at once.
   waiters_.AwaitExplanations(client, asked);
   for (const int64_t id : asked) {
-    jobs_.Send(*jobs_.table().FindById(id),
-               {.kind = Command::Kind::kExplain, .token = client});
+    jobs_.Send(*jobs_.table().FindById(id), command::Explain{client});
   }
 }
 

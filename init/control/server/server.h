@@ -25,6 +25,7 @@ class ControlServer {
   void Close();
 
  private:
+  void OnClientGone(int64_t client);
   void OnLine(absl::string_view line, const absl::Status& flaw);
   absl::Status Serve(int64_t client, absl::string_view line);
   absl::Status CheckAllowed(Verb verb) const;

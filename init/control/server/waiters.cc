@@ -57,52 +57,69 @@ void Waiters::AwaitExplanations(int64_t client, std::set<int64_t> jobs) {
   waiting_[client] = std::move(waiter);
 }
 
-void Waiters::OnReport(const Job& job, const Report& report) {
-  OnUnattendedReport(job, report.head.kind);
+std::set<int64_t> Waiters::Forget(int64_t client) {
+  auto entry = waiting_.extract(client);
+  if (!entry || entry.mapped().want != Want::kExplanations) return {};
+  return std::move(entry.mapped().jobs);
+}
+
+void Waiters::OnReady(const Job& job) {
+  unattended_.erase(job.id);
+  AnswerWaiting(
+      job, [&job](int64_t /*client*/, Waiter& waiter) -> std::optional<Reply> {
+        if (waiter.want != Want::kReady) return std::nullopt;
+        return JobReply(job).Int("pid", job.pid).Line();
+      });
+}
+
+void Waiters::OnExplained(const Job& job, const report::Explained& explained) {
+  AnswerWaiting(
+      job, [&](int64_t client, Waiter& waiter) -> std::optional<Reply> {
+        if (waiter.want != Want::kExplanations || client > explained.token)
+          return std::nullopt;
+        if (waiter.processes.size() + waiter.text.size() <
+            kLargestExplanation) {
+          const absl::string_view array = explained.processes_json;
+          const absl::string_view elements = array.substr(1, array.size() - 2);
+          const bool comma = !waiter.processes.empty() && !elements.empty();
+          absl::StrAppend(&waiter.processes, comma ? "," : "", elements);
+          absl::StrAppend(&waiter.text, "job ", job.name, ": ", explained.text);
+        }
+        return CrossOff(job, waiter);
+      });
+}
+
+void Waiters::OnEnded(const Job& job) {
+  // With nobody to answer, a failed start is still a refusal for the events.
+  const bool closed_early = !job.listed && job.end.outcome != Outcome::kFailed;
+  if (unattended_.erase(job.id) > 0 && !closed_early)
+    answer_(kNoClient, NeverReady(job));
+  AnswerWaiting(
+      job, [&job](int64_t /*client*/, Waiter& waiter) -> std::optional<Reply> {
+        if (waiter.want == Want::kEnd) return EndReply(job);
+        if (waiter.want == Want::kReady) return NeverReady(job);
+        return CrossOff(job, waiter);
+      });
+}
+
+void Waiters::AnswerWaiting(
+    const Job& job,
+    absl::FunctionRef<std::optional<Reply>(int64_t client, Waiter& waiter)>
+        reply_for) {
   for (auto entry = waiting_.begin(); entry != waiting_.end();) {
     auto& [client, waiter] = *entry;
-    const auto reply = waiter.jobs.contains(job.id)
-                           ? Take(client, waiter, job, report)
-                           : std::nullopt;
+    const std::optional<Reply> reply =
+        waiter.jobs.contains(job.id) ? reply_for(client, waiter) : std::nullopt;
     if (reply) answer_(client, *reply);
     entry = reply ? waiting_.erase(entry) : std::next(entry);
   }
 }
 
-// With nobody to answer, a failed start is still a refusal for the events.
-void Waiters::OnUnattendedReport(const Job& job, Report::Kind kind) {
-  if (kind == Report::Kind::kReady) unattended_.erase(job.id);
-  if (kind != Report::Kind::kEnded || unattended_.erase(job.id) == 0) return;
-  const bool closed_early = !job.listed && job.end.outcome != Outcome::kFailed;
-  if (!closed_early) answer_(kNoClient, NeverReady(job));
-}
-
-std::optional<absl::StatusOr<std::string>> Waiters::Take(int64_t client,
-                                                         Waiter& waiter,
-                                                         const Job& job,
-                                                         const Report& report) {
-  const Report::Kind kind = report.head.kind;
-  const bool ended = kind == Report::Kind::kEnded;
-  if (waiter.want == Want::kEnd && ended) return EndReply(job);
-  if (waiter.want == Want::kReady && ended) return NeverReady(job);
-  if (waiter.want == Want::kReady && kind == Report::Kind::kReady) {
-    return JobReply(job).Int("pid", job.pid).Line();
-  }
-  const bool explained =
-      kind == Report::Kind::kExplained && report.head.number == client;
-  if (waiter.want != Want::kExplanations || !(explained || ended))
-    return std::nullopt;
-  if (explained &&
-      waiter.processes.size() + waiter.text.size() < kLargestExplanation) {
-    const absl::string_view elements =
-        absl::string_view(report.json).substr(1, report.json.size() - 2);
-    const bool comma = !waiter.processes.empty() && !elements.empty();
-    absl::StrAppend(&waiter.processes, comma ? "," : "", elements);
-    absl::StrAppend(&waiter.text, "job ", job.name, ": ", report.text);
-  }
+std::optional<Waiters::Reply> Waiters::CrossOff(const Job& job,
+                                                Waiter& waiter) {
   waiter.jobs.erase(job.id);
-  if (waiter.jobs.empty()) return ExplainReply(waiter);
-  return std::nullopt;
+  if (!waiter.jobs.empty()) return std::nullopt;
+  return ExplainReply(waiter);
 }
 
 std::string Waiters::ExplainReply(const Waiter& waiter) {

@@ -1,42 +1,41 @@
-// The requests whose answer depends on what a job reports later.
+// The requests whose answer depends on what a job reports later. Pure.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <set>
-#include <string>
 
-#include "absl/status/statusor.h"
-#include "init/supervisor/job_table.h"
-#include "reaper/job/messages.h"
+#include "absl/functional/function_ref.h"
+#include "init/supervisor/job_observer.h"
 
 namespace foster {
 
 // The reply that names a job.
 JsonObject JobReply(const Job& job);
-
 // The reply to `wait`.
 std::string EndReply(const Job& job);
 
-class Waiters {
+class Waiters : public JobObserver {
  public:
-  using Answer = std::function<void(int64_t client,
-                                    const absl::StatusOr<std::string>& reply)>;
+  using Reply = absl::StatusOr<std::string>;
+  using Answer = std::function<void(int64_t client, const Reply& reply)>;
 
   explicit Waiters(Answer answer) : answer_(std::move(answer)) {}
 
   void AwaitReady(int64_t client, const Job& job);
   void AwaitEnd(int64_t client, const Job& job);
-  // The jobs' reports must carry `client` as their token.
+  // Each of the jobs must be asked with `client` as the token.
   void AwaitExplanations(int64_t client, std::set<int64_t> jobs);
 
-  void OnReport(const Job& job, const Report& report);
-  void Forget(int64_t client) { waiting_.erase(client); }
+  // Returns the jobs whose explanations it still waited for.
+  std::set<int64_t> Forget(int64_t client);
+
+  void OnReady(const Job& job) override;
+  void OnExplained(const Job& job, const report::Explained& explained) override;
+  void OnEnded(const Job& job) override;
 
  private:
   enum class Want { kReady, kEnd, kExplanations };
-
   struct Waiter {
     Want want;
     std::set<int64_t> jobs;
@@ -44,12 +43,13 @@ class Waiters {
     std::string text;
   };
 
-  void OnUnattendedReport(const Job& job, Report::Kind kind);
-  // The reply, if `report` completes it.
-  static std::optional<absl::StatusOr<std::string>> Take(int64_t client,
-                                                         Waiter& waiter,
-                                                         const Job& job,
-                                                         const Report& report);
+  // Answers each client of `job` for whom `reply_for` has a reply.
+  void AnswerWaiting(
+      const Job& job,
+      absl::FunctionRef<std::optional<Reply>(int64_t client, Waiter& waiter)>
+          reply_for);
+  // The reply, if `job` was the last that it waited for.
+  static std::optional<Reply> CrossOff(const Job& job, Waiter& waiter);
   static std::string ExplainReply(const Waiter& waiter);
 
   Answer answer_;

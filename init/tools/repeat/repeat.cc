@@ -84,7 +84,9 @@ absl::StatusOr<int> RepeatMain(const Flags& flags,
   const RepeatSettings& repeat = settings.repeat;
   Origin origin = Origin::Capture(environment);
   origin.RaiseDescriptorLimit();
-  JobSpec spec = {.settings = settings.job, .origin = &origin};
+  JobSpec spec = {.settings = settings.job,
+                  .traits = TraitsOf(settings.job),
+                  .origin = &origin};
   RETURN_IF_ERROR(Store(ResolveIdentity(settings.job), spec.identity));
   if (repeat.cpus > 0) RETURN_IF_ERROR(PinToProcessors(repeat.cpus));
   RETURN_IF_ERROR(CheckDestinations(repeat));

@@ -16,8 +16,12 @@ Repeater::Repeater(const RepeatSettings& repeat, const JobSpec& spec,
       spec_(spec),
       scratch_(std::move(scratch)),
       tally_(tally),
-      keepers_(false, nullptr),
-      inbox_(keepers_, [this](int signal) { OnSignal(signal); }),
+      reports_([this](int64_t number, const Report& report) {
+        OnReport(number, report);
+      }),
+      keepers_(reports_, LoggedReaps::kCrashes, nullptr),
+      inbox_(keepers_,
+             [this](int signal, pid_t /*sender*/) { OnSignal(signal); }),
       files_(repeat.after_file),
       start_no_later_(Now() +
                       repeat.duration.value_or(absl::InfiniteDuration())) {}
@@ -26,22 +30,27 @@ void Repeater::RunAll() {
   if (const absl::Status status = inbox_.Open(); !status.ok()) {
     return Fail({.message = std::string(status.message())});
   }
-  RunLoopUntil([this] { return Advance(); });
+  BecomeSubreaper().IgnoreError();
+  StartRuns();
+  RunLoopUntil([this] { return runs_.empty(); });
 }
 
-bool Repeater::Advance() {
-  for (auto entry = runs_.begin(); entry != runs_.end();) {
-    const bool ended = entry->second.ended();
-    if (ended) Finish(entry->first, entry->second);
-    entry = ended ? runs_.erase(entry) : std::next(entry);
-  }
+void Repeater::OnReport(int64_t number, const Report& report) {
+  const auto entry = runs_.find(number);
+  entry->second.OnReport(report);
+  if (!entry->second.ended()) return;
+  Finish(number, entry->second);
+  runs_.erase(entry);
+  StartRuns();
+}
+
+void Repeater::StartRuns() {
   while (std::ssize(runs_) < repeat_.parallel && WantsMoreRuns()) {
     if (const absl::Status status = StartRun(); !status.ok()) {
       runs_.erase(started_);
       Fail({.message = std::string(status.message())});
     }
   }
-  return runs_.empty();
 }
 
 bool Repeater::WantsMoreRuns() const {
@@ -61,9 +70,9 @@ absl::Status Repeater::StartRun() {
 
 void Repeater::Finish(int64_t number, const Run& run) {
   absl::Status tidy = RemoveTree(Directory(number));
-  const JobEnd& end = run.end().head.end;
+  const JobEnd& end = run.end().end;
   if (end.outcome == Outcome::kFailed) {
-    Fail({end.status, run.end().text});
+    Fail({end.status, run.end().trouble});
   } else if (!run.abandoned()) {
     const RunRecord record = run.Record();
     tally_.Add(record);

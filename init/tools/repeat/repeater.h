@@ -24,7 +24,8 @@ class Repeater {
   const std::optional<StartFailure>& failure() const { return failure_; }
 
  private:
-  bool Advance();
+  void OnReport(int64_t number, const Report& report);
+  void StartRuns();
   bool WantsMoreRuns() const;
   absl::Status StartRun();
   void Finish(int64_t number, const Run& run);
@@ -37,6 +38,7 @@ class Repeater {
   const JobSpec& spec_;
   const std::string scratch_;
   Tally& tally_;
+  ReportQueue reports_;
   KeeperPool keepers_;
   Inbox inbox_;
   FileTrigger files_;

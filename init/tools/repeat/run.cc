@@ -16,8 +16,8 @@ Run::Run(const RepeatSettings& repeat, KeeperPool& keepers, FileTrigger& files,
       number_(number),
       readable_([this] { ReadOutput(); }),
       output_(repeat.after_output),
-      delay_([this] { Send(Command::Kind::kProvoke, repeat_.send->signal); }),
-      timeout_([this] { Send(Command::Kind::kExplain); }),
+      delay_([this] { Send(command::Provoke{*repeat_.send}); }),
+      timeout_([this] { Send(command::Explain{}); }),
       saw_file_(repeat.after_file.empty()) {}
 
 absl::Status Run::Start(JobSpec spec, const std::string& directory) {
@@ -41,44 +41,36 @@ absl::Status Run::Start(JobSpec spec, const std::string& directory) {
   const Fd write_end(ends[1]);
   fcntl(pipe_.get(), F_SETFL, O_NONBLOCK);
   readable_.Start(pipe_.get(), Watch::kReadable);
-  return keepers_.StartWithOutput(
-      spec, [this](const Report& report) { OnReport(report); },
-      write_end.get());
+  return keepers_.StartWithOutput(spec, write_end.get());
 }
 
 void Run::Abandon() {
   delay_.Cancel();
   timeout_.Cancel();
   triggered_ = true;
-  Send(std::exchange(abandoned_, true) ? Command::Kind::kKill
-                                       : Command::Kind::kStop);
+  Send(std::exchange(abandoned_, true) ? Command(command::Kill{})
+                                       : command::Stop{.asked_at = Now()});
 }
 
 void Run::OnReport(const Report& report) {
-  switch (report.head.kind) {
-    case Report::Kind::kStarted:
-      if (!triggered_) timeout_.Set(Now() + repeat_.timeout);
-      return;
-    case Report::Kind::kReady:
-      ready_ = true;
-      return SendIfDue();
-    case Report::Kind::kProvoked:
-      sent_ = report.head.time;
-      return timeout_.Set(*sent_ + repeat_.timeout);
-    case Report::Kind::kEnding:
-      ending_ = true;
-      return;
-    case Report::Kind::kExplained:
-      if (ending_) return;  // The leader was gone in time after all.
-      timed_out_ = report;
-      return Send(Command::Kind::kKill);
-    case Report::Kind::kEnded:
-      // Bounded, since what KILL could not end may still be writing.
-      for (int reads = 0; reads < 64 && ReadOutput();) ++reads;
-      end_ = report;
-      return;
-    default:
-      return;
+  if (std::holds_alternative<report::Started>(report)) {
+    if (!triggered_) timeout_.Set(Now() + repeat_.timeout);
+  } else if (std::holds_alternative<report::Ready>(report)) {
+    ready_ = true;
+    SendIfDue();
+  } else if (const auto* provoked = std::get_if<report::Provoked>(&report)) {
+    sent_ = provoked->when;
+    timeout_.Set(*sent_ + repeat_.timeout);
+  } else if (std::holds_alternative<report::Ending>(report)) {
+    ending_ = true;
+  } else if (const auto* explained = std::get_if<report::Explained>(&report)) {
+    if (ending_) return;  // The leader was gone in time after all.
+    timed_out_ = *explained;
+    Send(command::Kill{});
+  } else if (const auto* ended = std::get_if<report::Ended>(&report)) {
+    // Bounded, since what KILL could not end may still be writing.
+    for (int reads = 0; reads < 64 && ReadOutput();) ++reads;
+    end_ = *ended;
   }
 }
 
@@ -105,9 +97,7 @@ void Run::SendIfDue() {
   delay_.Set(Now() + DrawDelay(repeat_, number_));
 }
 
-void Run::Send(Command::Kind kind, int signal) {
-  keepers_.Send(number_, {.kind = kind, .signal = signal});
-}
+void Run::Send(const Command& command) { keepers_.Send(number_, command); }
 
 int Run::SentSignal() const {
   return repeat_.send->kind == Step::Kind::kHangup ? SIGHUP
@@ -117,14 +107,13 @@ int Run::SentSignal() const {
 RunRecord Run::Record() const {
   RunRecord record = {.number = number_, .delay = DrawDelay(repeat_, number_)};
   Classify(record);
-  if (sent_ && !timed_out_)
-    record.signal_to_empty = end_->head.end.when - *sent_;
+  if (sent_ && !timed_out_) record.signal_to_empty = end_->end.when - *sent_;
   if (record.result != Result::kPass) record.last_output = output_.LastLines();
   return record;
 }
 
 void Run::Classify(RunRecord& record) const {
-  const JobEnd& end = end_->head.end;
+  const JobEnd& end = end_->end;
   const auto set = [&record](Result result, Words causes,
                              std::string explanation) {
     record.result = result;
@@ -132,7 +121,7 @@ void Run::Classify(RunRecord& record) const {
     record.explanation = std::move(explanation);
   };
   if (end.outcome == Outcome::kLost)
-    return set(Result::kFail, {"lost"}, end_->text);
+    return set(Result::kFail, {"lost"}, end_->trouble);
   if (repeat_.send && !sent_) {
     return set(Result::kFail, {"not-sent"},
                timed_out_ ? absl::StrCat("The trigger had not come after ",
@@ -142,18 +131,19 @@ void Run::Classify(RunRecord& record) const {
                                          " before the signal was due.\n"));
   }
   if (timed_out_)
-    return set(Result::kHang, timed_out_->head.causes.Names(),
-               timed_out_->text);
+    return set(Result::kHang, timed_out_->causes.Names(), timed_out_->text);
   if (end.status != 0 &&
       !(sent_ && end.status == ExitCodeForSignal(SentSignal()))) {
     const bool by_signal =
         end.leader.signal != 0 && end.status == end.leader.AsExitCode();
-    return set(Result::kFail,
-               {by_signal ? "signal-" + SignalName(end.leader.signal)
-                          : absl::StrCat("exit-", end.status)},
-               absl::StrCat("It ", end.leader.Describe(), ".\n", end_->text));
+    return set(
+        Result::kFail,
+        {by_signal ? "signal-" + SignalName(end.leader.signal)
+                   : absl::StrCat("exit-", end.status)},
+        absl::StrCat("It ", end.leader.Describe(), ".\n", end_->trouble));
   }
-  if (end.leaked > 0) set(Result::kLeak, end_->head.causes.Names(), end_->text);
+  if (end.leaked > 0)
+    set(Result::kLeak, end_->leak_causes.Names(), end_->trouble);
 }
 
 }  // namespace foster

@@ -24,18 +24,19 @@ class Run {
   // Ends it without a result: by its ladder, and the second time by KILL.
   void Abandon();
 
+  void OnReport(const Report& report);
+
   bool ended() const { return end_.has_value(); }
   bool abandoned() const { return abandoned_; }
   // These are for a run that has ended.
-  const Report& end() const { return *end_; }
+  const report::Ended& end() const { return *end_; }
   RunRecord Record() const;
   const RunOutput& output() const { return output_; }
 
  private:
-  void OnReport(const Report& report);
   bool ReadOutput();
   void SendIfDue();
-  void Send(Command::Kind kind, int signal = 0);
+  void Send(const Command& command);
   int SentSignal() const;
   void Classify(RunRecord& record) const;
 
@@ -57,8 +58,9 @@ class Run {
   bool ending_ = false;
   bool abandoned_ = false;
   std::optional<absl::Time> sent_;
-  std::optional<Report> timed_out_;  // The explanation, from before the KILL.
-  std::optional<Report> end_;
+  std::optional<report::Explained>
+      timed_out_;  // The explanation, from before the KILL.
+  std::optional<report::Ended> end_;
 };
 
 }  // namespace foster

@@ -1,0 +1,80 @@
+// What JobLife tells the engine to do.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "reaper/job/job_end.h"
+#include "reaper/job/targets.h"
+
+namespace foster {
+
+enum class Limit { kNone, kRuntime, kStart };
+
+namespace action {
+
+struct CheckReadiness {};
+struct AnnounceReady {};
+// The job is on its way out, or its KILL has moved closer.
+struct AnnounceEnding {
+  bool on_ladder = false;
+  absl::Time kill_time;
+};
+// For these two, look at the job before it is signalled, and then call
+// JobLife::Explained.
+struct ExplainOverdue {
+  Limit limit = Limit::kNone;
+};
+struct NameLeaks {};
+// The leader has died of `signal`, so whoever else got it may be draining.
+struct NoteFatalSignal {
+  enum class Source { kForwarded, kKeyboard };
+  int signal = 0;
+  Source source = Source::kForwarded;
+};
+// Any step but KILL.
+struct TakeStep {
+  Step step;
+  Targets targets;
+};
+// Send the step's signal to those of `targets` who have not had it.
+struct LookAgain {
+  Targets targets;
+};
+struct Forward {
+  int signal = 0;
+};
+struct ReportSlow {
+  absl::Duration spent;
+  absl::Duration to_kill;
+};
+// KILL is near: find out by `deadline` who is left, and why.
+struct Examine {
+  absl::Time deadline;
+};
+struct Kill {
+  absl::Duration spent;
+  bool for_stop_within = false;  // That budget ran out before the ladder did.
+};
+struct KillAgain {};
+struct GiveUp {};
+// From now on, a stalled reader costs terminal output and not time.
+struct LimitOutput {};
+// For these two, call JobLife::OutputDone once no terminal output is left.
+struct FinishOutput {};
+struct DropOutput {};
+struct End {
+  JobEnd end;
+};
+
+}  // namespace action
+
+using Action = std::variant<
+    action::CheckReadiness, action::AnnounceReady, action::AnnounceEnding,
+    action::ExplainOverdue, action::NameLeaks, action::NoteFatalSignal,
+    action::TakeStep, action::LookAgain, action::Forward, action::ReportSlow,
+    action::Examine, action::Kill, action::KillAgain, action::GiveUp,
+    action::LimitOutput, action::FinishOutput, action::DropOutput, action::End>;
+using Actions = std::vector<Action>;
+
+}  // namespace foster

@@ -1,0 +1,193 @@
+// A job's life on its ladder: the cells for kStopping and kKilling.
+#include "reaper/job/job_life.h"
+
+namespace foster {
+namespace {
+
+constexpr absl::Duration kSlowStop = absl::Seconds(5);
+// Adoption sends no signal, so a stop keeps looking for new children.
+constexpr absl::Duration kLookPeriod = absl::Milliseconds(100);
+// The explanation is gathered ahead of KILL, so that it cannot delay it.
+constexpr absl::Duration kExamineAhead = absl::Milliseconds(50);
+constexpr absl::Duration kLongestDaemonDelay = absl::Seconds(5);
+
+}  // namespace
+
+absl::Time JobLife::KillTime() const {
+  return ladder_ ? ladder_->KillTime() : kNever;
+}
+
+void JobLife::BeginStop() {
+  // A daemon that was followed is stopped, although its leader just exited.
+  if (state_ == State::kFollowing) ended_by_itself_ = false;
+  if (leader_end_) linger_end_ = now_;
+  BoundOutput();
+  BeginLadder(PlanStop(job_, order_), asked_at_);
+}
+
+void JobLife::BeginKill() {
+  runtime_deadline_ = kNever;
+  output_deadline_ = now_;
+  BeginLadder({SignalStep(SIGKILL)}, now_);
+}
+
+void JobLife::Hurry() {
+  BoundOutput();
+  // To a job that is stopping already, a stop signal is just a later signal.
+  if (order_.signal != 0) actions_.push_back(action::Forward{order_.signal});
+  if (order_.kill_signal == SIGKILL) return KillNow();
+  if (!order_.timeout) return;
+  ladder_->KillBy(asked_at_ + *order_.timeout);
+  PlanNextLook();
+  AnnounceEnding();
+}
+
+void JobLife::KillNow() {
+  output_deadline_ = now_;
+  ladder_->KillBy(now_);
+  NextStep();
+}
+
+void JobLife::FitBudget() {
+  ladder_->KillBy(budget_kill_by_);
+  PlanNextLook();
+  AnnounceEnding();
+}
+
+void JobLife::BeginLadder(Steps steps, absl::Time began) {
+  state_ = State::kStopping;
+  ladder_.emplace(std::move(steps), began);
+  ladder_->KillBy(budget_kill_by_);
+  if (now_ >= budget_signal_by_ && !ladder_->step().IsKill())
+    ladder_->SkipToSignal(job_.kill_signal.value_or(SIGTERM), now_);
+  EnterStep();
+  actions_.push_back(action::LimitOutput{});
+  AnnounceEnding();
+}
+
+void JobLife::NextStep() {
+  drainers_ = false;
+  ladder_->Advance(now_);
+  EnterStep();
+}
+
+void JobLife::EnterStep() {
+  const Step& step = ladder_->step();
+  exec_stop_ended_ = false;
+  if (step.IsKill()) {
+    state_ = State::kKilling;
+    killer_ = Killer::kFoster;
+    next_look_ = now_ + kLookPeriod;
+    actions_.push_back(
+        action::Kill{.spent = now_ - ladder_->began(),
+                     .for_stop_within = now_ >= budget_kill_by_});
+    return;
+  }
+  // A delay at the start asks nothing of the job, so it is not slowness.
+  if (!slow_at_ && step.kind != Step::Kind::kWait) slow_at_ = now_ + kSlowStop;
+  actions_.push_back(action::TakeStep{step, TargetsNow()});
+  PlanNextLook();
+}
+
+void JobLife::AnnounceEnding() {
+  actions_.push_back(action::AnnounceEnding{ladder_.has_value(), KillTime()});
+}
+
+void JobLife::LookOrMoveOn() {
+  if (exec_stop_ended_) return NextStep();
+  if (StepSignals()) LookAgain();
+}
+
+void JobLife::TickLadder() {
+  if (now_ >= ladder_->deadline()) return NextStep();
+  if (now_ >= budget_signal_by_) {
+    budget_signal_by_ = kNever;
+    if (ladder_->SkipToSignal(job_.kill_signal.value_or(SIGTERM), now_)) {
+      drainers_ = false;
+      return EnterStep();
+    }
+  }
+  if (now_ >= next_look_) LookAgain();
+  if (now_ >= slow_at_.value_or(kNever)) {
+    slow_at_ = kNever;
+    // Just before KILL, the report of that would say the same.
+    if (now_ + kExamineAhead < KillTime()) {
+      actions_.push_back(
+          action::ReportSlow{now_ - ladder_->began(), KillTime() - now_});
+    }
+  }
+  if (now_ >= ExamineTime()) {
+    examined_ = true;
+    actions_.push_back(action::Examine{now_ + (KillTime() - now_) / 2});
+  }
+}
+
+void JobLife::KillAgain() { actions_.push_back(action::KillAgain{}); }
+
+// Patience is counted in ticks, so the time for which foster itself was stopped
+// or frozen does not count.
+void JobLife::TickKill() {
+  if (now_ < next_look_) return;
+  next_look_ = now_ + kLookPeriod;
+  fruitless_killing_ += kLookPeriod;
+  if (fruitless_killing_ < kKillPatience) return KillAgain();
+  gave_up_ = true;
+  actions_.push_back(action::GiveUp{});
+  Flush();
+}
+
+void JobLife::LookAgain() {
+  actions_.push_back(action::LookAgain{TargetsNow()});
+  PlanNextLook();
+}
+
+void JobLife::PlanNextLook() {
+  next_look_ = kNever;
+  if (!StepSignals()) return;
+  next_look_ = now_ + kLookPeriod;
+  for (const absl::Time change : {linger_end_, DaemonsTime(), LastCallTime()}) {
+    if (change > now_) next_look_ = std::min(next_look_, change);
+  }
+}
+
+Targets JobLife::TargetsNow() const {
+  Targets targets = {.spares_drainers = drainers_ && now_ < LastCallTime(),
+                     .terms_ignorers = leader_end_ &&
+                                       job_.stop_ladder.empty() &&
+                                       ladder_->on_last_step() &&
+                                       ladder_->step().signal != SIGTERM};
+  if (job_.kill_mode == KillMode::kLeader) {
+    if (now_ < linger_end_) targets.audience = Audience::kLeader;
+  } else if (!leader_end_ && now_ < DaemonsTime()) {
+    targets.audience = Audience::kLeadersGroup;
+  }
+  return targets;
+}
+
+// Daemons wait for the leader, so that a cache outlives the server that drains
+// on it. They keep half of the step for themselves.
+absl::Time JobLife::DaemonsTime() const {
+  const absl::Duration whole = ladder_->deadline() - ladder_->step_began();
+  return ladder_->step_began() + std::min(whole / 2, kLongestDaemonDelay);
+}
+
+// When those who are draining get the step's signal after all.
+absl::Time JobLife::LastCallTime() const {
+  if (!drainers_ || fatal_signal_ == ladder_->step().signal) return kNever;
+  const absl::Time deadline = ladder_->deadline();
+  return deadline - LastCallLead(deadline - ladder_->step_began());
+}
+
+absl::Time JobLife::ExamineTime() const {
+  if (examined_) return kNever;
+  // A very short ladder still gives its steps half of the time to work.
+  const absl::Time kill = KillTime();
+  return kill - std::min(kExamineAhead, (kill - ladder_->began()) / 2);
+}
+
+bool JobLife::StepSignals() const {
+  const Step::Kind kind = ladder_->step().kind;
+  return kind == Step::Kind::kSignal || kind == Step::Kind::kHangup;
+}
+
+}  // namespace foster

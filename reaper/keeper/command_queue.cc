@@ -1,0 +1,106 @@
+#include "reaper/keeper/command_queue.h"
+
+#include <csignal>
+
+namespace foster {
+namespace {
+
+// The signal that `command` sends if copies of it merge, and else 0.
+int StandardSignalOf(const Command& command) {
+  constexpr int kFirstRealTime = 32;
+  int signal = 0;
+  if (const auto* forward = std::get_if<command::Forward>(&command)) {
+    signal = forward->signal;
+  } else if (const auto* asked = std::get_if<command::Signal>(&command)) {
+    signal = asked->signal;
+  }
+  return signal < kFirstRealTime ? signal : 0;
+}
+
+// As in the kernel, CONT cancels a waiting stop signal and the other way round.
+// Otherwise STOP, CONT, STOP would merge into STOP, CONT.
+bool Cancels(int later, int earlier) {
+  constexpr SignalSet kSuspending =
+      SignalSet().Add(SIGSTOP).Add(SIGTSTP).Add(SIGTTIN).Add(SIGTTOU);
+  return later == SIGCONT ? kSuspending.Has(earlier)
+                          : kSuspending.Has(later) && earlier == SIGCONT;
+}
+
+// All that a stop can do to a job that is stopping is to bring KILL forward.
+absl::Time KillTimeAskedBy(const command::Stop& stop) {
+  if (stop.order.kill_signal == SIGKILL) return stop.asked_at;
+  return stop.asked_at + stop.order.timeout.value_or(absl::InfiniteDuration());
+}
+
+std::optional<Command> PopFront(std::list<Command>& lane) {
+  if (lane.empty()) return std::nullopt;
+  const Command first = lane.front();
+  lane.pop_front();
+  return first;
+}
+
+}  // namespace
+
+bool CommandQueue::IsUrgent(const Command& command) {
+  return std::holds_alternative<command::Stop>(command) ||
+         std::holds_alternative<command::Kill>(command) ||
+         std::holds_alternative<command::StopWithin>(command);
+}
+
+void CommandQueue::Push(const Command& command) {
+  if (const auto* explain = std::get_if<command::Explain>(&command)) {
+    askers_.insert(explain->token);
+  } else if (IsUrgent(command)) {
+    PushUrgent(command);
+  } else {
+    PushOrdinary(command);
+  }
+}
+
+std::optional<Command> CommandQueue::PopUrgent() { return PopFront(urgent_); }
+
+std::optional<Command> CommandQueue::PopOrdinary() {
+  if (const std::optional<Command> first = PopFront(ordinary_)) {
+    if (const int signal = StandardSignalOf(*first); signal != 0)
+      waiting_signals_ = waiting_signals_.Without(signal);
+    return first;
+  }
+  if (askers_.empty()) return std::nullopt;
+  const command::Explain for_all = {*askers_.rbegin()};
+  askers_.clear();
+  return for_all;
+}
+
+void CommandQueue::PushUrgent(const Command& command) {
+  // Only `close` can come without end. The first stop must stay as it is, and
+  // so must one that carries a signal.
+  const auto* stop = std::get_if<command::Stop>(&command);
+  auto* last = urgent_.size() > 2 ? std::get_if<command::Stop>(&urgent_.back())
+                                  : nullptr;
+  if (stop == nullptr || last == nullptr || stop->order.by_signal ||
+      last->order.by_signal) {
+    urgent_.push_back(command);
+  } else if (KillTimeAskedBy(*stop) < KillTimeAskedBy(*last)) {
+    *last = *stop;
+  }
+}
+
+void CommandQueue::PushOrdinary(const Command& command) {
+  const int signal = StandardSignalOf(command);
+  if (signal == 0 ? ordinary_.size() >= kMostWaitingSignals
+                  : waiting_signals_.Has(signal)) {
+    return;
+  }
+  if (signal != 0) {
+    std::erase_if(ordinary_, [&](const Command& waiting) {
+      const int earlier = StandardSignalOf(waiting);
+      if (!Cancels(signal, earlier)) return false;
+      waiting_signals_ = waiting_signals_.Without(earlier);
+      return true;
+    });
+    waiting_signals_.Add(signal);
+  }
+  ordinary_.push_back(command);
+}
+
+}  // namespace foster
