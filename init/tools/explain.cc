@@ -28,8 +28,8 @@ absl::StatusOr<int> ExplainMain(const Flags& flags,
     return Error(
         "explain needs a /proc that shows this PID namespace; mount one");
   }
-  const Explanation explanation =
-      Explain({.roots = {*pid}, .signal = settings.tool.signal});
+  const Explanation explanation = Explain(
+      {.roots = {*pid}, .signal = settings.tool.signal, .depth = kFullDepth});
   if (explanation.findings.empty()) {
     return Error("there is no process ", *pid, " that this user can see");
   }

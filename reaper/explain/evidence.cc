@@ -1,114 +1,136 @@
 #include "reaper/explain/evidence.h"
 
-#include <sys/syscall.h>
+#include <sys/capability.h>
+#include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "absl/strings/match.h"
-#include "reaper/explain/pipe_ends.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
 
-constexpr size_t kMostThreads = 64;
-
-// Where the kernel sleeps. The names vary between versions, so this is the
-// second source, after the number of the system call.
-struct WaitChannel {
-  explicit WaitChannel(const std::optional<std::string>& text)
-      : name(text.value_or("")) {}
-
-  bool Known() const { return !name.empty() && name != "0"; }
-  bool OnPipe() const { return absl::StrContains(name, "pipe_"); }
-
-  std::string name;
-};
-
-void ReadCall(pid_t thread, const SystemCall& call, const WaitChannel& channel,
-              Evidence& evidence) {
-  evidence.in_wait_call |=
-      call.number == SYS_wait4 || call.number == SYS_waitid;
-  const bool reads = call.number == SYS_read || call.number == SYS_readv;
-  const bool writes = call.number == SYS_write || call.number == SYS_writev;
-  if ((!reads && !writes) || !evidence.pipe.empty()) return;
-  const std::string link =
-      ReadLink(ProcPath(thread, absl::StrCat("fd/", call.first_argument)));
-  if (!absl::StartsWith(link, "pipe:") && !channel.OnPipe()) return;
-  (reads ? evidence.reading_pipe : evidence.writing_pipe) = true;
-  evidence.pipe = link;
+// A thread that has only just gone to sleep shows no channel yet.
+bool IsInPassingState(const Thread& thread) {
+  return thread.state == 'R' || thread.state == 'D' || thread.state == 't' ||
+         (thread.state == 'S' && thread.channel == "0");
 }
 
-// Yama lets only an ancestor read `syscall`, but anyone of the user's `wchan`.
-void ReadChannel(pid_t thread, const WaitChannel& channel, const Budget& budget,
-                 Evidence& evidence) {
-  evidence.unreadable |= !channel.Known();
-  evidence.in_wait_call |= channel.name == "do_wait";
-  const bool reads = absl::StrContains(channel.name, "pipe_read");
-  const bool writes = absl::StrContains(channel.name, "pipe_write");
-  if ((!reads && !writes) || !evidence.pipe.empty()) return;
-  (reads ? evidence.reading_pipe : evidence.writing_pipe) = true;
-  std::vector<std::string> candidates;
-  for (const PipeEnd& end : PipeEndsOf(thread, "pipe:", budget)) {
-    if (reads ? end.reads : end.writes) candidates.push_back(end.link);
+Thread SampleThread(const Process& stat) {
+  constexpr uint64_t kTraceOfWork = 2;  // Ticks.
+  Thread thread = {.id = stat.pid,
+                   .name = stat.comm,
+                   .state = stat.state,
+                   .has_worked = stat.user_ticks > kTraceOfWork};
+  if (stat.state != 'S' && stat.state != 'D' && stat.state != 'T')
+    return thread;
+  thread.channel = ReadProcFile(stat.pid, "wchan").value_or("0");
+  const std::string call = ReadProcFile(stat.pid, "syscall").value_or("");
+  thread.unreadable =
+      stat.state == 'S' && call.empty() && thread.channel == "0";
+  if (absl::StartsWith(call, "running")) {
+    thread.state = 'R';
+    return thread;
   }
-  if (!candidates.empty() &&
-      std::count(candidates.begin(), candidates.end(), candidates[0]) ==
-          std::ssize(candidates)) {
-    evidence.pipe = candidates[0];
-  }
+  thread.call = ParseSystemCall(call);
+  thread.blockage = Classify(thread.channel, thread.call);
+  return thread;
 }
 
-void ReadThread(pid_t thread, char state, const Budget& budget,
-                Evidence& evidence) {
-  evidence.running |= state == 'R';
-  evidence.uninterruptible |= state == 'D';
-  if (state != 'S') return;
-  const WaitChannel channel(ReadProcFile(thread, "wchan"));
-  const std::optional<std::string> text = ReadProcFile(thread, "syscall");
-  if (!text) return ReadChannel(thread, channel, budget, evidence);
-  if (const auto call = ParseSystemCall(*text)) {
-    ReadCall(thread, *call, channel, evidence);
+// The state is '?' if it has ended.
+Thread SampleThread(pid_t id) {
+  return SampleThread(ReadThread(id).value_or(Process{.pid = id}));
+}
+
+bool IsOneOf(absl::string_view name, absl::string_view names) {
+  for (const absl::string_view one : SplitFields(names)) {
+    if (name == one) return true;
   }
+  return false;
 }
 
 }  // namespace
 
-Evidence GatherEvidence(const Process& process, const Budget& budget) {
+Identity InspectorOf(const ProcessStatus& status) {
+  if (status.uid == geteuid() && status.gid == getegid()) return {};
+  const Privileges own = Privileges::Current();
+  if (own.Has(CAP_SYS_PTRACE) || !own.Has(CAP_SETUID)) return {};
+  return {.account = Account{.uid = status.uid, .gid = status.gid},
+          .capabilities = own.permitted};
+}
+
+Evidence GatherEvidence(const Process& process, const Depth& depth,
+                        const Budget& budget) {
   Evidence evidence;
   evidence.may_signal = kill(process.pid, 0) == 0 || errno != EPERM;
   const auto status = ReadStatus(process.pid);
-  if (!status) {
-    evidence.unreadable = true;
-    return evidence;
-  }
-  evidence.ignored = status->ignored;
-  evidence.caught = status->caught;
-  evidence.blocked = status->blocked;
+
+  if (!status) return evidence;
+  evidence.status = *status;
   const BorrowedIdentity owner(InspectorOf(*status));
-  std::vector<pid_t> threads = {process.pid};
-  if (process.threads > 1) {
-    threads =
-        ListFirstNumbers(ProcPath(process.pid, "task"), kMostThreads, budget);
+  evidence.threads.push_back(SampleThread(process));
+  uint64_t& blocked = evidence.status.blocked.bits;
+  evidence.has_all_threads = process.threads <= 1;
+  if (evidence.has_all_threads) return evidence;
+  const std::vector<pid_t> ids = ListFirstNumbers(ProcPath(process.pid, "task"),
+                                                  depth.most_threads, budget);
+  for (const pid_t id : ids) {
+    if (!budget.Allows()) break;
+    if (id == process.pid) continue;
+    evidence.threads.push_back(SampleThread(id));
+    if (blocked != 0) blocked &= ReadStatus(id).value_or(*status).blocked.bits;
   }
-  if (std::ssize(threads) < process.threads) {
-    evidence.blocked = {};  // One of the rest may take the signal.
-  }
-  for (const pid_t id : threads) {
-    if (!budget.Allows()) {
-      evidence.blocked = {};
-      break;
-    }
-    if (id == process.pid) {
-      ReadThread(id, process.state, budget, evidence);
-    } else if (const std::optional<Process> thread = ReadProcess(id)) {
-      evidence.blocked.bits &= ReadStatus(id).value_or(*status).blocked.bits;
-      ReadThread(id, thread->state, budget, evidence);
-    }
-  }
+  evidence.has_all_threads = ids.size() < depth.most_threads && budget.Allows();
+  if (!evidence.has_all_threads) blocked = 0;  // Another may take the signal.
   return evidence;
+}
+
+bool SampleAgain(Evidence& evidence, const Budget& budget) {
+  bool any_left = false;
+  for (Thread& thread : evidence.threads) {
+    if (!IsInPassingState(thread) || !budget.Allows()) continue;
+    const BorrowedIdentity owner(InspectorOf(evidence.status));
+    thread = SampleThread(thread.id);
+    any_left |= IsInPassingState(thread);
+  }
+  return any_left;
+}
+
+std::optional<uint64_t> CountSleeps(const Evidence& evidence) {
+  const BorrowedIdentity owner(InspectorOf(evidence.status));
+  uint64_t sleeps = 0;
+  for (const Thread& thread : evidence.threads) {
+    // A runtime's own threads wake by the clock.
+    if (thread.activity() == Activity::kFutex) continue;
+    // In this order, an unchanged count proves that it has slept throughout.
+    const Thread now = SampleThread(thread.id);
+    const auto status = ReadStatus(thread.id);
+    if (!status || now.state != thread.state ||
+        now.activity() != thread.activity()) {
+      return std::nullopt;
+    }
+    sleeps += status->sleeps;
+  }
+  return sleeps;
+}
+
+Runtime FindRuntime(pid_t pid, const Evidence& evidence) {
+  const std::string path = ReadLink(ProcPath(pid, "exe"));
+  const absl::string_view name = &path[path.rfind('/') + 1];
+  if (name == "java") return Runtime::kJvm;
+  if (IsOneOf(name, "node nodejs")) return Runtime::kNode;
+  if (absl::StartsWith(name, "python")) return Runtime::kPython;
+  if (IsOneOf(name, "sh ash bash dash ksh mksh zsh busybox"))
+    return Runtime::kShell;
+  // Go installs handlers even for the signals that other programs leave alone.
+  constexpr uint64_t kOnlyGoCatches =
+      SignalSet().Add(SIGURG).Add(SIGTRAP).Add(SIGXCPU).Add(SIGIO).bits;
+  return (evidence.status.caught.bits & kOnlyGoCatches) == kOnlyGoCatches &&
+                 evidence.threads.size() > 2
+             ? Runtime::kGo
+             : Runtime::kOther;
 }
 
 }  // namespace foster

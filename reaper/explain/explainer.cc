@@ -2,67 +2,16 @@
 
 #include <unistd.h>
 
-#include <map>
-
-#include "absl/container/flat_hash_set.h"
-#include "reaper/explain/pipe_ends.h"
+#include "reaper/explain/deadlock.h"
+#include "reaper/explain/holders.h"
+#include "reaper/explain/waits.h"
 #include "reaper/os/clock.h"
-#include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
 
-constexpr size_t kMostPeers = 16;
-
-// For each pipe's link text, the findings that are blocked on it.
-using BlockedOnPipes = std::multimap<std::string, size_t>;
-
-void AddAsPeer(const Process& holder, const PipeEnd& end, Finding& blocked) {
-  const bool other_end =
-      blocked.causes.Has(Cause::kPipeRead) ? end.writes : end.reads;
-  std::vector<Peer>& peers = blocked.peers;
-  if (other_end && peers.size() < kMostPeers &&
-      (peers.empty() || peers.back().pid != holder.pid)) {
-    peers.push_back({holder.pid, holder.comm});
-  }
-}
-
-// The holder is most often in the tree, so the tree is searched first.
-std::vector<pid_t> SearchOrder(const Explanation& explanation,
-                               const Budget& budget) {
-  std::vector<pid_t> order;
-  order.reserve(explanation.findings.size());
-  for (const Finding& finding : explanation.findings) {
-    order.push_back(finding.process.pid);
-  }
-  const absl::flat_hash_set<pid_t> in_tree(order.begin(), order.end());
-  const std::vector<pid_t> all = ListFirstNumbers("/proc", SIZE_MAX, budget);
-  // The youngest are the likeliest of the rest.
-  std::copy_if(all.rbegin(), all.rend(), std::back_inserter(order),
-               [&in_tree](pid_t pid) { return !in_tree.contains(pid); });
-  return order;
-}
-
-void FindPeers(const BlockedOnPipes& blocked, Budget budget,
-               Explanation& explanation) {
-  if (blocked.empty()) return;
-  for (const pid_t pid : SearchOrder(explanation, budget)) {
-    if (!budget.Allows()) return;
-    const auto status = ReadStatus(pid);
-    const auto holder = ReadProcess(pid);
-    if (!status || !holder) continue;
-    const BorrowedIdentity owner(InspectorOf(*status));
-    for (const PipeEnd& end : PipeEndsOf(pid, "", budget)) {
-      const auto [first, last] = blocked.equal_range(end.link);
-      for (auto entry = first; entry != last; ++entry) {
-        AddAsPeer(*holder, end, explanation.findings[entry->second]);
-      }
-    }
-  }
-}
-
-void AddSignalCauses(const Process& process, const Evidence& evidence,
+void AddSignalCauses(const Process& process, const ProcessStatus& status,
                      int signal, const SignalHistory* history,
                      CauseSet& causes) {
   bool reached = true;
@@ -75,10 +24,131 @@ void AddSignalCauses(const Process& process, const Evidence& evidence,
     causes.AddIf(!reached && !after, Cause::kNotSignalled);
     reached = reached && !after;
   }
-  causes.AddIf(evidence.ignored.Has(signal), Cause::kIgnored);
-  causes.AddIf(evidence.blocked.Has(signal), Cause::kBlocked);
-  causes.AddIf(reached && evidence.caught.Has(signal), Cause::kCaught);
+  causes.AddIf(status.ignored.Has(signal), Cause::kIgnored);
+  causes.AddIf(status.blocked.Has(signal), Cause::kBlocked);
+  const bool pending = status.pending.Has(signal);
+  causes.AddIf(pending && !status.blocked.Has(signal), Cause::kPending);
+  causes.AddIf(reached && !pending && status.caught.Has(signal),
+               Cause::kCaught);
 }
+
+// One explanation in the making. Each stage gets a share of the time that is
+// left, so that none can starve the next.
+class Inquiry {
+ public:
+  explicit Inquiry(const Question& question) : question_(question) {
+    explanation_.signal = question.signal;
+    if (question.job != nullptr)
+      explanation_.kill_mode = question.job->kill_mode;
+  }
+
+  Explanation Run() && {
+    GatherProcesses();
+    SampleRestlessThreads();
+    NameCauses();
+    const bool saw_all_holders = FindHolders(
+        question_.depth, Share(0.9, Budget::kLeastWork), findings());
+    if (saw_all_holders && explanation_.complete) MarkDeadlocks();
+    return std::move(explanation_);
+  }
+
+ private:
+  static constexpr absl::Duration kLeastReading = absl::Milliseconds(10);
+
+  std::vector<Finding>& findings() { return explanation_.findings; }
+
+  Budget Share(double part, absl::Duration least_work) const {
+    const absl::Time now = Now();
+    return Budget(now + (question_.deadline - now) * part, least_work);
+  }
+
+  void GatherProcesses() {
+    Snapshot snapshot =
+        TakeSnapshot(question_.roots, Share(0.25, Budget::kLeastWork));
+    explanation_.complete = snapshot.complete;
+    const Budget budget = Share(0.5, kLeastReading);
+    const pid_t self = getpid();
+    for (Process& process : snapshot.processes) {
+      const bool about_to_be_reaped =
+          process.IsZombie() && process.ppid == self;
+      if (about_to_be_reaped || process.pid == self) continue;
+      if (!budget.Allows()) {
+        explanation_.complete = false;
+        return;
+      }
+      evidence_.push_back(GatherEvidence(process, question_.depth, budget));
+      findings().emplace_back().process = std::move(process);
+    }
+  }
+
+  // One sample can catch a blocked process just as a timer wakes it.
+  void SampleRestlessThreads() {
+    const Depth& depth = question_.depth;
+    const Budget budget = Share(0.25, absl::Milliseconds(2));
+    for (int round = 0;; ++round) {
+      bool restless = false;
+      for (Evidence& evidence : evidence_)
+        restless |= SampleAgain(evidence, budget);
+      if (!restless || round == depth.further_samples ||
+          Now() + 2 * depth.between_samples > question_.deadline) {
+        return;
+      }
+      const timespec pause = absl::ToTimespec(depth.between_samples);
+      nanosleep(&pause, nullptr);
+    }
+  }
+
+  void NameCauses() {
+    const Budget budget = Share(0.5, kLeastReading);
+    SocketTable sockets(budget);
+    for (size_t node = 0; node < evidence_.size(); ++node) {
+      const Evidence& evidence = evidence_[node];
+      Finding& finding = findings()[node];
+      Process& process = finding.process;
+      if (!evidence.threads.empty() && evidence.threads[0].state != '?') {
+        process.state = evidence.threads[0].state;
+      }
+      finding.causes =
+          FindCauses(process, evidence, question_.signal, question_.history);
+      finding.like_background_job = evidence.status.ignored.Has(SIGINT) &&
+                                    evidence.status.ignored.Has(SIGQUIT);
+      if (process.IsZombie() || !budget.Allows()) continue;
+      // One that has just ended is not hidden from us, only gone.
+      finding.unreadable =
+          (evidence.threads.empty() || evidence.threads[0].unreadable) &&
+          ReadProcess(process.pid);
+      Subject subject(finding, question_.depth, budget, sockets);
+      ReadWaits(evidence, subject);
+      for (const Wait& wait : finding.waits) finding.causes.Add(wait.cause);
+    }
+    explanation_.complete &= budget.Allows();
+  }
+
+  // The processes were read one after the other, so two that pass messages to
+  // and fro can look stuck. A cycle counts only if none of it runs meanwhile.
+  void MarkDeadlocks() {
+    const Budget budget = Share(1, absl::Milliseconds(2));
+    const std::vector<size_t> suspects = FindDeadlocked(explanation_);
+    std::vector<uint64_t> sleeps;
+    for (const size_t node : suspects) {
+      if (!budget.Allows()) return;
+      sleeps.push_back(CountSleeps(evidence_[node]).value_or(0));
+    }
+    for (size_t i = 0; i < suspects.size(); ++i) {
+      if (!budget.Allows()) return;
+      findings()[suspects[i]].only_peers_wake_it =
+          CountSleeps(evidence_[suspects[i]]) == sleeps[i];
+    }
+    if (suspects.empty()) return;
+    for (const size_t node : FindDeadlocked(explanation_)) {
+      findings()[node].causes.Add(Cause::kDeadlock);
+    }
+  }
+
+  const Question& question_;
+  Explanation explanation_;
+  std::vector<Evidence> evidence_;  // One for each finding.
+};
 
 }  // namespace
 
@@ -87,49 +157,22 @@ CauseSet FindCauses(const Process& process, const Evidence& evidence,
   CauseSet causes;
   causes.AddIf(process.IsZombie(), Cause::kZombie);
   if (process.IsZombie()) return causes;
-  if (signal != 0) AddSignalCauses(process, evidence, signal, history, causes);
+  if (signal != 0)
+    AddSignalCauses(process, evidence.status, signal, history, causes);
   causes.AddIf(process.state == 'T' || process.state == 't', Cause::kStopped);
-  causes.AddIf(evidence.uninterruptible, Cause::kUninterruptible);
-  causes.AddIf(evidence.running, Cause::kBusy);
-  causes.AddIf(evidence.in_wait_call, Cause::kWaitingForChild);
-  causes.AddIf(evidence.reading_pipe, Cause::kPipeRead);
-  causes.AddIf(evidence.writing_pipe, Cause::kPipeWrite);
+  for (const Thread& thread : evidence.threads) {
+    causes.AddIf(thread.state == 'D', Cause::kUninterruptible);
+    // On a loaded machine, a runtime's timer thread can queue for many samples.
+    causes.AddIf(
+        thread.state == 'R' && (thread.has_worked || thread.id == process.pid),
+        Cause::kBusy);
+  }
   causes.AddIf(!evidence.may_signal, Cause::kNoPermission);
   return causes;
 }
 
 Explanation Explain(const Question& question) {
-  const int signal = question.signal;
-  const SignalHistory* history = question.history;
-  const absl::Time deadline = question.deadline;
-  const Budget budget(deadline, absl::Milliseconds(20));
-  // The walk is the cheaper part; it must leave time for the evidence.
-  const absl::Time now = Now();
-  Snapshot snapshot =
-      TakeSnapshot(question.roots, Budget(now + (deadline - now) / 3));
-  Explanation explanation = {.signal = signal, .complete = snapshot.complete};
-  BlockedOnPipes blocked;
-  for (Process& process : snapshot.processes) {
-    const bool about_to_be_reaped =
-        process.IsZombie() && process.ppid == getpid();
-    if (about_to_be_reaped || process.pid == getpid()) continue;
-    if (!budget.Allows()) {
-      explanation.complete = false;
-      break;
-    }
-    const Evidence evidence = GatherEvidence(process, budget);
-    if (!evidence.pipe.empty()) {
-      blocked.emplace(evidence.pipe, explanation.findings.size());
-    }
-    const CauseSet causes = FindCauses(process, evidence, signal, history);
-    // One that has just ended is not hidden from us, only gone.
-    const bool unreadable =
-        evidence.unreadable && ReadProcess(process.pid).has_value();
-    explanation.findings.push_back(
-        {std::move(process), causes, {}, unreadable});
-  }
-  FindPeers(blocked, budget, explanation);
-  return explanation;
+  return Inquiry(question).Run();
 }
 
 }  // namespace foster

@@ -1,25 +1,66 @@
 #include "reaper/explain/explanation.h"
 
 namespace foster {
-namespace {
-
-// In the order of Cause.
-constexpr const char* kCauseNames[] = {
-    "after-signal", "stopped",   "uninterruptible", "no-permission",
-    "ignored",      "blocked",   "not-signalled",   "caught",
-    "busy",         "pipe-read", "pipe-write",      "waiting-for-child",
-    "zombie",
-};
-
-}  // namespace
 
 absl::string_view CauseName(Cause cause) {
-  return kCauseNames[static_cast<int>(cause)];
+  switch (cause) {
+    case Cause::kDeadlock:
+      return "deadlock";
+    case Cause::kAfterSignal:
+      return "after-signal";
+    case Cause::kFrozen:
+      return "frozen";
+    case Cause::kTraced:
+      return "traced";
+    case Cause::kStopped:
+      return "stopped";
+    case Cause::kVfork:
+      return "vfork";
+    case Cause::kUninterruptible:
+      return "uninterruptible";
+    case Cause::kNoPermission:
+      return "no-permission";
+    case Cause::kIgnored:
+      return "ignored";
+    case Cause::kBlocked:
+      return "blocked";
+    case Cause::kNotSignalled:
+      return "not-signalled";
+    case Cause::kPending:
+      return "pending";
+    case Cause::kCaught:
+      return "caught";
+    case Cause::kBusy:
+      return "busy";
+    case Cause::kLock:
+      return "lock";
+    case Cause::kFifoOpen:
+      return "fifo-open";
+    case Cause::kTerminal:
+      return "terminal";
+    case Cause::kPipeRead:
+      return "pipe-read";
+    case Cause::kPipeWrite:
+      return "pipe-write";
+    case Cause::kSocket:
+      return "socket";
+    case Cause::kWatching:
+      return "watching";
+    case Cause::kThreads:
+      return "threads";
+    case Cause::kWaitingForChild:
+      return "waiting-for-child";
+    case Cause::kSleeping:
+      return "sleeping";
+    case Cause::kZombie:
+      return "zombie";
+  }
+  return "";
 }
 
 std::vector<Cause> CauseSet::List() const {
   std::vector<Cause> causes;
-  for (size_t i = 0; i < std::size(kCauseNames); ++i) {
+  for (int i = 0; i <= static_cast<int>(Cause::kZombie); ++i) {
     if (Has(static_cast<Cause>(i))) causes.push_back(static_cast<Cause>(i));
   }
   return causes;

@@ -2,27 +2,41 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "config/settings.h"
 #include "reaper/proc/proc_text.h"
 
 namespace foster {
 
 // From the most telling to the least.
 enum class Cause {
+  kDeadlock,
   kAfterSignal,
+  kFrozen,
+  kTraced,
   kStopped,
+  kVfork,
   kUninterruptible,
   kNoPermission,
   kIgnored,
   kBlocked,
   kNotSignalled,
+  kPending,
   kCaught,
   kBusy,
+  kLock,
+  kFifoOpen,
+  kTerminal,
   kPipeRead,
   kPipeWrite,
+  kSocket,
+  kWatching,
+  kThreads,
   kWaitingForChild,
+  kSleeping,
   kZombie,
 };
 
@@ -30,12 +44,20 @@ absl::string_view CauseName(Cause cause);
 
 class CauseSet {
  public:
+  template <typename... Causes>
+  static constexpr CauseSet Of(Causes... causes) {
+    CauseSet set;
+    (set.Add(causes), ...);
+    return set;
+  }
+
+  constexpr void Add(Cause cause) { bits_ |= 1U << static_cast<int>(cause); }
   void AddIf(bool evidence, Cause cause) {
-    if (evidence) bits_ |= 1U << static_cast<int>(cause);
+    if (evidence) Add(cause);
   }
-  bool Has(Cause cause) const {
-    return ((bits_ >> static_cast<int>(cause)) & 1) != 0;
-  }
+  void Remove(Cause cause) { bits_ &= ~Of(cause).bits_; }
+  bool Has(Cause cause) const { return HasAny(Of(cause)); }
+  bool HasAny(CauseSet others) const { return (bits_ & others.bits_) != 0; }
   CauseSet& operator|=(CauseSet other) {
     bits_ |= other.bits_;
     return *this;
@@ -50,22 +72,57 @@ class CauseSet {
   uint32_t bits_ = 0;
 };
 
+// The causes which mean that the signal had no effect on a process.
+inline constexpr CauseSet kMissedTheSignal =
+    CauseSet::Of(Cause::kAfterSignal, Cause::kIgnored, Cause::kBlocked,
+                 Cause::kNotSignalled);
+
+inline constexpr size_t kMostPeers = 16;
+
 struct Peer {
-  pid_t pid;
+  pid_t pid = 0;
   std::string comm;
+  int fd = -1;  // Its descriptor for the pipe, socket or lock.
 };
+
+// What a process must have open to be the peer of a wait.
+enum class Holding : char { kNothing, kReadEnd, kWriteEnd, kSocket, kLock };
+
+// One thing that a process waits for. Its texts are safe to print.
+struct Wait {
+  Cause cause = Cause::kSleeping;
+  const char* verb = "";  // "waits to read from"
+  std::string object;     // "a pipe"
+  std::string of_peer;    // "has not read 5 bytes"
+  std::string link;       // The peers are those who hold this, ...
+  Holding holding = Holding::kNothing;  // ... in this way.
+  std::vector<Peer> peers;
+  bool decisive = true;  // It is up to the peers whether the process goes on.
+  bool guessed = false;  // It is one of several that fit what can be seen.
+};
+
+enum class Runtime { kOther, kShell, kPython, kNode, kGo, kJvm };
 
 struct Finding {
   Process process;
   CauseSet causes;
-  std::vector<Peer> peers;  // Who holds the other end of its pipe.
+  std::vector<Wait> waits;
+  size_t unlisted_waits = 0;
+  Runtime runtime = Runtime::kOther;
   bool unreadable = false;  // We may not see what it is blocked on.
+  // No timer or other thread can wake it: only the peers of its waits can.
+  bool only_peers_wake_it = false;
+  // It is in no wait call, but has nothing else to wait for than its children.
+  bool may_await_children = false;
+  // It ignores INT and QUIT, as what a shell starts with `&` does.
+  bool like_background_job = false;
 };
 
 struct Explanation {
   std::vector<Finding> findings;  // Parents before their children.
   int signal = 0;                 // The one that the causes speak of.
   bool complete = false;
+  std::optional<KillMode> kill_mode;  // Unset if the tree is no job of ours.
 
   CauseSet AllCauses() const;
 };

@@ -1,11 +1,30 @@
 #include "reaper/explain/explanation_json.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/json_writer.h"
-#include "reaper/explain/wait_graph.h"
+#include "reaper/explain/holdup.h"
 
 namespace foster {
 namespace {
+
+constexpr CauseSet kCausesWithPeers =
+    CauseSet::Of(Cause::kPipeRead, Cause::kPipeWrite, Cause::kSocket,
+                 Cause::kWatching, Cause::kLock, Cause::kTraced);
+
+std::string PeersJson(const Finding& finding) {
+  std::vector<std::string> pids;
+  for (const Wait& wait : finding.waits) {
+    if (!kCausesWithPeers.Has(wait.cause)) continue;
+    for (const Peer& peer : wait.peers) {
+      std::string pid = absl::StrCat(peer.pid);
+      if (pids.size() < kMostPeers && !absl::c_linear_search(pids, pid)) {
+        pids.push_back(std::move(pid));
+      }
+    }
+  }
+  return JsonArray(pids);
+}
 
 std::string FindingJson(const Finding& finding) {
   const Process& process = finding.process;
@@ -16,14 +35,8 @@ std::string FindingJson(const Finding& finding) {
       .String("comm", process.comm)
       .String("state", absl::string_view(&process.state, 1))
       .Strings("causes", finding.causes.Names());
-  if (finding.causes.Has(Cause::kPipeRead) ||
-      finding.causes.Has(Cause::kPipeWrite)) {
-    std::vector<std::string> pids;
-    pids.reserve(finding.peers.size());
-    for (const Peer& peer : finding.peers)
-      pids.push_back(absl::StrCat(peer.pid));
-    json.Raw("peers", JsonArray(pids));
-  }
+  if (finding.causes.HasAny(kCausesWithPeers))
+    json.Raw("peers", PeersJson(finding));
   if (finding.unreadable) json.Bool("unreadable", true);
   return json.Text();
 }
@@ -37,7 +50,8 @@ std::string ProcessesJson(const Explanation& explanation, size_t most) {
     entries.push_back(FindingJson(findings[node]));
   }
   if (findings.size() > most) {
-    const size_t holder = WaitGraph(explanation).FindHoldup().node.value_or(0);
+    const size_t holder =
+        FindHoldup(WaitGraph(explanation), explanation.signal).node.value_or(0);
     if (holder >= most) entries.back() = FindingJson(findings[holder]);
   }
   return JsonArray(entries);

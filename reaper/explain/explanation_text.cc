@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "reaper/explain/wait_graph.h"
+#include "reaper/explain/advice.h"
+#include "reaper/explain/headline.h"
 #include "reaper/explain/wording.h"
 
 namespace foster {
@@ -20,20 +20,20 @@ class TextBuilder {
       : explanation_(explanation),
         findings_(explanation.findings),
         graph_(explanation),
-        holdup_(graph_.FindHoldup()),
+        holdup_(FindHoldup(graph_, explanation.signal)),
         leads_to_holder_(findings_.size()) {
     for (auto node = holdup_.node ? holdup_.node : holdup_.waiter; node;
          node = graph_.parent(*node)) {
-      leads_to_holder_[*node] = true;
+      leads_to_holder_[*node] = 1;
     }
   }
 
   std::string Build() && {
-    AddHeadline();
+    text_ = Headline(explanation_, graph_, holdup_);
     const bool headline_says_all =
         findings_.size() == 1 && holdup_.node && !findings_[0].unreadable &&
-        findings_[0].causes.List().size() == HolderCauses().size() &&
-        HolderCauses().size() <= 1;
+        findings_[0].causes.List().size() == CausesOf(0).size() &&
+        CausesOf(0).size() <= 1;
     if (!headline_says_all) AddTree();
     if (!explanation_.complete)
       text_ += "  ... and more, not examined in time\n";
@@ -47,44 +47,8 @@ class TextBuilder {
     size_t count;
   };
 
-  std::string Label(size_t node) const {
-    return ProcessLabel(
-        {findings_[node].process.pid, findings_[node].process.comm});
-  }
-
-  std::string Sentence(size_t node, Cause cause) const {
-    std::vector<Peer> others = graph_.WaitsFor(node);
-    const auto children = others.begin() + std::ssize(findings_[node].peers);
-    if (cause == Cause::kWaitingForChild) {
-      others.erase(others.begin(), children);
-    } else {
-      others.erase(children, others.end());
-    }
-    return CauseSentence(cause, explanation_.signal, others);
-  }
-
-  std::vector<Cause> HolderCauses() const {
-    if (!holdup_.node) return {};
-    std::vector<Cause> causes = findings_[*holdup_.node].causes.List();
-    if (explanation_.signal == 0) std::erase(causes, Cause::kNoPermission);
-    return causes;
-  }
-
-  void AddHeadline() {
-    const std::vector<Cause> causes = HolderCauses();
-    const std::string why =
-        causes.empty() ? "" : Sentence(*holdup_.node, causes[0]);
-    text_ = ProcessLabel(holdup_.holder);
-    if (holdup_.waiter) {
-      absl::StrAppend(&text_, holdup_.node ? "" : ", outside this tree,",
-                      " holds up ", Label(*holdup_.waiter),
-                      why.empty() ? "" : ": it ", why, ".\n");
-    } else {
-      absl::StrAppend(
-          &text_, " ",
-          why.empty() ? "shows none of the known causes of a hang" : why,
-          ".\n");
-    }
+  std::vector<Cause> CausesOf(size_t node) const {
+    return TellingCauses(findings_[node], explanation_.signal);
   }
 
   void AddTree() {
@@ -101,9 +65,9 @@ class TextBuilder {
 
   // The way to the holder comes first. Past a handful, lookalikes share a line.
   std::vector<Lookalikes> Group(std::vector<size_t> nodes) const {
-    const auto first =
-        std::find_if(nodes.begin(), nodes.end(),
-                     [this](size_t node) { return leads_to_holder_[node]; });
+    const auto first = std::find_if(
+        nodes.begin(), nodes.end(),
+        [this](size_t node) { return leads_to_holder_[node] != 0; });
     if (first != nodes.end()) std::rotate(nodes.begin(), first, first + 1);
     std::vector<Lookalikes> groups;
     for (const size_t node : nodes) {
@@ -134,7 +98,7 @@ class TextBuilder {
                                           : last    ? "   "
                                                     : "|  ");
       absl::StrAppend(
-          &text_, indent, branch, Label(node),
+          &text_, indent, branch, ProcessLabel(graph_.AsPeer(node)),
           count > 1 ? absl::StrCat(" and ", count - 1, " like it") : "", "\n");
       AddCauses(node, inner + (graph_.children(node).empty() ? "  " : "| "));
       AddSiblings(graph_.children(node), inner, false);
@@ -143,8 +107,10 @@ class TextBuilder {
 
   void AddCauses(size_t node, const std::string& indent) {
     const Finding& finding = findings_[node];
-    for (const Cause cause : finding.causes.List()) {
-      absl::StrAppend(&text_, indent, Sentence(node, cause), " (",
+    // Here no-permission is shown even if there is no signal.
+    for (const Cause cause : TellingCauses(finding, SIGKILL)) {
+      absl::StrAppend(&text_, indent,
+                      CauseSentence(explanation_, graph_, node, cause), " (",
                       CauseName(cause), ")\n");
     }
     if (finding.unreadable) {
@@ -153,29 +119,45 @@ class TextBuilder {
     }
   }
 
+  // The wait that the holder keeps going matters more than its own idling.
   void AddAdvice() {
-    std::vector<Cause> causes = HolderCauses();
-    // Failing a cause of the holder's own, the rest of the tree may have one.
-    if (causes.empty()) causes = explanation_.AllCauses().List();
-    causes.resize(std::min(causes.size(), kMostAdvice));
-    for (const Cause cause : causes) {
-      std::string line = absl::StrCat("Try (", CauseName(cause), "):");
-      for (const absl::string_view word :
-           absl::StrSplit(CauseAdvice(cause), ' ')) {
-        if (line.size() + word.size() >= kWidth) {
-          absl::StrAppend(&text_, std::exchange(line, " "), "\n");
-        }
-        absl::StrAppend(&line, " ", word);
-      }
-      absl::StrAppend(&text_, line, "\n");
+    if (holdup_.node && findings_[*holdup_.node].causes.Has(Cause::kDeadlock)) {
+      return Advise(Cause::kDeadlock, Advice(explanation_, graph_,
+                                             *holdup_.node, Cause::kDeadlock));
     }
+    const Wait* wait = holdup_.last_wait;
+    const bool holds = wait != nullptr && wait->holding != Holding::kNothing;
+    if (holds) Advise(wait->cause, AdviceOnHeld(*wait));
+    if (!holdup_.node) return;
+    size_t given = 0;
+    for (const Cause cause : CausesOf(*holdup_.node)) {
+      // What a process idles in is no reason why it missed a signal.
+      const bool idles = cause >= Cause::kWatching;
+      const bool has_better =
+          holds || findings_[*holdup_.node].causes.HasAny(kMissedTheSignal);
+      if (given++ < kMostAdvice && !(idles && has_better)) {
+        Advise(cause, Advice(explanation_, graph_, *holdup_.node, cause));
+      }
+    }
+  }
+
+  void Advise(Cause cause, absl::string_view advice) {
+    if (advice.empty()) return;
+    std::string line = absl::StrCat("Try (", CauseName(cause), "):");
+    for (const absl::string_view word : SplitFields(advice)) {
+      if (line.size() + word.size() >= kWidth) {
+        absl::StrAppend(&text_, std::exchange(line, " "), "\n");
+      }
+      absl::StrAppend(&line, " ", word);
+    }
+    absl::StrAppend(&text_, line, "\n");
   }
 
   const Explanation& explanation_;
   const std::vector<Finding>& findings_;
   const WaitGraph graph_;
-  const WaitGraph::Holdup holdup_;
-  std::vector<bool> leads_to_holder_;
+  const Holdup holdup_;
+  std::vector<char> leads_to_holder_;
   size_t shown_ = 0;
   size_t covered_ = 0;
   std::string text_;

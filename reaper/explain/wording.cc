@@ -1,51 +1,89 @@
 #include "reaper/explain/wording.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "config/text/printable.h"
 
 namespace foster {
 namespace {
 
-struct Wording {
-  const char* sentence;  // SIG stands for the signal.
-  const char* advice;
+constexpr size_t kMostWaitsNamed = 3;
+
+// For a cause that has no wait. The signal's name goes between the two parts.
+struct PlainSentence {
+  Cause cause;
+  const char* start;
+  const char* after_signal = nullptr;
 };
 
-// In the order of Cause.
-constexpr Wording kWordings[] = {
-    {"started after SIG was sent, so it never saw it",
-     "A longer timeout will not help. Send the signal only once the program "
-     "is fully up, or send it again."},
-    {"is stopped, by a signal or a debugger",
-     "Send it CONT, or detach the debugger."},
-    {"sleeps in the kernel (state D), where even KILL may have to wait",
-     "Look for a dead disk, NFS or FUSE mount, or a frozen cgroup."},
-    {"may not be signalled by foster",
-     "Give foster CAP_KILL, or run both as the same user."},
-    {"ignores SIG",
-     "Stop it with a signal that it heeds (--kill-signal). A process inherits "
-     "what its parent ignores, and shells start `cmd &` ignoring INT."},
-    {"blocks SIG",
-     "It must unblock the signal, or read it. A process inherits its parent's "
-     "mask."},
-    {"was not sent SIG",
-     "Its parent must pass the signal on: use exec in a wrapper script, or "
-     "--kill-mode group."},
-    {"has a handler for SIG and lives on",
-     "The handler is slow, or does not exit. A shell runs a trap only after "
-     "its foreground command ends."},
-    {"is running",
-     "It may need more time, or be in a loop; look with perf top or gdb."},
-    {"waits to read from a pipe",
-     "A reader sees the end only when every writer has closed. Redirect the "
-     "output of background processes."},
-    {"waits to write to a full pipe",
-     "The other end must read, or close the pipe."},
-    {"waits for", "It goes on when its children end; look at them."},
-    {"is dead, and its parent has not reaped it",
-     "The parent must wait for it. foster reaps it when the parent ends."},
+constexpr PlainSentence kPlainSentences[] = {
+    {Cause::kDeadlock, "is on a cycle of waits"},
+    {Cause::kAfterSignal, "started after ", " was sent, so it never saw it"},
+    {Cause::kStopped, "is stopped by a signal"},
+    {Cause::kUninterruptible,
+     "sleeps in the kernel (state D), where even KILL may have to wait"},
+    {Cause::kNoPermission, "may not be signalled by foster"},
+    {Cause::kIgnored, "ignores ", ""},
+    {Cause::kBlocked, "blocks ", ""},
+    {Cause::kNotSignalled, "was not sent ", ""},
+    {Cause::kPending, "was sent ", ", which is not yet delivered"},
+    {Cause::kCaught, "has a handler for ", " and lives on"},
+    {Cause::kBusy, "is running"},
+    {Cause::kZombie, "is dead, and its parent has not reaped it"},
 };
+
+// "a pipe held open by sleep[5]".
+std::string Awaited(const WaitGraph& graph, size_t node, const Wait& wait) {
+  const std::vector<Peer> peers = graph.PeersOf(node, wait);
+  const bool only_itself =
+      peers.size() == 1 && peers[0].pid == graph[node].process.pid;
+  const std::string names = only_itself ? "itself" : ProcessLabels(peers);
+  if (wait.cause == Cause::kWaitingForChild || wait.cause == Cause::kVfork) {
+    return peers.empty() ? "a child"
+                         : (peers.size() > 1 ? "any of " : "") + names;
+  }
+  if (wait.cause == Cause::kTraced) return peers.empty() ? "its tracer" : names;
+  if (wait.holding == Holding::kNothing) return wait.object;
+  const bool is_lock = wait.holding == Holding::kLock;
+  const char* joint = is_lock ? ", held by "
+                      : wait.holding == Holding::kSocket
+                          ? ", whose other end is "
+                          : " held open by ";
+  if (peers.empty() && wait.of_peer.empty()) {
+    return wait.object + (is_lock ? ", whose holder could not be found"
+                                  : " whose other end could not be found");
+  }
+  return absl::StrCat(wait.object, joint, peers.empty() ? "a process" : names,
+                      wait.of_peer.empty() ? "" : ", which ", wait.of_peer);
+}
+
+// All the waits with this cause, in one sentence. "" if there is none.
+std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
+  std::string text;
+  size_t named = 0;
+  size_t more = cause == Cause::kWatching ? graph[node].unlisted_waits : 0;
+  const Wait* last = nullptr;
+  for (const Wait& wait : graph[node].waits) {
+    if (wait.cause != cause) continue;
+    const std::string awaited = Awaited(graph, node, wait);
+    if (named == kMostWaitsNamed || (named > 0 && text.ends_with(awaited))) {
+      ++more;
+      continue;
+    }
+    if (named++ > 0) {
+      text += wait.guessed && cause != Cause::kWatching ? "; or " : "; and ";
+    } else {
+      if (cause == Cause::kWatching) text = "is in an event loop that ";
+      if (wait.guessed) text += "probably ";
+    }
+    if (last == nullptr || last->verb != wait.verb) {
+      absl::StrAppend(&text, wait.verb, awaited.empty() ? "" : " ");
+    }
+    text += awaited;
+    last = &wait;
+  }
+  if (more > 0) absl::StrAppend(&text, "; and ", more, " more");
+  return text;
+}
 
 }  // namespace
 
@@ -65,24 +103,18 @@ std::string ProcessLabels(const std::vector<Peer>& processes) {
   return text;
 }
 
-std::string CauseSentence(Cause cause, int signal,
-                          const std::vector<Peer>& others) {
-  std::string text =
-      absl::StrReplaceAll(kWordings[static_cast<int>(cause)].sentence,
-                          {{"SIG", SignalName(signal)}});
-  if (cause == Cause::kWaitingForChild) {
-    absl::StrAppend(&text, " ",
-                    others.empty() ? "a child" : ProcessLabels(others));
-  } else if (cause == Cause::kPipeRead || cause == Cause::kPipeWrite) {
-    absl::StrAppend(&text, others.empty()
-                               ? " whose other end could not be found"
-                               : " held open by " + ProcessLabels(others));
+std::string CauseSentence(const Explanation& explanation,
+                          const WaitGraph& graph, size_t node, Cause cause) {
+  for (const PlainSentence& plain : kPlainSentences) {
+    if (plain.cause != cause) continue;
+    if (plain.after_signal == nullptr) return plain.start;
+    const bool left_the_group = cause == Cause::kNotSignalled &&
+                                explanation.kill_mode == KillMode::kGroup;
+    return absl::StrCat(
+        plain.start, SignalName(explanation.signal), plain.after_signal,
+        left_the_group ? ", as it is in another process group" : "");
   }
-  return text;
-}
-
-absl::string_view CauseAdvice(Cause cause) {
-  return kWordings[static_cast<int>(cause)].advice;
+  return WaitsSentence(graph, node, cause);
 }
 
 }  // namespace foster

@@ -1,10 +1,10 @@
-// The sentence for each cause, and what to try.
+// The sentence for each cause. Pure.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "reaper/explain/explanation.h"
+#include "reaper/explain/wait_graph.h"
 
 namespace foster {
 
@@ -14,10 +14,8 @@ std::string ProcessLabel(const Peer& process);
 // "sleep[41], cat[42] and 7 more".
 std::string ProcessLabels(const std::vector<Peer>& processes);
 
-// A predicate whose subject is the process. `others` are those it waits for.
-std::string CauseSentence(Cause cause, int signal,
-                          const std::vector<Peer>& others);
-
-absl::string_view CauseAdvice(Cause cause);
+// A predicate whose subject is the process of `node`: "ignores TERM".
+std::string CauseSentence(const Explanation& explanation,
+                          const WaitGraph& graph, size_t node, Cause cause);
 
 }  // namespace foster

@@ -1,6 +1,6 @@
 #include "reaper/proc/proc_text.h"
 
-#include <charconv>
+#include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -9,26 +9,16 @@
 namespace foster {
 namespace {
 
-std::vector<absl::string_view> Fields(absl::string_view text) {
-  return absl::StrSplit(text, absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
-}
-
-template <typename Number>
-bool Read(absl::string_view text, Number& number, int base = 10) {
-  const auto result = std::from_chars(text.begin(), text.end(), number, base);
-  return result.ec == std::errc() && result.ptr == text.end();
-}
-
 bool ReadMask(absl::string_view text, absl::string_view name, SignalSet& set) {
-  return Read(FindField(text, name).value_or(""), set.bits, 16);
+  return ReadNumber(FindField(text, name).value_or(""), set.bits, 16);
 }
 
 // The line holds the real, effective, saved and filesystem ids.
 bool ReadEffectiveId(absl::string_view text, absl::string_view name,
                      unsigned& id) {
   const std::vector<absl::string_view> ids =
-      Fields(FindField(text, name).value_or(""));
-  return ids.size() > 1 && Read(ids[1], id);
+      SplitFields(FindField(text, name).value_or(""));
+  return ids.size() > 1 && ReadNumber(ids[1], id);
 }
 
 }  // namespace
@@ -40,7 +30,8 @@ std::optional<Process> ParseStat(absl::string_view text) {
   if (open == absl::string_view::npos || close == absl::string_view::npos ||
       close < open)
     return std::nullopt;
-  const std::vector<absl::string_view> fields = Fields(text.substr(close + 1));
+  const std::vector<absl::string_view> fields =
+      SplitFields(text.substr(close + 1));
   // Numbered as in proc(5), where the state is the third.
   const auto field = [&fields](size_t number) {
     return number - 3 < fields.size() ? fields[number - 3]
@@ -49,15 +40,18 @@ std::optional<Process> ParseStat(absl::string_view text) {
   constexpr unsigned kForkedWithoutExec = 0x40;
   Process process;
   unsigned flags = 0;
-  if (!Read(text.substr(0, open), process.pid) ||
-      !Read(field(4), process.ppid) || !Read(field(5), process.pgid) ||
-      !Read(field(9), flags) || !Read(field(20), process.threads) ||
-      !Read(field(22), process.start_ticks) ||
-      !Read(field(28), process.stack_start)) {
+  if (!ReadNumber(text.substr(0, open), process.pid) ||
+      !ReadNumber(field(4), process.ppid) ||
+      !ReadNumber(field(5), process.pgid) || !ReadNumber(field(9), flags) ||
+      !ReadNumber(field(20), process.threads) ||
+      !ReadNumber(field(22), process.start_ticks) ||
+      !ReadNumber(field(28), process.stack_start)) {
     return std::nullopt;
   }
   process.comm = std::string(text.substr(open + 2, close - open - 2));
   process.state = field(3)[0];
+  ReadNumber(field(8), process.foreground_group);
+  ReadNumber(field(14), process.user_ticks);
   process.forked_without_exec = (flags & kForkedWithoutExec) != 0;
   return process;
 }
@@ -72,28 +66,74 @@ std::optional<ProcessStatus> ParseStatus(absl::string_view text) {
   ReadMask(text, "SigBlk:", status.blocked);
   ReadMask(text, "SigIgn:", status.ignored);
   ReadMask(text, "SigCgt:", status.caught);
+  ReadMask(text, "ShdPnd:", status.pending);
+  ReadNumber(FindField(text, "TracerPid:").value_or(""), status.tracer);
+  ReadNumber(FindField(text, "voluntary_ctxt_switches:").value_or(""),
+             status.sleeps);
   if (const std::optional<absl::string_view> pids = FindField(text, "NSpid:")) {
-    status.namespace_depth = static_cast<int>(Fields(*pids).size());
+    status.namespace_depth = static_cast<int>(SplitFields(*pids).size());
   }
   return status;
 }
 
 std::optional<SystemCall> ParseSystemCall(absl::string_view text) {
-  const std::vector<absl::string_view> fields = Fields(text);
+  const std::vector<absl::string_view> fields = SplitFields(text);
   SystemCall call;
-  if (fields.size() < 2 || !Read(fields[0], call.number) || call.number < 0 ||
-      !Read(absl::StripPrefix(fields[1], "0x"), call.first_argument, 16)) {
+  // After the number come six arguments, the stack pointer and the address.
+  uint64_t values[8] = {};
+  if (fields.size() <= std::size(values) ||
+      !ReadNumber(fields[0], call.number) || call.number < 0) {
     return std::nullopt;
   }
+  for (size_t i = 0; i < std::size(values); ++i) {
+    if (!ReadNumber(absl::StripPrefix(fields[i + 1], "0x"), values[i], 16)) {
+      return std::nullopt;
+    }
+  }
+  std::copy_n(values, call.arguments.size(), call.arguments.begin());
+  call.is_32_bit = (values[6] | values[7]) <= UINT32_MAX;
   return call;
 }
 
 std::vector<pid_t> ParsePids(absl::string_view text) {
   std::vector<pid_t> pids;
-  for (const absl::string_view field : Fields(text)) {
-    if (pid_t pid = 0; Read(field, pid) && pid > 0) pids.push_back(pid);
+  for (const absl::string_view field : SplitFields(text)) {
+    if (pid_t pid = 0; ReadNumber(field, pid) && pid > 0) pids.push_back(pid);
   }
   return pids;
+}
+
+std::vector<int> ParseEpollTargets(absl::string_view text) {
+  std::vector<int> targets;
+  for (const absl::string_view line : SplitAt(text, '\n')) {
+    const std::vector<absl::string_view> fields = SplitFields(line);
+    if (int fd = 0; fields.size() > 1 && fields[0] == "tfd:" &&
+                    ReadNumber(fields[1], fd) && fd >= 0) {
+      targets.push_back(fd);
+    }
+  }
+  return targets;
+}
+
+FreezerGroups ParseCgroups(absl::string_view text) {
+  FreezerGroups groups;
+  for (absl::string_view line : SplitAt(text, '\n')) {
+    line.remove_prefix(line.find(':') + 1);  // The hierarchy's number.
+    if (absl::ConsumePrefix(&line, "freezer:")) {
+      groups.version_1 = std::string(line);
+    } else if (absl::ConsumePrefix(&line, ":")) {
+      groups.version_2 = std::string(line);
+    }
+  }
+  return groups;
+}
+
+std::vector<absl::string_view> SplitFields(absl::string_view text) {
+  return absl::StrSplit(text, absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
+}
+
+std::vector<absl::string_view> SplitAt(absl::string_view text, char separator) {
+  return absl::StrSplit(text, separator);
 }
 
 std::optional<absl::string_view> FindField(absl::string_view text,

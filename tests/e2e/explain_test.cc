@@ -44,14 +44,14 @@ class Explaining : public FosterTest {
 TEST_F(Explaining, Ignored) {
   Hang("trap '' INT; sleep 300; :").Signal(SIGINT);
   foster_->AwaitEvent("step");
-  EXPECT_THAT(Causes("sleep"), ElementsAre("ignored"));
+  EXPECT_THAT(Causes("sleep"), ElementsAre("ignored", "sleeping"));
   EXPECT_THAT(Causes("bash"), ElementsAre("ignored", "waiting-for-child"));
   EXPECT_THAT(Settled()["text"].asString(),
               testing::ContainsRegex(
                   "sleep.[0-9]+. holds up bash.[0-9]+.: it ignores INT"));
 
   Hang("trap '' INT; sleep 300; :");
-  EXPECT_THAT(Causes("sleep"), IsEmpty());
+  EXPECT_THAT(Causes("sleep"), ElementsAre("sleeping"));
 }
 
 TEST_F(Explaining, CaughtWaitingForChildAndNotSignalled) {
@@ -59,7 +59,7 @@ TEST_F(Explaining, CaughtWaitingForChildAndNotSignalled) {
       .Signal(SIGTERM);
   foster_->AwaitEvent("step");
   EXPECT_THAT(Causes("bash"), ElementsAre("caught", "waiting-for-child"));
-  EXPECT_THAT(Causes("sleep"), ElementsAre("not-signalled"));
+  EXPECT_THAT(Causes("sleep"), ElementsAre("not-signalled", "sleeping"));
 
   // A handler for another signal, a child that it does not wait for, and a
   // signal that went to all.
@@ -68,7 +68,7 @@ TEST_F(Explaining, CaughtWaitingForChildAndNotSignalled) {
   foster_->Signal(SIGTERM);
   foster_->AwaitEvent("step");
   EXPECT_THAT(Causes("victim"), ElementsAre("ignored"));
-  EXPECT_THAT(Causes("sleep"), ElementsAre("ignored"));
+  EXPECT_THAT(Causes("sleep"), ElementsAre("ignored", "sleeping"));
 }
 
 TEST_F(Explaining, StartedAfterTheSignal) {
@@ -79,7 +79,7 @@ TEST_F(Explaining, StartedAfterTheSignal) {
     const auto sleeps = foster_->Named("sleep");
     return sleeps.size() == 1 && sleeps[0].pid != first;
   }));
-  EXPECT_THAT(Causes("sleep"), ElementsAre("after-signal"));
+  EXPECT_THAT(Causes("sleep"), ElementsAre("after-signal", "sleeping"));
   EXPECT_THAT(Causes("bash"), Not(Contains("after-signal")));
 }
 
@@ -91,7 +91,7 @@ TEST_F(Explaining, ExecAfterTheSignalCountsButARenameDoesNot) {
   foster.Signal(SIGTERM);
   ASSERT_TRUE(foster.AwaitState("tail", 'S') &&
               foster.AwaitState("renamed", 'S'));
-  EXPECT_THAT(Causes("tail"), ElementsAre("after-signal"));
+  EXPECT_THAT(Causes("tail"), Contains("after-signal"));
   EXPECT_THAT(Causes("renamed"), ElementsAre("caught"));
 }
 
@@ -106,7 +106,7 @@ TEST_F(Explaining, PipeReadNamesTheWriter) {
   // A read, but not of a pipe.
   Hang("sleep 300 & exec victim read", "--pty");
   ASSERT_TRUE(foster_->AwaitState("victim", 'S'));
-  EXPECT_THAT(Causes("victim"), IsEmpty());
+  EXPECT_THAT(Causes("victim"), ElementsAre("terminal"));
 }
 
 TEST_F(Explaining, PipeWriteNamesTheReader) {
@@ -131,7 +131,7 @@ TEST_F(Explaining, Zombie) {
                   .AwaitState("sleep", 'Z'));
   const Json::Value processes = Settled()["processes"];
   ASSERT_EQ(processes.size(), 2);
-  EXPECT_THAT(Strings(processes[0]["causes"]), IsEmpty());
+  EXPECT_THAT(Strings(processes[0]["causes"]), ElementsAre("sleeping"));
   EXPECT_THAT(Strings(processes[1]["causes"]), ElementsAre("zombie"));
 }
 
@@ -156,7 +156,8 @@ TEST_F(Explaining, StatesOfTheKernelAndOfThreads) {
   }));
   EXPECT_THAT(causes("halted"), ElementsAre("stopped", "ignored"));
   EXPECT_THAT(causes("blocker"), ElementsAre("ignored", "blocked"));
-  EXPECT_THAT(causes("stuck"), ElementsAre("uninterruptible", "ignored"));
+  EXPECT_THAT(causes("stuck"),
+              ElementsAre("vfork", "uninterruptible", "ignored"));
   EXPECT_THAT(causes("spinner"), ElementsAre("ignored", "busy"));
   EXPECT_THAT(causes("idle"), ElementsAre("ignored"));
 }

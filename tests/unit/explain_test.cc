@@ -1,9 +1,12 @@
 // /proc's text, the history of a signal, and the wording of an explanation.
 #include <gmock/gmock.h>
+#include <sys/syscall.h>
 
+#include "reaper/explain/deadlock.h"
 #include "reaper/explain/explainer.h"
 #include "reaper/explain/explanation_json.h"
 #include "reaper/explain/explanation_text.h"
+#include "reaper/proc/socket_text.h"
 #include "tests/support/host.h"
 #include "tests/support/json.h"
 
@@ -20,6 +23,9 @@ Finding Found(pid_t pid, pid_t parent, std::string comm,
       .process = {
           .pid = pid, .ppid = parent, .comm = std::move(comm), .state = 'S'}};
   for (const Cause cause : causes) finding.causes.AddIf(true, cause);
+  if (finding.causes.Has(Cause::kWaitingForChild)) {
+    finding.waits.push_back({Cause::kWaitingForChild, "waits for"});
+  }
   return finding;
 }
 
@@ -36,6 +42,64 @@ TEST(ProcText, NameCannotForgeFields) {
   EXPECT_FALSE(ParseStat("7 (cut) S 3"));
   EXPECT_FALSE(ParseSystemCall("running"));
   EXPECT_FALSE(ParseSystemCall("-1 0x1 0x2"));
+}
+
+TEST(SocketText, BothEndsOfADualStackConnectionReadAlike) {
+  const auto socket =
+      ParseInetSocket(SlurpSource("tests/fuzz/corpus/inet-socket/mapped"));
+  ASSERT_TRUE(socket);
+  EXPECT_EQ(socket->local, "127.0.0.1:7001");
+  EXPECT_EQ(socket->state, Socket::State::kConnected);
+  EXPECT_EQ(socket->inode, 0) << "it is not yet accepted";
+}
+
+TEST(SocketText, ListenerNamesTheClientInItsQueue) {
+  std::vector<Socket> sockets;
+  ParseUnixSockets(SlurpSource("tests/fuzz/corpus/unix-sockets/queued-client"),
+                   sockets);
+  const auto listener = std::ranges::find(sockets, "@api", &Socket::local);
+  ASSERT_NE(listener, sockets.end());
+  EXPECT_TRUE(listener->full);
+  EXPECT_EQ(std::ranges::count(sockets, listener->inode, &Socket::peer), 1);
+}
+
+TEST(Activities, NumberFromAnotherTableNeverOverrulesTheChannel) {
+  const SystemCall wait = {.number = SYS_wait4};
+  EXPECT_EQ(Classify("0", wait).activity, Activity::kChild);
+  EXPECT_EQ(Classify("futex_wait_queue_me", wait).activity, Activity::kFutex);
+  EXPECT_EQ(Classify("0", SystemCall{.number = SYS_wait4, .is_32_bit = true})
+                .activity,
+            Activity::kUnknown);
+}
+
+TEST(Activities, SelectOnNothingIsASleep) {
+  EXPECT_EQ(Classify("do_select", SystemCall{SYS_pselect6, {0}}).activity,
+            Activity::kSleep);
+  EXPECT_EQ(Classify("do_select", SystemCall{SYS_pselect6, {4}}).activity,
+            Activity::kSelect);
+}
+
+// The process with pid N + 1 reads a pipe that `writers[N]` hold.
+Explanation ReadersOf(const std::vector<std::vector<pid_t>>& writers) {
+  Explanation explanation;
+  for (const std::vector<pid_t>& pids : writers) {
+    Finding finding =
+        Found(static_cast<pid_t>(explanation.findings.size()) + 1, 0, "p", {});
+    finding.only_peers_wake_it = true;
+    Wait& wait = finding.waits.emplace_back();
+    wait.cause = Cause::kPipeRead;
+    for (const pid_t pid : pids) wait.peers.push_back({pid});
+    explanation.findings.push_back(finding);
+  }
+  return explanation;
+}
+
+TEST(Deadlocks, AreCyclesWithNoWayOut) {
+  EXPECT_THAT(FindDeadlocked(ReadersOf({{2}, {3}, {2}})), ElementsAre(1, 2))
+      << "the first only waits for the cycle";
+  EXPECT_THAT(FindDeadlocked(ReadersOf({{2}, {1, 3}, {}})), ElementsAre());
+  EXPECT_THAT(FindDeadlocked(ReadersOf({{2}, {1, 99}})), ElementsAre());
+  EXPECT_THAT(FindDeadlocked(ReadersOf({{1}})), ElementsAre());
 }
 
 TEST(History, KnowsWhoGotTheSignalEvenWithinOneTick) {

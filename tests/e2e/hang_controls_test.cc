@@ -1,0 +1,270 @@
+// Programs that come close to a cause of a hang, where it must not be reported;
+// and the causes and texts that need more than one fixture file.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "reaper/os/files.h"
+#include "tests/support/foster_test.h"
+
+namespace foster {
+namespace {
+
+class NearMisses : public FosterTest {
+ protected:
+  // Runs Python until it calls `up()`. `child(f)` runs `f` in a named child.
+  Sandbox& Python(const std::string& script, const std::string& flags = "") {
+    home_.Write("script.py", R"(
+import ctypes, fcntl, os, select, signal, socket, threading, time
+libc = ctypes.CDLL(None)
+def up(): os.write(1, b"up\n")
+def name(text): libc.prctl(15, text)
+def child(run, called=b"child"):
+    pid = os.fork()
+    if pid == 0: name(called); run(); signal.pause()
+    return pid
+)" + script);
+    options_.private_network = true;
+    Sandbox& foster = Serve(flags + " -- python3 script.py");
+    EXPECT_TRUE(foster.AwaitOut("up"));
+    return foster;
+  }
+
+  // The explanation, once `comm` has just these causes.
+  Json::Value AwaitCauses(const std::string& comm, const Words& causes) {
+    Json::Value reply;
+    EXPECT_TRUE(Eventually([&] {
+      reply = Do("explain main");
+      return absl::c_any_of(reply["processes"],
+                            [&](const Json::Value& process) {
+                              return process["comm"] == comm &&
+                                     Strings(process["causes"]) == causes;
+                            });
+    })) << reply["text"].asString();
+    return reply;
+  }
+
+  void ExpectNever(const std::string& cause) {
+    for (int sample = 0; sample < 100; ++sample) {
+      const Json::Value reply = Do("explain main");
+      ASSERT_THAT(reply["processes"].toStyledString(), Not(HasSubstr(cause)))
+          << reply["text"].asString();
+    }
+  }
+
+  // A process with a handler for TERM is frozen, and gets TERM.
+  void ExpectFrozenUntilThawed(const std::string& mount,
+                               const std::string& file,
+                               const std::string& freeze,
+                               const std::string& thaw) {
+    const std::string name = absl::StrCat("foster-test-", getpid());
+    const std::string group = absl::StrCat(mount, "/", name);
+    SKIP_UNLESS(mkdir(group.c_str(), 0755) == 0, "it needs to make a cgroup");
+    Sandbox& foster = Serve("-- victim count TERM say up pause");
+    EXPECT_TRUE(foster.AwaitOut("up"));
+    for (const SeenProcess& victim : foster.Named("victim")) {
+      EXPECT_TRUE(
+          WriteFile(group + "/cgroup.procs", absl::StrCat(victim.pid)).ok());
+    }
+    EXPECT_TRUE(WriteFile(group + file, freeze).ok());
+    const bool shows_as_d = file == "/freezer.state";
+    Words causes = {"frozen"};
+    if (shows_as_d) causes.emplace_back("uninterruptible");
+    AwaitCauses("victim", causes);
+    foster.Signal(SIGTERM);
+    causes.emplace_back("pending");
+    const std::string text = AwaitCauses("victim", causes)["text"].asString();
+    EXPECT_THAT(text, HasSubstr("is frozen with the cgroup '/" + name));
+    EXPECT_THAT(text, Not(testing::ContainsRegex("handler is slow|dead disk")));
+
+    EXPECT_TRUE(WriteFile(group + file, thaw).ok());
+    AwaitCauses("victim", {"caught"});
+    foster.Signal(SIGKILL);
+    foster.Wait();
+    EXPECT_TRUE(Eventually([&] { return rmdir(group.c_str()) == 0; }));
+  }
+};
+
+TEST_F(NearMisses, ToHoldASocketALockOrAFifoIsNotToWaitOnIt) {
+  Python(R"(
+server = socket.create_server(("127.0.0.1", 7000))
+client = socket.create_connection(("127.0.0.1", 7000))
+loop = select.epoll(); loop.register(server)
+lock = open("lock", "w"); fcntl.flock(lock, fcntl.LOCK_EX)
+os.mkfifo("fifo"); os.open("fifo", os.O_RDWR)
+up(); signal.pause())",
+         "--pty");
+  AwaitCauses("python3", {});
+}
+
+TEST_F(NearMisses, LoopNamesOnlyWhatItWatchesAndBlamesNoClient) {
+  Python(R"(
+watched = socket.create_server(("::1", 7000), family=socket.AF_INET6)
+other = socket.create_server(("127.0.0.1", 7001))
+child(lambda: (watched.close(), (keep := socket.create_connection(("::1", 7000))), signal.pause()))
+connection = watched.accept()[0]
+loop = select.epoll()
+for one in watched, connection, os.pipe()[0]: loop.register(one, select.EPOLLIN)
+up(); loop.poll())");
+  const Json::Value reply = AwaitCauses("python3", {"watching"});
+  const std::string text = reply["text"].asString();
+  EXPECT_THAT(text,
+              HasSubstr("watches the listener [::1]:7000; and the connection"));
+  EXPECT_THAT(text, Not(testing::ContainsRegex("7001|pipe|holds? up")));
+  EXPECT_THAT(Strings(ProcessNamed(reply, "python3")["peers"]),
+              ElementsAre(ProcessNamed(reply, "child")["pid"].asString()));
+}
+
+TEST_F(NearMisses, LockNamesItsHolderAndNotWhoMerelyHasTheFileOpen) {
+  Python(R"(
+done, tell = os.pipe()
+def hold(): fcntl.flock(os.open("lock", os.O_CREAT), fcntl.LOCK_EX); os.write(tell, b"x")
+child(lambda: (os.open("lock", os.O_CREAT), os.write(tell, b"x")), b"bystander")
+child(hold, b"holder")
+os.read(done, 1); os.read(done, 1)
+up(); fcntl.flock(os.open("lock", 0), fcntl.LOCK_EX))");
+  const Json::Value reply = AwaitCauses("python3", {"lock"});
+  EXPECT_THAT(Strings(ProcessNamed(reply, "python3")["peers"]),
+              ElementsAre(ProcessNamed(reply, "holder")["pid"].asString()));
+}
+
+TEST_F(NearMisses, StoppedInTheBackgroundButNotForTheTerminal) {
+  Python(R"(
+child(lambda: (os.setpgid(0, 0), os.kill(os.getpid(), signal.SIGSTOP)))
+up(); signal.pause())",
+         "--pty");
+  AwaitCauses("child", {"stopped"});
+}
+
+TEST_F(NearMisses, TracedButNotHeld) {
+  Python(R"(
+PTRACE_SEIZE = 0x4206
+assert libc.ptrace(PTRACE_SEIZE, child(lambda: time.sleep(300)), 0, 0) == 0
+up(); signal.pause())");
+  AwaitCauses("child", {"sleeping"});
+}
+
+TEST_F(NearMisses, VforkIsOverAfterTheExec) {
+  Python("os.posix_spawnp('sleep', ['sleep', '300'], {}); up(); os.wait()");
+  AwaitCauses("python3", {"waiting-for-child"});
+}
+
+TEST_F(NearMisses, OneThreadStillWorks) {
+  Python(R"(
+def spin():
+    while True: pass
+worker = threading.Thread(target=spin); worker.start(); up(); worker.join())");
+  AwaitCauses("python3", {"busy"});
+}
+
+TEST_F(NearMisses, TimerThreadsAreNotBusy) {
+  Python(R"(
+def tick():
+    while True: time.sleep(0.005)
+for _ in range(20): threading.Thread(target=tick).start()
+up(); signal.pause())");
+  AwaitCauses("python3", {});
+  ExpectNever("busy");
+}
+
+TEST_F(NearMisses, MessagesToAndFroAreNoDeadlock) {
+  Python(R"(
+mine, other = socket.socketpair()
+def echo(end, unused):
+    unused.close()
+    while True: end.send(end.recv(1))
+child(lambda: echo(other, mine))
+mine.send(b"x"); up(); echo(mine, other))");
+  ExpectNever("deadlock");
+}
+
+TEST_F(NearMisses, CycleWithAWayOutIsNoDeadlock) {
+  // A third process could drain the pipe.
+  Python(R"(
+read_end, write_end = os.pipe()
+child(lambda: time.sleep(300), b"drainer")
+writer = child(lambda: os.write(write_end, bytes(1000000)))
+up(); os.waitpid(writer, 0))");
+  AwaitCauses("child", {"pipe-write"});
+  ExpectNever("deadlock");
+}
+
+TEST_F(NearMisses, CycleWithATimerIsNoDeadlock) {
+  Python(R"(
+read_end, write_end = os.pipe()
+writer = child(lambda: os.write(write_end, bytes(1000000)))
+threading.Timer(300, os.read, (read_end, 1000000)).start()
+up(); os.waitpid(writer, 0))");
+  AwaitCauses("child", {"pipe-write"});
+  ExpectNever("deadlock");
+}
+
+TEST_F(NearMisses, IdleServerBesideTheLeaderIsNotBlamed) {
+  Python(R"(
+child(lambda: socket.create_server(("127.0.0.1", 7000)).accept())
+up(); threading.Event().wait())");
+  AwaitCauses("child", {"socket"});
+  EXPECT_THAT(
+      AwaitCauses("python3", {"threads"})["text"].asString(),
+      testing::ContainsRegex("^(job main: )?python3.*PYTHONFAULTHANDLER"));
+}
+
+TEST_F(NearMisses, FrozenWithTermPending) {
+  const bool hybrid = access("/sys/fs/cgroup/unified", F_OK) == 0;
+  ExpectFrozenUntilThawed(hybrid ? "/sys/fs/cgroup/unified" : "/sys/fs/cgroup",
+                          "/cgroup.freeze", "1", "0");
+  if (access("/sys/fs/cgroup/freezer", F_OK) != 0) return;
+  ExpectFrozenUntilThawed("/sys/fs/cgroup/freezer", "/freezer.state", "FROZEN",
+                          "THAWED");
+}
+
+TEST_F(NearMisses, PathsAddressesAndThreadNamesStayText) {
+  Python(R"(
+def wait_in_thread():
+    threading.Thread(target=lambda: (name(b"\x1b[2J\nthread"), threading.Event().wait())).start()
+    threading.Event().wait()
+def accept():
+    server = socket.socket(socket.AF_UNIX); server.bind(b"\0\x1b[2J\nsocket\xff"); server.listen(); server.accept()
+child(wait_in_thread, b"threaded"); child(accept, b"server")
+for _ in range(2): up(); fcntl.flock(os.open(b"\x1b[2J\nlock", os.O_CREAT), fcntl.LOCK_EX))");
+  std::string text;
+  EXPECT_TRUE(Eventually([&] {
+    text = Do("explain main")["text"].asString();
+    return absl::StrContains(text, R"(\x1b[2J\nthread)") &&
+           absl::StrContains(text, R"(@\x1b[2J\nsocket\xff)") &&
+           absl::StrContains(text, R"(\x1b[2J\nlock', held by itself)");
+  })) << text;
+  EXPECT_THAT(text, Not(HasSubstr("\x1b")));
+}
+
+TEST_F(NearMisses, AdviceFitsTheProgramAndTheSettings) {
+  Python(R"(
+signal.signal(signal.SIGTERM, lambda *_: None)
+own_group = child(lambda: (os.setpgid(0, 0), up()))
+os.waitpid(own_group, 0))")
+      .Signal(SIGTERM);
+  const std::string text =
+      AwaitCauses("child", {"not-signalled"})["text"].asString();
+  EXPECT_THAT(text, HasSubstr("Try (not-signalled)"));
+  EXPECT_THAT(text, Not(testing::ContainsRegex("kill-mode|[Ss]hell")));
+}
+
+// These reads wait for a lock that a process stuck in the kernel can hold.
+TEST_F(NearMisses, InitOpensNeitherMemNorCmdline) {
+  SKIP_UNLESS(HasProgram("strace"), "strace is not installed");
+  Sandbox& foster = Launch(
+      "strace -f -o trace -e trace=open,openat foster --control ctl -- sh -c "
+      "'mkfifo f; cat f & sleep 300'");
+  Adopt(foster);
+  AwaitCauses("sleep", {"sleeping"});
+  AwaitCauses("cat", {"fifo-open"});
+  const std::string trace = Slurp(home_ / "trace");
+  EXPECT_THAT(trace, HasSubstr("/wchan\""));
+  // A sanitizer reads its own.
+  EXPECT_THAT(trace, Not(testing::ContainsRegex("[0-9]/(mem|cmdline)\"")));
+}
+
+}  // namespace
+}  // namespace foster
