@@ -81,6 +81,6 @@ if(FOSTER_FUZZ)
   add_executable(fuzzer fuzz/fuzzer.cc ${fuzz_targets})
   target_link_libraries(fuzzer PRIVATE foster_init -fsanitize=fuzzer)
 else()
-  # Only so that lint sees it.
-  add_library(fuzzer_entry OBJECT EXCLUDE_FROM_ALL fuzz/fuzzer.cc)
+  # Only so that lint sees them.
+  add_library(linted_only OBJECT EXCLUDE_FROM_ALL fuzz/fuzzer.cc ../docker/release/small_heap.cc)
 endif()

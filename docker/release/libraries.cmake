@@ -10,6 +10,9 @@ add_compile_options(-flto -fno-exceptions -fomit-frame-pointer
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
 # Abseil needs the large-file names.
 add_compile_definitions(_LARGEFILE64_SOURCE)
+# All C++ in the binary is compiled here, so it can use libc++'s newer ABI, in
+# which a std::function takes less code.
+add_compile_options(-U_LIBCPP_ABI_VERSION -D_LIBCPP_ABI_VERSION=2)
 set(library_options -w -fno-rtti -fno-threadsafe-statics -fPIE -fstack-protector-strong)
 
 add_notice(Abseil ${sources}/abseil/AUTHORS ${sources}/abseil/LICENSE)
@@ -83,7 +86,7 @@ function(link_for_release program)
     -static -pie --no-dynamic-linker "SHELL:-z text" "SHELL:-z pack-relative-relocs"
     # A static musl never protects the RELRO segment, so it only costs a mapping.
     "SHELL:-z norelro"
-    --gc-sections --icf=safe -O2 --hash-style=gnu
+    --gc-sections --icf=all -O2 --hash-style=gnu
     # Names that the program no longer has are ignored.
     --symbol-ordering-file=${order} --no-warn-symbol-ordering
     $<$<NOT:$<BOOL:${FOSTER_KEEP_SYMBOLS}>>:--strip-all>)
