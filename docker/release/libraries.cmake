@@ -16,7 +16,7 @@ add_compile_options(-U_LIBCPP_ABI_VERSION -D_LIBCPP_ABI_VERSION=2)
 set(library_options -w -fno-rtti -fno-threadsafe-statics -fPIE -fstack-protector-strong)
 
 add_notice(Abseil ${sources}/abseil/AUTHORS ${sources}/abseil/LICENSE)
-add_notice(libcap ${sources}/libcap/License)
+add_notice(libcap ${sources}/libcap/debian/copyright ${sources}/libcap/License)
 add_notice(musl ${sources}/zig/libc/musl/COPYRIGHT)
 add_notice("LLVM's libc++" ${sources}/zig/libcxx/LICENSE.TXT)
 add_notice("LLVM's libc++abi" ${sources}/zig/libcxxabi/LICENSE.TXT)
