@@ -61,6 +61,30 @@ TEST_P(Starting, ScriptWithNoInterpreterLineRunsInTheShell) {
   EXPECT_EQ(Complete("foster -- ./plain well").out(), "ran well\n");
 }
 
+TEST_P(Starting, CommandWithALeadingDashMayFail) {
+  home_.Write(
+      "conf",
+      "[Job fails]\nType=oneshot\nExecStart=-false\n"
+      "[Main]\nExecStart=victim say up pause\n"
+      "ExecStop=-sh -c 'echo stopping; exit 1'\nStopLadder=exec,TERM\n");
+  Sandbox& foster = Start("--config conf");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  ExpectCleanStop(foster, 143);
+  EXPECT_EQ(foster.out() + foster.err(), "up\nstopping\n");
+  home_.Write("conf", "[Main]\nExecStart=-sh -c 'exit 3'\n");
+  Complete("foster --config conf", 0);
+}
+
+TEST_P(Starting, VariablesThatNameFosterAreNotPassedOnStale) {
+  home_.Write("show",
+              "echo $((LISTEN_PID == $$)) $((WATCHDOG_PID == $$)) "
+              "${LISTEN_PIDFDID-unset}\n");
+  EXPECT_EQ(Complete("sh -c 'LISTEN_PID=$$ WATCHDOG_PID=$$ LISTEN_PIDFDID=7 "
+                     "exec foster -- sh show'")
+                .out(),
+            "1 1 unset\n");
+}
+
 TEST_P(Starting, StartThatBlocksCanStillBeStopped) {
   mkfifo((home_ / "unread").c_str(), 0600);
   Sandbox& foster = Start("--output unread -- true");
