@@ -7,7 +7,7 @@
 namespace foster {
 namespace {
 
-IN_BOTH_MODES(Stopping);
+IN_EVERY_WAY(Stopping);
 
 TEST_P(Stopping, ChildOfAShellFinishesItsCleanupAfterOneTerm) {
   Sandbox& foster = Start("-- sh -c '" + kSlow + "; echo after'");
@@ -33,6 +33,7 @@ TEST_P(Stopping, DeafProcessIsKilledAtTheDeadlineWithTheReason) {
   EXPECT_EQ(end["step"], "KILL");
   EXPECT_EQ(end["empty"], true);
   EXPECT_GE(end["stop_ms"].asInt(), 300);
+  ExpectKillAfter(foster, absl::Milliseconds(300));
   EXPECT_THAT(
       Strings(ProcessNamed(foster.AwaitEvent("stuck"), "deaf")["causes"]),
       Contains("ignored"));
@@ -89,7 +90,8 @@ TEST_P(Stopping, EachProcessOfATangledTreeIsSignalledOnce) {
 // The leader lives on, so no SIGCHLD tells foster of the adoption.
 TEST_P(Stopping, ChildThatIsAdoptedDuringTheStopGetsTheSignalThen) {
   Sandbox& foster = Start(
-      "-- victim count TERM fork [ fork [ setsid say up await report late ] "
+      "--timeout-stop 4s -- victim count TERM fork [ fork [ setsid say up "
+      "await report late ] "
       "say up await ] await pause");
   ASSERT_TRUE(foster.AwaitOut("up", 2));
   foster.Signal(SIGTERM);
@@ -114,6 +116,9 @@ TEST_P(Stopping, LadderTakesItsStepsInOrder) {
   ExpectCleanStop(foster, 137);
   EXPECT_THAT(StepsTaken(foster),
               ElementsAre("exec", "wait", "USR1", "USR2", "KILL"));
+  EXPECT_LE(
+      TimeOf(foster.Events("step").back()) - TimeOf(foster.Events("step")[1]),
+      absl::Milliseconds(30) + kLateness);
   EXPECT_THAT(foster.out(),
               HasSubstr("main is " +
                         foster.AwaitEvent("start")["pid"].asString() + "\n"));

@@ -1,4 +1,5 @@
 // The worst day: system calls fail, and keepers and files are taken away.
+#include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
 #include "tests/support/foster_test.h"
@@ -92,8 +94,15 @@ TEST_P(Faults, StopIsOnTimeWhicheverCallFails) {
         Start("-v --timeout-stop 50ms --exec-stop true -- " + kDeaf);
     ASSERT_TRUE(foster.AwaitOut("up"));
     const Injection failing(foster.pid(), calls, "error=EIO");
+    const absl::Time asked = Now();
     EXPECT_EQ(foster.Stop(), 137) << calls;
     EXPECT_THAT(foster.Processes(), IsEmpty()) << calls;
+    // With no write there is no event, so then the test's own clock must do.
+    if (calls == std::string("write")) {
+      EXPECT_LE(Now() - asked, 2 * kLateness);
+    } else {
+      ExpectKillAfter(foster, absl::Milliseconds(150));
+    }
   }
 }
 
@@ -218,6 +227,21 @@ TEST_P(Faults, KilledKeepersJobIsLostAndWhatItHeldIsStopped) {
   ExpectEachStartHasOneEnd(foster);
 }
 
+TEST_P(Faults, OrphanOfAnInheritedChildIsSparedWhenAKeeperIsKilled) {
+  mkfifo((home_ / "go").c_str(), 0600);
+  Sandbox& foster = Launch(
+      "sh -c '(read x < go; victim name spared daemon [ say up pause ]) & "
+      "exec foster --control ctl --pause'");
+  Adopt(foster);
+  Do("spawn a -- victim name a daemon [ say up pause ] pause");
+  EXPECT_TRUE(WriteAll(Open(home_ / "go", O_WRONLY).get(), "now\n"));
+  ASSERT_TRUE(foster.AwaitOut("up", 2));
+  kill(KeeperOf(foster, "a"), SIGKILL);
+  EXPECT_EQ(Do("wait a")["outcome"], "lost");
+  EXPECT_THAT(foster.Named("a"), IsEmpty());
+  EXPECT_TRUE(foster.AwaitState("spared", 'S'));
+}
+
 TEST_P(Faults, KeeperThatIsKilledDuringAStopMovesNoDeadline) {
   Sandbox& foster = Serve();
   Do("spawn a --timeout-stop 1h -- " + kDeaf);
@@ -226,6 +250,10 @@ TEST_P(Faults, KeeperThatIsKilledDuringAStopMovesNoDeadline) {
   Do("explain a");  // The keeper has had the close by now.
   kill(KeeperOf(foster, "deaf"), SIGKILL);
   EXPECT_EQ(Do("wait a")["step"], "KILL");
+  foster.AwaitEvent("end");
+  EXPECT_LE(
+      TimeOf(foster.Events("step").back()) - TimeOf(foster.Events("step")[0]),
+      absl::Seconds(1) + kLateness);
 }
 
 TEST_P(Faults, LostJobCanStillBeHurried) {

@@ -137,6 +137,24 @@ TEST_F(Stress, HundredThousandCyclesInFlatMemory) {
   EXPECT_THAT(foster.Processes(), SizeIs(1));
 }
 
+TEST_F(Stress, StopOfJobsThatHaveNotStartedTakesLinearTime) {
+  const auto stop_time = [this](int jobs) {
+    std::string file = "[Job first]\nReadyPath=never\nExecStart=sleep 600\n";
+    for (int job = 0; job < jobs; ++job)
+      absl::StrAppend(&file, "[Job j", job, "]\nExecStart=x\n");
+    home_.Write("conf", file);
+    Sandbox& foster = Start("--config conf -- true");
+    foster.AwaitEvent("start");
+    ExpectCleanStop(foster, 143);
+    return TimeOf(foster.AwaitEvent("exit")) -
+           TimeOf(foster.AwaitEvent("signal"));
+  };
+  const absl::Duration few = stop_time(3600);
+  const absl::Duration many = stop_time(36'000);
+  std::cout << "3,600 jobs: " << few << "; 36,000: " << many << "\n";
+  EXPECT_LT(many, few * 30);
+}
+
 TEST_F(Stress, InputPastALimitIsRefusedInBoundedMemory) {
   Sandbox& foster = ServeQuietly();
   SendRaw(control(), std::string(200 << 20, 'x') + "\n");

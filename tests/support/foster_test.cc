@@ -82,7 +82,33 @@ void FosterTest::ExpectEachStartHasOneEnd(Sandbox& foster) {
 
 void FosterTest::ExpectCleanStop(Sandbox& foster, int code) {
   EXPECT_EQ(foster.Stop(), code);
+  EXPECT_TRUE(foster.saw_last_call());
   EXPECT_THAT(foster.Processes(), IsEmpty());
+}
+
+void FosterTest::ExpectKillAfter(Sandbox& foster, absl::Duration timeout) {
+  const auto first = [&foster](const char* name, const char* key,
+                               const char* value) {
+    for (const Json::Value& event : foster.Events(name)) {
+      if (event[key] == value) return TimeOf(event);
+    }
+    ADD_FAILURE() << "no " << name << " event with " << value;
+    return absl::UnixEpoch();
+  };
+  EXPECT_LE(first("step", "step", "KILL") - first("signal", "action", "stop"),
+            timeout + kLateness);
+}
+
+absl::Time TimeOf(const Json::Value& event) {
+  absl::Time time;
+  EXPECT_TRUE(absl::ParseTime(absl::RFC3339_full, event["time"].asString(),
+                              &time, nullptr));
+  return time;
+}
+
+void PrintTo(Way way, std::ostream* out) {
+  PrintTo(way.mode, out);
+  *out << (way.with_keeper ? "Keeper" : "");
 }
 
 void PrintTo(Mode mode, std::ostream* out) {

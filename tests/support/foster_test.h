@@ -25,6 +25,11 @@ inline const std::string kSlow =
     "victim count TERM say up await sleep 300 report slow";
 inline const std::string kDeaf = "victim name deaf ignore TERM say up pause";
 
+// How late a deadline may be kept. A loaded machine meets this.
+inline constexpr absl::Duration kLateness = absl::Seconds(1);
+
+absl::Time TimeOf(const Json::Value& event);
+
 // Command lines are split as a shell would, and have no variables.
 class FosterTest : public testing::Test {
  protected:
@@ -55,6 +60,9 @@ class FosterTest : public testing::Test {
   // Stops it, and expects `code` and no process left.
   static void ExpectCleanStop(Sandbox& foster, int code);
 
+  // Expects KILL `timeout` after the stop signal, by foster's own event times.
+  static void ExpectKillAfter(Sandbox& foster, absl::Duration timeout);
+
   TempDirectory home_;
   JailOptions options_;
 
@@ -71,12 +79,36 @@ class BothModes : public FosterTest, public testing::WithParamInterface<Mode> {
 
 void PrintTo(Mode mode, std::ostream* out);
 
+struct Way {
+  Mode mode;
+  bool with_keeper;
+};
+
+void PrintTo(Way way, std::ostream* out);
+
+// Runs each test in both modes, each in foster's own process and with a keeper.
+class EveryWay : public FosterTest, public testing::WithParamInterface<Way> {
+ protected:
+  EveryWay() {
+    options_.mode = GetParam().mode;
+    if (GetParam().with_keeper) options_.environment = {"FOSTER_CONTROL=ctl"};
+  }
+};
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type's name.
 #define IN_BOTH_MODES(Suite)                                               \
   using Suite = BothModes;                                                 \
   INSTANTIATE_TEST_SUITE_P(, Suite,                                        \
                            testing::Values(Mode::kPid1, Mode::kSubreaper), \
                            testing::PrintToStringParamName())
+#define IN_EVERY_WAY(Suite)                                            \
+  using Suite = EveryWay;                                              \
+  INSTANTIATE_TEST_SUITE_P(                                            \
+      , Suite,                                                         \
+      testing::Values(Way{Mode::kPid1, false}, Way{Mode::kPid1, true}, \
+                      Way{Mode::kSubreaper, false},                    \
+                      Way{Mode::kSubreaper, true}),                    \
+      testing::PrintToStringParamName())
 // NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace foster

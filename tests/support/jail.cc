@@ -17,6 +17,7 @@
 
 #include "reaper/os/files.h"
 #include "reaper/os/signal_inbox.h"
+#include "tests/support/census.h"
 
 namespace foster {
 namespace {
@@ -162,6 +163,8 @@ pid_t StartInJail(const Words& argv, const JailOptions& options,
     prctl(PR_SET_NAME, "stand-in");
     if (const pid_t program = fork(); program != 0)
       StandInForInit(program, status_fd);
+  } else if (status_fd >= 0) {
+    LastCallTrap::Set(status_fd);
   }
   Become(argv, options, home, descriptors);
 }

@@ -36,6 +36,7 @@ std::vector<char*> PointersTo(const Words& argv);
 
 // Returns the pid of the namespace's first process. In subreaper mode that is a
 // stand-in, which writes the program's wait status to `status_fd` and stays.
+// As PID 1, the program gets a LastCallTrap through `status_fd`, unless -1.
 // Inside, `foster` and `victim` are on the PATH and `home` is the directory.
 pid_t StartInJail(const Words& argv, const JailOptions& options,
                   const TempDirectory& home, const JailDescriptors& descriptors,

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,7 +12,6 @@
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
-#include "reaper/proc/process_tree.h"
 
 namespace foster {
 namespace {
@@ -32,11 +32,6 @@ FdPair MakeTerminal() {
   return {Fd(master), Fd(slave)};
 }
 
-std::string StatusLine(pid_t pid, const std::string& name) {
-  return std::string(
-      FindField(Slurp(ProcPath(pid, "status")), name + ":").value_or(""));
-}
-
 }  // namespace
 
 Sandbox::Sandbox(const Words& argv, const JailOptions& options,
@@ -44,21 +39,29 @@ Sandbox::Sandbox(const Words& argv, const JailOptions& options,
     : mode_(options.mode) {
   FdPair pipes[] = {options.terminal ? MakeTerminal() : MakePipe(), MakePipe(),
                     MakePipe()};
-  FdPair status = MakePipe();
+  FdPair status = MakeSocketPair(SOCK_SEQPACKET).value();
   const Fd null = Open("/dev/null", O_RDONLY);
   const int out = pipes[kOut].theirs.get();
   const bool has_events = absl::c_linear_search(argv, "fd:3");
-  first_ = pid_ =
-      StartInJail(argv, options, home,
-                  {options.terminal ? out : null.get(), out,
-                   options.terminal ? out : pipes[kErr].theirs.get(),
-                   has_events ? pipes[kEvents].theirs.get() : -1},
-                  status.theirs.get());
+  const bool traps =
+      mode_ == Mode::kPid1 && absl::c_any_of(argv, [](const std::string& word) {
+        return absl::StrContains(word, "foster");
+      });
+  first_ = pid_ = StartInJail(
+      argv, options, home,
+      {options.terminal ? out : null.get(), out,
+       options.terminal ? out : pipes[kErr].theirs.get(),
+       has_events ? pipes[kEvents].theirs.get() : -1},
+      traps || mode_ == Mode::kSubreaper ? status.theirs.get() : -1);
   if (first_ < 0) abort();
   for (const Stream stream : {kOut, kErr, kEvents})
     streams_[stream] = std::move(pipes[stream].ours);
+  census_.emplace(first_);
+  if (mode_ == Mode::kPid1) {
+    trap_.emplace(traps ? std::move(status.ours) : Fd());
+    return;
+  }
   status_pipe_ = std::move(status.ours);
-  if (mode_ == Mode::kPid1) return;
   pid_ = 0;
   EXPECT_TRUE(Eventually([this] {
     for (const SeenProcess& process : Processes()) {
@@ -105,7 +108,7 @@ bool Sandbox::Await(const std::function<bool()>& holds) {
   while (!holds()) {
     CheckEnded();
     // Under a stand-in, what the program left behind can still do it.
-    const bool over = status_ && Processes().empty();
+    const bool over = status_ && (mode_ == Mode::kPid1 || Processes().empty());
     if ((!Pump(over ? 0 : 2) && over) || Now() > deadline) return holds();
   }
   return true;
@@ -167,16 +170,12 @@ std::vector<Json::Value> Sandbox::Events(const std::string& name) {
 }
 
 std::vector<SeenProcess> Sandbox::Processes() const {
-  std::vector<SeenProcess> seen;
-  if (mode_ == Mode::kPid1 && status_) return seen;
-  for (const Process& process :
-       TakeSnapshot({first_}, Budget(absl::InfiniteFuture())).processes) {
-    const std::vector<pid_t> pids = ParsePids(StatusLine(process.pid, "NSpid"));
-    if (pids.empty() || (mode_ == Mode::kSubreaper && process.pid == first_))
-      continue;
-    seen.push_back(
-        {process.pid, pids.back(), process.ppid, process.comm, process.state});
-  }
+  if (mode_ == Mode::kPid1 && status_)
+    return left_behind_.value_or(std::vector<SeenProcess>());
+  std::vector<SeenProcess> seen = census_->Take();
+  std::erase_if(seen, [this](const SeenProcess& process) {
+    return mode_ == Mode::kSubreaper && process.pid == first_;
+  });
   return seen;
 }
 
@@ -201,12 +200,16 @@ int64_t Sandbox::StatusField(const std::string& name) const {
 }
 
 bool Sandbox::Pump(int timeout_ms) {
-  pollfd polled[3];
+  pollfd polled[4] = {
+      {}, {}, {}, {.fd = trap_ ? trap_->fd() : -1, .events = POLLIN}};
   for (const Stream stream : {kOut, kErr, kEvents}) {
     polled[stream] = {.fd = stalled_[stream] ? -1 : streams_[stream].get(),
                       .events = POLLIN};
   }
-  poll(polled, 3, timeout_ms);
+  poll(polled, std::size(polled), timeout_ms);
+  if (polled[3].revents != 0) {
+    if (auto others = trap_->Check(*census_)) left_behind_ = std::move(others);
+  }
   bool got_any = false;
   for (const Stream stream : {kOut, kErr, kEvents}) {
     if (polled[stream].revents == 0) continue;

@@ -7,18 +7,11 @@
 #include <vector>
 
 #include "reaper/os/fd.h"
+#include "tests/support/census.h"
 #include "tests/support/jail.h"
 #include "tests/support/json.h"
 
 namespace foster {
-
-struct SeenProcess {
-  pid_t pid = 0;        // As the test sees it.
-  pid_t inner_pid = 0;  // As foster does.
-  pid_t parent = 0;
-  std::string comm;
-  char state = '?';
-};
 
 class Sandbox {
  public:
@@ -59,9 +52,12 @@ class Sandbox {
   void Stall(Stream stream, bool stalled = true) { stalled_[stream] = stalled; }
   void Close(Stream stream) { streams_[stream].Close(); }
 
-  // All in the namespace but the stand-in for init.
+  // All in the namespace but the stand-in for init. Once foster has ended as
+  // PID 1, those that it left behind.
   std::vector<SeenProcess> Processes() const;
   std::vector<SeenProcess> Named(const std::string& comm) const;
+  // Whether an empty list after its end is an observation.
+  bool saw_last_call() const { return mode_ != Mode::kPid1 || left_behind_; }
   pid_t ForegroundGroup() const;
   size_t DescriptorCount() const;
   // A number from the program's /proc/PID/status.
@@ -76,6 +72,9 @@ class Sandbox {
   pid_t first_ = 0;
   pid_t pid_ = 0;
   Fd status_pipe_;
+  std::optional<Census> census_;
+  std::optional<LastCallTrap> trap_;
+  std::optional<std::vector<SeenProcess>> left_behind_;
   std::optional<int> status_;
   Fd streams_[3];
   bool stalled_[3] = {};

@@ -1,0 +1,190 @@
+// The exit code, the answers that wait for jobs, and the queue of commands.
+#include <gmock/gmock.h>
+
+#include "init/control/server/waiters.h"
+#include "init/supervisor/verdict.h"
+#include "reaper/keeper/command_queue.h"
+#include "reaper/keeper/wire.h"
+#include "tests/support/json.h"
+
+namespace foster {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Job EndedJob(int64_t id, JobEnd end) {
+  return {.id = id,
+          .name = "j" + std::to_string(id),
+          .state = JobState::kEnded,
+          .end = end};
+}
+
+TEST(Verdicts, FirstCauseDecidesWhoeverEndsFirst) {
+  Verdict verdict({});
+  EXPECT_FALSE(verdict.has_cause());
+  verdict.BlameJob(2);
+  verdict.BlameJob(1);
+  verdict.BlameEarlySignal(SIGTERM);
+  verdict.OnJobEnded(EndedJob(1, {.outcome = Outcome::kExited, .status = 3}));
+  verdict.OnJobEnded(EndedJob(2, {.outcome = Outcome::kExited, .status = 4}));
+  EXPECT_EQ(verdict.ExitCode(), 4);
+  EXPECT_THAT(verdict.Reason(),
+              HasSubstr("job j2 ended as exited with status 4"));
+}
+
+TEST(Verdicts, DyingOfTheStopSignalNeedsNoReasonButAnotherDeathDoes) {
+  for (const int status : {143, 130}) {
+    Verdict verdict({});
+    verdict.NoteStopSignal(SIGTERM);
+    verdict.BlameJob(1);
+    verdict.OnJobEnded(
+        EndedJob(1, {.outcome = Outcome::kStopped, .status = status}));
+    EXPECT_EQ(verdict.ExitCode(), status);
+    EXPECT_EQ(verdict.Reason().empty(), status == 143);
+  }
+}
+
+TEST(Verdicts, StrictTurnsOnlyAnUntidySuccessInto123) {
+  const auto code = [](const InitSettings& settings, int status, JobEnd other) {
+    Verdict verdict(settings);
+    verdict.OnJobEnded(EndedJob(2, other));
+    verdict.BlameJob(1);
+    verdict.OnJobEnded(
+        EndedJob(1, {.outcome = Outcome::kExited, .status = status}));
+    EXPECT_EQ(verdict.Reason().empty(), verdict.ExitCode() == 0);
+    return verdict.ExitCode();
+  };
+  EXPECT_EQ(code({.strict = true}, 0, {.leaked = 1}), 123);
+  EXPECT_EQ(code({.strict = true}, 0, {.last_step = SignalStep(SIGKILL)}), 123);
+  EXPECT_EQ(code({.strict = true}, 0, {.status = 9}), 0);
+  EXPECT_EQ(code({.strict = true}, 5, {.leaked = 1}), 5);
+  EXPECT_EQ(code({}, 0, {.leaked = 1}), 0);
+}
+
+TEST(Verdicts, FailedStartIsNeverASuccess) {
+  for (const auto& [status, code] : {std::pair(0, 125), {9, 9}}) {
+    Verdict verdict({});
+    EXPECT_THAT(verdict.BlameFailedStart(EndedJob(1, {.status = status})),
+                HasSubstr("before it was ready"));
+    EXPECT_EQ(verdict.ExitCode(), code);
+  }
+}
+
+class Waiting : public testing::Test {
+ protected:
+  // The answers since the last call, as "CLIENT ok" or "CLIENT refused".
+  Words Answered() { return std::exchange(answered_, {}); }
+
+  void Explain(const Job& job, int64_t token) {
+    waiters_.OnExplained(job,
+                         {.token = token,
+                          .processes_json = "[" + std::to_string(job.id) + "]",
+                          .text = "why\n"});
+  }
+
+  Words answered_;
+  Json::Value last_;
+  Waiters waiters_{[this](int64_t client, const Waiters::Reply& reply) {
+    answered_.push_back(std::to_string(client) +
+                        (reply.ok() ? " ok" : " refused"));
+    if (reply.ok()) last_ = ReadJson(*reply);
+  }};
+  const Job one_ = {.id = 1, .name = "j1"};
+  const Job two_ = {.id = 2, .name = "j2"};
+};
+
+TEST_F(Waiting, EachClientIsAnsweredOnceAndOnlyByItsJob) {
+  waiters_.AwaitReady(7, one_);
+  waiters_.AwaitEnd(8, one_);
+  waiters_.AwaitReady(9, two_);
+  waiters_.OnReady(one_);
+  EXPECT_THAT(Answered(), ElementsAre("7 ok"));
+  waiters_.OnEnded(EndedJob(1, {.status = 3}));
+  EXPECT_THAT(Answered(), ElementsAre("8 ok"));
+  EXPECT_EQ(last_["status"], 3);
+  waiters_.OnEnded(EndedJob(2, {}));
+  EXPECT_THAT(Answered(), ElementsAre("9 refused"));
+}
+
+TEST_F(Waiting, FailedStartThatNobodyAwaitsIsStillARefusal) {
+  waiters_.AwaitReady(0, one_);
+  waiters_.AwaitReady(0, two_);
+  waiters_.OnReady(two_);
+  waiters_.OnEnded(EndedJob(1, {}));
+  waiters_.OnEnded(EndedJob(2, {}));
+  EXPECT_THAT(Answered(), ElementsAre("0 refused"));
+}
+
+TEST_F(Waiting, ExplanationServesEarlierClientsButNoLaterOne) {
+  for (const int64_t client : {7, 8, 9})
+    waiters_.AwaitExplanations(client, {1});
+  Explain(one_, 8);
+  EXPECT_THAT(Answered(), ElementsAre("7 ok", "8 ok"));
+  EXPECT_THAT(waiters_.Forget(9), ElementsAre(1));
+  Explain(one_, 9);
+  EXPECT_THAT(Answered(), IsEmpty());
+}
+
+TEST_F(Waiting, ExplanationsOfSeveralJobsAreJoinedAndAnEndCountsAsOne) {
+  waiters_.AwaitExplanations(7, {1, 2, 3});
+  Explain(two_, 7);
+  Explain(one_, 7);
+  EXPECT_THAT(Answered(), IsEmpty());
+  waiters_.OnEnded(EndedJob(3, {}));
+  EXPECT_THAT(Strings(last_["processes"]), ElementsAre("2", "1"));
+}
+
+std::vector<int> SignalsOf(CommandQueue& queue) {
+  std::vector<int> signals;
+  while (const auto next = queue.PopOrdinary())
+    signals.push_back(std::get<command::Forward>(*next).signal);
+  return signals;
+}
+
+TEST(CommandQueues, SignalsMergeAsInTheKernel) {
+  CommandQueue queue;
+  for (const int signal : {SIGHUP, 34, SIGHUP, 34, SIGSTOP, SIGCONT, SIGSTOP})
+    queue.Push(command::Forward{signal});
+  EXPECT_THAT(SignalsOf(queue), ElementsAre(SIGHUP, 34, 34, SIGSTOP));
+  for (int i = 0; i < 10'000; ++i) queue.Push(command::Forward{34});
+  queue.Push(command::Forward{SIGHUP});
+  EXPECT_EQ(SignalsOf(queue).size(), CommandQueue::kMostWaitingSignals + 1);
+}
+
+TEST(CommandQueues, FloodOfStopsKeepsTheFirstAndTheMostUrgent) {
+  CommandQueue queue;
+  queue.Push(command::Stop{{.kill_signal = SIGINT}});
+  for (int i = 0; i < 10'000; ++i)
+    queue.Push(command::Stop{{.timeout = absl::Seconds(i == 5000 ? 1 : 9)}});
+  EXPECT_EQ(std::get<command::Stop>(*queue.PopUrgent()).order.kill_signal,
+            SIGINT);
+  std::vector<std::optional<absl::Duration>> timeouts;
+  while (const auto next = queue.PopUrgent())
+    timeouts.push_back(std::get<command::Stop>(*next).order.timeout);
+  EXPECT_THAT(timeouts, testing::AllOf(testing::SizeIs(2),
+                                       testing::Contains(absl::Seconds(1))));
+}
+
+TEST(CommandQueues, OneExplanationServesAllAndNoneIsMadeForNobody) {
+  CommandQueue queue;
+  for (const int64_t token : {1, 2, 3}) queue.Push(command::Explain{token});
+  queue.Withdraw({3});
+  EXPECT_EQ(std::get<command::Explain>(*queue.PopOrdinary()).token, 2);
+  queue.Push(command::Explain{4});
+  queue.Withdraw({4});
+  EXPECT_FALSE(queue.PopOrdinary());
+}
+
+TEST(Wire, ReportWithTextArrivesWhole) {
+  const std::string text("a\0b", 3);
+  const auto arrived = std::get<report::Explained>(DecodeReport(Encode(
+      report::Explained{.token = 7, .processes_json = "[]", .text = text})));
+  EXPECT_EQ(arrived.token, 7);
+  EXPECT_EQ(arrived.processes_json, "[]");
+  EXPECT_EQ(arrived.text, text);
+}
+
+}  // namespace
+}  // namespace foster
