@@ -112,8 +112,9 @@ struct Explained {
 struct Ended {
   JobEnd end;
   CauseSet leak_causes;
-  std::string trouble;  // What went wrong, if anything.
-  auto Fields() { return std::tie(end, leak_causes, trouble); }
+  std::string trouble;    // What went wrong, if anything.
+  std::string from_hook;  // What a KeeperHook has to tell the owner.
+  auto Fields() { return std::tie(end, leak_causes, trouble, from_hook); }
 };
 
 }  // namespace report

@@ -14,14 +14,9 @@
 namespace foster {
 namespace {
 
-void LeaveParentBehind(const JobSpec& spec, const Fd& socket, int output) {
+void LeaveParentBehind(const JobSpec& spec, const Fd& socket) {
   ResetLoopAfterFork();
   ResetLogAfterFork();
-  if (output >= 0) {
-    dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
-    SetLogVerbosity(kSilent);  // The owner reports; the output stays the job's.
-  }
   CloseOwnedDescriptorsExcept(socket);
   if (!spec.traits.inherits_descriptors) CloseInheritedDescriptors();
   // A KILL of foster's group must leave the keeper to clean up.
@@ -41,38 +36,59 @@ Priority PriorityOf(const Report& report) {
 
 class Keeper {
  public:
-  Keeper(const JobSpec& spec, Fd socket)
+  Keeper(const JobSpec& spec, Fd socket, const HookMaker& make_hook)
       : spec_(spec),
-        link_(
-            std::move(socket),
-            {.on_frame =
-                 [this](absl::string_view frame) {
-                   Obey(DecodeCommand(frame));
-                 },
-             .on_closed =
-                 [this] { engine_.Handle(command::Stop{.asked_at = Now()}); }}),
-        engine_(spec, [this](Report report) { Relay(std::move(report)); }),
-        inbox_(engine_,
-               [this](int signal, pid_t sender) { OnSignal(signal, sender); }) {
-  }
+        make_hook_(make_hook),
+        link_(std::move(socket),
+              {.on_frame = [this](absl::string_view frame) { OnFrame(frame); },
+               .on_closed = [this] { OnOwnerGone(); }}) {}
 
   void Run() {
     BecomeSubreaper().IgnoreError();  // foster has tried it too, and warned.
-    if (const absl::Status status = inbox_.Open(); status.ok()) {
-      engine_.Start();
-    } else {
-      engine_.FailToStart(status);
-    }
+    BeginJob(spec_.id);
     if (spec_.traits.inherits_descriptors) CloseInheritedDescriptors();
-    std::ignore = chdir("/");
-    RunLoopUntil([this] { return ended_ && link_.settled(); });
+    // Later jobs need the directory, which may not be reachable by its name.
+    if (!make_hook_) std::ignore = chdir("/");
+    RunLoopUntil([this] { return ended_ && !stays_ && link_.settled(); });
     CloseLog();
   }
 
  private:
-  void Obey(const Command& command) {
-    engine_.Handle(command);
+  void BeginJob(int64_t id) {
+    ended_ = false;
+    stays_ = make_hook_ != nullptr;
+    JobSpec spec = spec_;
+    spec.id = id;
+    inbox_.reset();
+    if (make_hook_) hook_ = make_hook_(spec);
+    engine_.emplace(std::move(spec),
+                    [this](Report report) { Relay(std::move(report)); });
+    inbox_.emplace(*engine_, [this](int signal, pid_t sender) {
+      OnSignal(signal, sender);
+    });
+    absl::Status status = inbox_->Open();
+    if (hook_) status.Update(hook_->Prepare(*engine_));
+    status.ok() ? engine_->Start() : engine_->FailToStart(status);
+  }
+
+  // A frame is a command, or the id of the next job.
+  void OnFrame(absl::string_view frame) {
+    static_assert(sizeof(Command) != sizeof(int64_t));
+    if (frame.size() == sizeof(int64_t))
+      return BeginJob(Unpack<int64_t>(frame));
+    const auto command = Unpack<Command>(frame);
+    Obey(command);
     if (!CommandQueue::IsUrgent(command)) link_.Send("");
+  }
+
+  void OnOwnerGone() {
+    stays_ = false;
+    Obey(command::Stop{.asked_at = Now()});
+  }
+
+  void Obey(const Command& command) {
+    if (ended_) return;
+    hook_ ? hook_->Obey(command) : engine_->Handle(command);
   }
 
   // Anybody else who signals a keeper has signalled foster too, as pkill does,
@@ -83,8 +99,10 @@ class Keeper {
   }
 
   void Relay(Report report) {
-    if (std::holds_alternative<report::Ended>(report)) {
+    if (hook_) hook_->OnReport(report);
+    if (const auto* last = std::get_if<report::Ended>(&report)) {
       ended_ = true;
+      stays_ &= last->end.empty;
       // Otherwise the last two messages could push out events after the last
       // count of those that were dropped.
       link_.Unbound();
@@ -99,17 +117,20 @@ class Keeper {
   }
 
   const JobSpec& spec_;
+  const HookMaker& make_hook_;
   Link link_;
-  Engine engine_;
-  Inbox inbox_;
+  std::optional<Engine> engine_;
+  std::unique_ptr<KeeperHook> hook_;
+  std::optional<Inbox> inbox_;
   bool ended_ = false;
+  bool stays_ = false;  // For another job.
 };
 
 }  // namespace
 
-void RunKeeper(const JobSpec& spec, Fd socket, int output) {
-  LeaveParentBehind(spec, socket, output);
-  Keeper keeper(spec, std::move(socket));
+void RunKeeper(const JobSpec& spec, Fd socket, const HookMaker& make_hook) {
+  LeaveParentBehind(spec, socket);
+  Keeper keeper(spec, std::move(socket), make_hook);
   keeper.Run();
   _exit(0);
 }

@@ -1,6 +1,7 @@
 #include "reaper/keeper/keeper_pool.h"
 
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -27,29 +28,50 @@ KeeperPool::KeeperPool(ReportQueue& reports, LoggedReaps logged_reaps,
   kill(getpid(), SIGCHLD);
 }
 
-absl::Status KeeperPool::StartWithOutput(const JobSpec& spec, int output) {
-  ASSIGN_OR_RETURN(FdPair sockets, MakeSocketPair(SOCK_STREAM));
+absl::Status KeeperPool::Start(const JobSpec& spec) {
   const uint64_t start_ticks = BootTicks();
-  const pid_t pid = fork();
-  if (pid < 0) return SystemError("cannot fork");
-  if (pid == 0) RunKeeper(spec, std::move(sockets.theirs), output);
-
-  auto& kept = by_pid_[pid];
-  kept = std::make_unique<Kept>(
-      JobTrace{.id = spec.id,
+  ASSIGN_OR_RETURN(Kept* const kept,
+                   idle_.empty() ? ForkKeeper(spec) : WakeKeeper(spec.id));
+  kept->job = {.id = spec.id,
                .name = spec.settings.name,
                .log_prefix = spec.traits.log_prefix,
                .timeout_stop = StopTimeout(spec.settings),
                .wants_events = spec.wants_events,
-               .start_ticks = start_ticks});
-  Kept* const entry = by_id_[spec.id] = kept.get();
-  entry->link.emplace(
+               .start_ticks = start_ticks};
+  by_id_[spec.id] = kept;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<KeeperPool::Kept*> KeeperPool::ForkKeeper(const JobSpec& spec) {
+  ASSIGN_OR_RETURN(FdPair sockets, MakeSocketPair(SOCK_STREAM));
+  const pid_t pid = fork();
+  if (pid < 0) return SystemError("cannot fork");
+  if (pid == 0) RunKeeper(spec, std::move(sockets.theirs), make_hook_);
+
+  Kept* const kept = (by_pid_[pid] = std::make_unique<Kept>()).get();
+  kept->pid = pid;
+  kept->link.emplace(
       std::move(sockets.ours),
       Link::Listener{
-          .on_frame = [this, entry](
-                          absl::string_view frame) { OnFrame(*entry, frame); },
-          .on_room = [entry] { entry->deliver.Post(); }});
-  return absl::OkStatus();
+          .on_frame =
+              [this, kept](absl::string_view frame) { OnFrame(*kept, frame); },
+          .on_room = [kept] { kept->deliver.Post(); }});
+  return kept;
+}
+
+KeeperPool::Kept* KeeperPool::WakeKeeper(int64_t id) {
+  Kept* const kept = idle_.back();
+  idle_.pop_back();
+  kept->link->Send(Pack(id));
+  return kept;
+}
+
+void KeeperPool::EndIdleKeepers() {
+  for (const Kept* kept : idle_) kill(kept->pid, SIGKILL);
+  for (const Kept* kept : std::exchange(idle_, {})) {
+    waitpid(kept->pid, nullptr, 0);
+    by_pid_.extract(kept->pid);
+  }
 }
 
 void KeeperPool::Send(int64_t id, const Command& command) {
@@ -99,7 +121,7 @@ void KeeperPool::Kept::Deliver() {
       busy = next.has_value();
     }
     if (!next) return;
-    link->Send(Encode(*next));
+    link->Send(Pack(*next));
   }
 }
 
@@ -110,17 +132,23 @@ void KeeperPool::OnFrame(Kept& kept, absl::string_view frame) {
   }
   Report report = DecodeReport(frame);
   kept.job.Note(report);
-  if (std::holds_alternative<report::Ended>(report)) {
-    kept.end = std::move(report);
-  } else {
-    reports_.Post(kept.job.id, std::move(report));
+  if (const auto* ended = std::get_if<report::Ended>(&report)) {
+    if (!make_hook_ || !ended->end.empty) {
+      kept.end = std::move(report);
+      return;
+    }
+    by_id_.erase(kept.job.id);
+    kept.commands = {};
+    idle_.push_back(&kept);
   }
+  reports_.Post(kept.job.id, std::move(report));
 }
 
 void KeeperPool::OnKeeperEnded(Kept& kept) {
   const int64_t id = kept.job.id;
   by_id_.erase(id);
   kept.link->Drain();
+  if (std::erase(idle_, &kept) > 0) return;
   if (kept.end) return reports_.Post(id, *std::move(kept.end));
   sweep_.Add(std::move(kept.job));
 }

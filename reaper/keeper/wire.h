@@ -3,17 +3,62 @@
 #pragma once
 
 #include <string>
+#include <tuple>
+#include <type_traits>
 
 #include "absl/strings/string_view.h"
 #include "reaper/job/messages.h"
 
 namespace foster {
 
-// Neither is ever empty.
-std::string Encode(const Command& command);
-std::string Encode(Report report);
+// A value is plain data, a string, or a struct that lists such Fields().
+template <typename Value>
+void PutValue(Value& value, std::string& bytes) {
+  if constexpr (std::is_trivially_copyable_v<Value>) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    const size_t size = value.size();
+    PutValue(size, bytes);
+    bytes += value;
+  } else {
+    std::apply([&](auto&... field) { (PutValue(field, bytes), ...); },
+               value.Fields());
+  }
+}
 
-Command DecodeCommand(absl::string_view bytes);
+template <typename Value>
+void TakeValue(Value& value, absl::string_view& bytes) {
+  if constexpr (std::is_trivially_copyable_v<Value>) {
+    bytes.remove_prefix(
+        bytes.copy(reinterpret_cast<char*>(&value), sizeof value));
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    size_t size = 0;
+    TakeValue(size, bytes);
+    value = std::string(bytes.substr(0, size));
+    bytes.remove_prefix(value.size());
+  } else {
+    std::apply([&](auto&... field) { (TakeValue(field, bytes), ...); },
+               value.Fields());
+  }
+}
+
+// The result is never empty.
+template <typename Value>
+std::string Pack(Value& value) {
+  std::string bytes;
+  PutValue(value, bytes);
+  return bytes;
+}
+
+template <typename Value>
+Value Unpack(absl::string_view bytes) {
+  Value value{};
+  TakeValue(value, bytes);
+  return value;
+}
+
+// The same for a report.
+std::string Encode(Report report);
 Report DecodeReport(absl::string_view bytes);
 
 }  // namespace foster

@@ -6,36 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "reaper/os/files.h"
-#include "tests/support/foster_test.h"
+#include "tests/e2e/repeating.h"
 
 namespace foster {
 namespace {
-
-class Repeating : public FosterTest {
- protected:
-  Repeating() {
-    options_.mode = Mode::kSubreaper;
-    options_.environment = {"TMPDIR=" + home_ / "bin"};
-  }
-
-  static std::string Command(const std::string& flags,
-                             const std::string& script) {
-    return absl::StrCat("foster repeat --json report ", flags, " -- bash -c ",
-                        QuoteWord(script));
-  }
-
-  Json::Value Repeat(const std::string& flags, const std::string& script,
-                     int code) {
-    Sandbox& foster = Complete(Command(flags, script), code);
-    text_ = foster.out();
-    EXPECT_THAT(foster.Processes(), IsEmpty());
-    EXPECT_THAT(ListDirectory(Open(home_ / "bin", O_RDONLY)),
-                testing::UnorderedElementsAre("foster", "victim"));
-    return ReadJson(Slurp(home_ / "report"));
-  }
-
-  std::string text_;
-};
 
 // No run here hangs: beside one that must, the others would race the timeout.
 TEST_F(Repeating, TallyAndIntervalMatchKnownValues) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <sys/socket.h>
 
+#include "init/tools/repeat/draws.h"
 #include "init/tools/repeat/tally.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
@@ -64,8 +65,8 @@ TEST(Statistics, DelaysCoverTheirRangeAndTimesHaveAMedian) {
     EXPECT_NEAR(static_cast<double>(bin.runs), 200, 60);
     EXPECT_EQ(bin.bad, bin.from < absl::Milliseconds(12) ? bin.runs : 0);
   }
-  EXPECT_EQ(tally.MedianSignalToEmpty(), absl::Seconds(1));
-  EXPECT_EQ(tally.longest_signal_to_empty(), absl::Milliseconds(2001));
+  EXPECT_EQ(tally.signal_to_empty().Median(), absl::Seconds(1));
+  EXPECT_EQ(tally.signal_to_empty().longest(), absl::Milliseconds(2001));
 }
 
 }  // namespace

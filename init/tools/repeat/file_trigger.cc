@@ -13,7 +13,6 @@ FileTrigger::FileTrigger(std::string name)
 absl::StatusOr<int> FileTrigger::Await(const std::string& directory,
                                        Callback on_appear) {
   if (!inotify_) inotify_ = Fd(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
-  // The watch ends with the directory.
   const int handle = inotify_
                          ? inotify_add_watch(inotify_.get(), directory.c_str(),
                                              IN_CREATE | IN_MOVED_TO)
@@ -23,6 +22,13 @@ absl::StatusOr<int> FileTrigger::Await(const std::string& directory,
   awaited_[handle] = {absl::StrCat(directory, "/", name_),
                       std::move(on_appear)};
   return handle;
+}
+
+void FileTrigger::Cancel(int handle) {
+  if (handle < 0) return;
+  awaited_.erase(handle);
+  // A watch ends with its directory, but --keep may have saved that.
+  inotify_rm_watch(inotify_.get(), handle);
 }
 
 void FileTrigger::Read() {

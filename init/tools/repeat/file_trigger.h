@@ -17,7 +17,8 @@ class FileTrigger {
 
   // Returns the handle for Cancel. `on_appear` is called at most once.
   absl::StatusOr<int> Await(const std::string& directory, Callback on_appear);
-  void Cancel(int handle) { awaited_.erase(handle); }
+  // Does nothing for -1.
+  void Cancel(int handle);
 
  private:
   struct Awaited {

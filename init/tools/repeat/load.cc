@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <functional>
 
 #include "reaper/os/files.h"
 #include "reaper/os/signal_inbox.h"
@@ -18,6 +17,9 @@ namespace {
 [[noreturn]] void Spin(pid_t parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
   prctl(PR_SET_NAME, "foster-load", 0, 0, 0);
+  // The scheduler may share the processors out by session (autogroups), and
+  // would then count all that are in one session as one competitor.
+  setsid();
   SetSignalMask({});
   // Also covers a parent that died before the prctl.
   while (getppid() == parent) {
@@ -41,10 +43,15 @@ absl::Status PinToProcessors(int count) {
 }
 
 Load::~Load() {
-  // One that Ctrl-C ended has been reaped, and its pid may be a stranger's.
-  std::erase_if(pids_, std::not_fn(IsOwnChild));
-  for (const pid_t pid : pids_) kill(pid, SIGKILL);
+  Signal(SIGKILL);
   for (const pid_t pid : pids_) waitpid(pid, nullptr, 0);
+}
+
+void Load::Signal(int signal) const {
+  for (const pid_t pid : pids_) {
+    // The pid of one that was killed and reaped may be a stranger's.
+    if (IsOwnChild(pid)) kill(pid, signal);
+  }
 }
 
 absl::Status Load::Start(int count) {

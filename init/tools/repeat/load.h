@@ -21,6 +21,7 @@ class Load {
   ~Load();
 
   absl::Status Start(int count);
+  void Signal(int signal) const;
 
  private:
   std::vector<pid_t> pids_;

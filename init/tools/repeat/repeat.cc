@@ -7,6 +7,7 @@
 #include "config/load.h"
 #include "config/text/printable.h"
 #include "config/validate.h"
+#include "config/warnings.h"
 #include "init/tools/commands.h"
 #include "init/tools/repeat/load.h"
 #include "init/tools/repeat/progress.h"
@@ -14,6 +15,7 @@
 #include "init/tools/repeat/report.h"
 #include "init/tools/repeat/scratch.h"
 #include "reaper/os/files.h"
+#include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
@@ -29,7 +31,11 @@ absl::StatusOr<Settings> ReadSettings(const Flags& flags,
   RETURN_IF_ERROR(ApplyEnvironmentAndFlags(environment, kJobScope,
                                            flags.assignments, settings));
   RETURN_IF_ERROR(ValidateRepeat(settings));
+  for (const std::string& warning : RepeatWarnings(settings, environment))
+    LogText(Level::kWarning, warning);
   RepeatSettings& repeat = settings.repeat;
+  if (repeat.chaos && !ProcIsOurs())
+    return Error("--chaos finds processes in /proc; mount this namespace's");
   if (!repeat.runs && !repeat.duration && !repeat.until_failure)
     repeat.runs = kDefaultRuns;
   if (!repeat.seed) {
@@ -54,6 +60,16 @@ absl::Status CheckDestinations(const RepeatSettings& repeat) {
   return absl::OkStatus();
 }
 
+// A keeper is refused this just as its parent is.
+void AdoptOrphansOfRuns(Tally& tally) {
+  const absl::Status status = BecomeSubreaper();
+  if (status.ok()) return;
+  Log(Level::kWarning, status.message(),
+      ", so repeat cannot tell whether a run leaks; use a foster that is built "
+      "for this machine, with no emulator");
+  tally.DoubtLeaks();
+}
+
 // Returns the exit code, if something other than the tally decides it.
 absl::StatusOr<std::optional<int>> Repeat(const RepeatSettings& repeat,
                                           const JobSpec& spec,
@@ -61,7 +77,7 @@ absl::StatusOr<std::optional<int>> Repeat(const RepeatSettings& repeat,
                                           Tally& tally) {
   Load load;
   RETURN_IF_ERROR(load.Start(repeat.load));
-  Repeater repeater(repeat, spec, scratch, tally);
+  Repeater repeater(repeat, spec, scratch, load, tally);
   {
     const Progress progress(tally, repeat.runs);
     repeater.RunAll();
@@ -79,29 +95,29 @@ absl::StatusOr<std::optional<int>> Repeat(const RepeatSettings& repeat,
 
 absl::StatusOr<int> RepeatMain(const Flags& flags,
                                const Environment& environment) {
-  Settings settings;
-  RETURN_IF_ERROR(Store(ReadSettings(flags, environment), settings));
+  ASSIGN_OR_RETURN(const Settings settings, ReadSettings(flags, environment));
   const RepeatSettings& repeat = settings.repeat;
   Origin origin = Origin::Capture(environment);
   origin.RaiseDescriptorLimit();
   JobSpec spec = {.settings = settings.job,
                   .traits = TraitsOf(settings.job),
-                  .origin = &origin};
-  RETURN_IF_ERROR(Store(ResolveIdentity(settings.job), spec.identity));
+                  .origin = &origin,
+                  .wants_ready = repeat.send.has_value()};
+  ASSIGN_OR_RETURN(spec.identity, ResolveIdentity(settings.job));
   if (repeat.cpus > 0) RETURN_IF_ERROR(PinToProcessors(repeat.cpus));
   RETURN_IF_ERROR(CheckDestinations(repeat));
   const std::string temporary(FindVariable(environment, "TMPDIR").value_or(""));
-  std::string scratch;
-  RETURN_IF_ERROR(Store(
-      MakeScratchRoot(temporary.empty() ? "/tmp" : origin.Resolve(temporary)),
-      scratch));
+  ASSIGN_OR_RETURN(
+      const std::string scratch,
+      MakeScratchRoot(temporary.empty() ? "/tmp" : origin.Resolve(temporary)));
 
   Tally tally(repeat);
+  AdoptOrphansOfRuns(tally);
   const absl::Time began = Now();
   const absl::StatusOr<std::optional<int>> cut_short =
       Repeat(repeat, spec, scratch, tally);
-  RemoveTree(scratch)
-      .IgnoreError();  // Each run's directory has had its warning.
+  // Each run's directory has had its warning.
+  RemoveTree(scratch).IgnoreError();
   if (!cut_short.ok()) return cut_short.status();
   absl::Status written;
   if (!repeat.json.empty())

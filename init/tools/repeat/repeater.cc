@@ -1,116 +1,121 @@
 #include "init/tools/repeat/repeater.h"
 
-#include <sys/stat.h>
-
-#include "absl/strings/str_join.h"
-#include "config/text/printable.h"
-#include "config/values/time_span.h"
+#include "init/tools/repeat/evidence.h"
+#include "init/tools/repeat/run.h"
 #include "init/tools/repeat/scratch.h"
-#include "reaper/os/files.h"
+#include "reaper/keeper/wire.h"
 
 namespace foster {
 
-Repeater::Repeater(const RepeatSettings& repeat, const JobSpec& spec,
-                   std::string scratch, Tally& tally)
+Repeater::Repeater(const RepeatSettings& repeat, JobSpec spec,
+                   std::string scratch, const Load& load, Tally& tally)
     : repeat_(repeat),
-      spec_(spec),
+      spec_(std::move(spec)),
       scratch_(std::move(scratch)),
+      load_(load),
       tally_(tally),
+      // The other reports are the business of the Run, in the keeper.
       reports_([this](int64_t number, const Report& report) {
-        OnReport(number, report);
+        if (const auto* ended = std::get_if<report::Ended>(&report))
+          Finish(number, *ended);
       }),
       keepers_(reports_, LoggedReaps::kCrashes, nullptr),
       inbox_(keepers_,
              [this](int signal, pid_t /*sender*/) { OnSignal(signal); }),
       files_(repeat.after_file),
+      next_start_([this] { FillSlot(); }),
       start_no_later_(Now() +
-                      repeat.duration.value_or(absl::InfiniteDuration())) {}
+                      repeat.duration.value_or(absl::InfiniteDuration())) {
+  keepers_.UseHooks([this](JobSpec& job) -> std::unique_ptr<KeeperHook> {
+    return std::make_unique<Run>(repeat_, Directory(job.id), job);
+  });
+}
 
 void Repeater::RunAll() {
   if (const absl::Status status = inbox_.Open(); !status.ok()) {
     return Fail({.message = std::string(status.message())});
   }
-  BecomeSubreaper().IgnoreError();
-  StartRuns();
-  RunLoopUntil([this] { return runs_.empty(); });
+  FillSlot();
+  RunLoopUntil([this] { return running_.empty(); });
+  keepers_.EndIdleKeepers();
 }
 
-void Repeater::OnReport(int64_t number, const Report& report) {
-  const auto entry = runs_.find(number);
-  entry->second.OnReport(report);
-  if (!entry->second.ended()) return;
-  Finish(number, entry->second);
-  runs_.erase(entry);
-  StartRuns();
-}
-
-void Repeater::StartRuns() {
-  while (std::ssize(runs_) < repeat_.parallel && WantsMoreRuns()) {
-    if (const absl::Status status = StartRun(); !status.ok()) {
-      runs_.erase(started_);
-      Fail({.message = std::string(status.message())});
-    }
-  }
+// One at a time, so that the runs that have begun are served in between.
+void Repeater::FillSlot() {
+  if (std::ssize(running_) == repeat_.parallel || !WantsMoreRuns()) return;
+  if (const absl::Status status = StartRun(); !status.ok())
+    return Fail({.message = std::string(status.message())});
+  if (std::ssize(running_) < repeat_.parallel) next_start_.Set(Now());
 }
 
 bool Repeater::WantsMoreRuns() const {
-  return interrupted_by_ == 0 && !failure_ &&
-         !(repeat_.runs && started_ >= *repeat_.runs) &&
+  return !abandoned_ && !(repeat_.runs && started_ >= *repeat_.runs) &&
          !(repeat_.until_failure && tally_.bad() > 0) &&
          (started_ == 0 || Now() < start_no_later_);
 }
 
 absl::Status Repeater::StartRun() {
-  const int64_t number = ++started_;
+  const int64_t number = spec_.id = ++started_;
   RETURN_IF_ERROR(MakeRunDirectory(Directory(number), spec_.identity));
-  Run& run = runs_.try_emplace(number, repeat_, keepers_, files_, number)
-                 .first->second;
-  return run.Start(spec_, Directory(number));
+  int trigger = -1;
+  if (!repeat_.after_file.empty()) {
+    ASSIGN_OR_RETURN(trigger, files_.Await(Directory(number), [this, number] {
+      keepers_.Send(number, command::Provoke{});
+    }));
+  }
+  RETURN_IF_ERROR(keepers_.Start(spec_));
+  running_[number] = trigger;
+  return absl::OkStatus();
 }
 
-void Repeater::Finish(int64_t number, const Run& run) {
-  absl::Status tidy = RemoveTree(Directory(number));
-  const JobEnd& end = run.end().end;
-  if (end.outcome == Outcome::kFailed) {
-    Fail({end.status, run.end().trouble});
-  } else if (!run.abandoned()) {
-    const RunRecord record = run.Record();
-    tally_.Add(record);
-    if (record.result != Result::kPass && !repeat_.keep.empty())
-      tidy.Update(Keep(record, run));
-  }
-  if (!tidy.ok()) LogText(Level::kWarning, tidy.message());
+void Repeater::Finish(int64_t number, const report::Ended& ended) {
+  files_.Cancel(running_.extract(number).mapped());
+  const RunRecord record = ended.end.outcome == Outcome::kLost
+                               ? RecordLoss(number, ended)
+                               : Unpack<RunRecord>(ended.from_hook);
+  if (!record.warning.empty()) LogText(Level::kWarning, record.warning);
+  if (!record.abandoned) tally_.Add(record);
+  if (ended.end.outcome == Outcome::kFailed)
+    Fail({ended.end.status, ended.trouble});
+  FillSlot();
 }
 
-absl::Status Repeater::Keep(const RunRecord& record, const Run& run) const {
-  // The evidence of an earlier `repeat` may be the only one of its kind.
-  const std::string first = absl::StrCat(repeat_.keep, "/run-", record.number);
-  std::string path = first;
-  for (int copy = 2; mkdir(path.c_str(), 0777) != 0; ++copy) {
-    if (errno != EEXIST) return SystemError("cannot make ", Quoted(path));
-    path = absl::StrCat(first, ".", copy);
-  }
-  RETURN_IF_ERROR(WriteFile(path + "/output.txt", run.output().Text()));
-  return WriteFile(path + "/explanation.txt",
-                   absl::StrCat("run ", record.number, ", delay ",
-                                FormatTimeSpan(record.delay), ": ",
-                                ResultName(record.result), " (",
-                                absl::StrJoin(record.causes, ", "), ")\n",
-                                record.explanation));
+// Its keeper was killed, and took the output with it.
+RunRecord Repeater::RecordLoss(int64_t number,
+                               const report::Ended& ended) const {
+  RunRecord record = {.number = number,
+                      .result = Result::kFail,
+                      .abandoned = abandoned_,
+                      .delay = DrawDelay(repeat_, number),
+                      .causes = "lost",
+                      .explanation = ended.trouble};
+  TidyUp({.directory = Directory(number)}, repeat_.keep, record);
+  return record;
 }
 
 void Repeater::Fail(StartFailure failure) {
   if (failure_) return;
   failure_ = std::move(failure);
-  for (auto& [number, run] : runs_) run.Abandon();
+  if (!abandoned_) AbandonRuns();
+}
+
+// By their ladders, and the second time by KILL.
+void Repeater::AbandonRuns() {
+  const Command command = std::exchange(abandoned_, true)
+                              ? Command(command::Kill{})
+                              : command::Stop{.asked_at = Now()};
+  for (const auto& [number, trigger] : running_) keepers_.Send(number, command);
 }
 
 void Repeater::OnSignal(int signal) {
-  if (!EndsByDefault(signal)) return RaiseWithDefaultAction(signal);
-  if (interrupted_by_ == 0) interrupted_by_ = signal;
-  for (auto& [number, run] : runs_) {
-    if (!run.ended()) run.Abandon();
+  if (EndsByDefault(signal)) {
+    if (interrupted_by_ == 0) interrupted_by_ = signal;
+    return AbandonRuns();
   }
+  // The terminal's Ctrl-Z does not reach the load.
+  if (signal == SIGTSTP) load_.Signal(SIGSTOP);
+  RaiseWithDefaultAction(signal);
+  if (signal == SIGTSTP) load_.Signal(SIGCONT);
 }
 
 std::string Repeater::Directory(int64_t number) const {

@@ -4,16 +4,19 @@
 #include <map>
 #include <string>
 
-#include "init/tools/repeat/run.h"
+#include "init/tools/repeat/file_trigger.h"
+#include "init/tools/repeat/load.h"
+#include "init/tools/repeat/tally.h"
 #include "reaper/keeper/inbox.h"
+#include "reaper/keeper/keeper_pool.h"
 
 namespace foster {
 
 class Repeater {
  public:
   // All of these must outlive this. `scratch` is an empty directory.
-  Repeater(const RepeatSettings& repeat, const JobSpec& spec,
-           std::string scratch, Tally& tally);
+  Repeater(const RepeatSettings& repeat, JobSpec spec, std::string scratch,
+           const Load& load, Tally& tally);
 
   // Returns when no run is left.
   void RunAll();
@@ -24,28 +27,31 @@ class Repeater {
   const std::optional<StartFailure>& failure() const { return failure_; }
 
  private:
-  void OnReport(int64_t number, const Report& report);
-  void StartRuns();
+  void FillSlot();
   bool WantsMoreRuns() const;
   absl::Status StartRun();
-  void Finish(int64_t number, const Run& run);
-  absl::Status Keep(const RunRecord& record, const Run& run) const;
+  void Finish(int64_t number, const report::Ended& ended);
+  RunRecord RecordLoss(int64_t number, const report::Ended& ended) const;
   void Fail(StartFailure failure);
+  void AbandonRuns();
   void OnSignal(int signal);
   std::string Directory(int64_t number) const;
 
   const RepeatSettings& repeat_;
-  const JobSpec& spec_;
+  JobSpec spec_;
   const std::string scratch_;
+  const Load& load_;
   Tally& tally_;
   ReportQueue reports_;
   KeeperPool keepers_;
   Inbox inbox_;
   FileTrigger files_;
-  std::map<int64_t, Run> runs_;
+  Timer next_start_;
+  std::map<int64_t, int> running_;  // From a run's number to its FileTrigger.
   absl::Time start_no_later_;
   int64_t started_ = 0;
   int interrupted_by_ = 0;
+  bool abandoned_ = false;
   std::optional<StartFailure> failure_;
 };
 

@@ -17,6 +17,7 @@ namespace foster {
 namespace {
 
 constexpr size_t kMostGroupsShown = 6;
+constexpr size_t kMostMessagesShown = 10;
 constexpr int kBarWidth = 40;
 
 double Share(int64_t count, int64_t total) {
@@ -47,31 +48,81 @@ std::string ShellWord(absl::string_view word) {
 
 std::string RatesText(const Tally& tally) {
   std::vector<Words> rows = {{"", "runs", "rate", "95% interval"}};
-  const auto add = [&](absl::string_view name, int64_t count) {
+  for (const Result result : kResults) {
+    const int64_t count = tally.count(result);
     const auto [low, high] = WilsonInterval(count, tally.runs());
-    rows.push_back({std::string(name), absl::StrCat(count),
-                    Percent(Share(count, tally.runs())),
-                    absl::StrCat(Percent(low), " to ", Percent(high))});
-  };
-  for (const Result result : kResults)
-    add(ResultName(result), tally.count(result));
+    const bool known = tally.knows(result);
+    rows.push_back({std::string(ResultName(result)),
+                    known ? absl::StrCat(count) : "?",
+                    known ? Percent(Share(count, tally.runs())) : "?",
+                    known ? absl::StrCat(Percent(low), " to ", Percent(high))
+                          : "cannot tell"});
+  }
   return Columns(rows, "  ");
 }
 
 std::string NoFailureText(const Tally& tally) {
   const double high = WilsonInterval(0, tally.runs()).second;
   return absl::StrCat(
-      "No run was bad. A failure rate of up to ", Percent(high), " (1 run in ",
+      tally.knows(Result::kLeak) ? "No run was bad." : "No run hung or failed.",
+      " A failure rate of up to ", Percent(high), " (1 run in ",
       static_cast<int64_t>(1 / high),
       ") is still compatible\nwith that; more runs lower the bound.\n");
 }
 
-std::string GroupText(const Tally::Group& group, bool has_delay) {
-  const RunRecord& run = group.example;
+std::string TimesText(absl::string_view what, const TimeSummary& times) {
+  const std::optional<absl::Duration> median = times.Median();
+  if (!median) return "";
+  return absl::StrCat(what, ": median ", FormatTimeSpan(*median), ", longest ",
+                      RoughTimeSpan(times.longest()), ".\n");
+}
+
+std::string MessagesText(const Tally::Group& group) {
+  if (group.messages.size() == 1 && group.example().message.empty()) return "";
+  std::string text;
+  int64_t others = group.count;
+  for (const Tally::Message& one :
+       absl::MakeSpan(group.messages).subspan(0, kMostMessagesShown)) {
+    const std::string& message = one.example.message;
+    absl::StrAppend(&text, "  ", one.count, " x ",
+                    message.empty() ? "(no output)" : message, " (run ",
+                    one.example.number, ")\n");
+    others -= one.count;
+  }
+  if (others > 0) absl::StrAppend(&text, "  ", others, " x other messages\n");
+  return text;
+}
+
+std::string GroupJson(const Tally::Group& group) {
+  std::vector<std::string> messages;
+  messages.reserve(group.messages.size());
+  for (const Tally::Message& one : group.messages) {
+    messages.push_back(JsonObject()
+                           .String("message", one.example.message)
+                           .Int("count", one.count)
+                           .Int("run", one.example.number)
+                           .Text());
+  }
+  Words causes;
+  for (const absl::string_view cause : absl::StrSplit(
+           group.example().causes, kCauseSeparator, absl::SkipEmpty())) {
+    causes.emplace_back(cause);
+  }
+  return JsonObject()
+      .String("result", ResultName(group.example().result))
+      .Int("count", group.count)
+      .Strings("causes", causes)
+      .Raw("messages", JsonArray(messages))
+      .Text();
+}
+
+std::string GroupText(const Tally::Group& group, const RepeatSettings& repeat) {
+  const RunRecord& run = group.example();
+  const bool has_delay = repeat.delay_most > absl::ZeroDuration();
   std::string text = absl::StrCat(
       "\n", group.count, " x ", ResultName(run.result),
-      run.causes.empty() ? "" : ": ", absl::StrJoin(run.causes, ", "),
-      "\n  For example, run ", run.number,
+      run.causes.empty() ? "" : ": ", run.causes, "\n", MessagesText(group),
+      "  For example, run ", run.number,
       has_delay ? " (delay " + FormatTimeSpan(run.delay) + ")" : "", ":\n",
       Indented(run.explanation, "    "));
   if (!run.last_output.empty()) {
@@ -95,9 +146,9 @@ std::string PlotText(const Tally& tally) {
   return "\nBad runs by delay:\n" + Columns(rows, "  ");
 }
 
-// The same number and delay, until the race goes the same way.
+// The same number, delay and pauses, until the race goes the same way.
 std::string RetryCommand(const Tally& tally, const RunRecord& run,
-                         const Flags& flags) {
+                         const RepeatSettings& repeat, const Flags& flags) {
   constexpr absl::string_view kReplaced[] = {
       "-n", "--for", "--until-failure", "--seed", "--json", "--delay"};
   Words words = {"foster", "repeat", "-n", absl::StrCat(tally.runs()),
@@ -115,6 +166,8 @@ std::string RetryCommand(const Tally& tally, const RunRecord& run,
           flag.value == "yes" ? name : absl::StrCat(name, "=", flag.value));
     }
   }
+  if (repeat.chaos)
+    words.insert(words.end(), {"--seed", absl::StrCat(*repeat.seed)});
   if (run.delay > absl::ZeroDuration()) {
     words.insert(words.end(), {"--delay", FormatTimeSpan(run.delay)});
   }
@@ -127,10 +180,10 @@ std::string RetryCommand(const Tally& tally, const RunRecord& run,
 
 std::string BadRunsText(const Tally& tally, const RepeatSettings& repeat,
                         const Flags& flags) {
-  const std::vector<Tally::Group> groups = tally.Groups();
+  const std::vector<Tally::Group>& groups = tally.groups();
   std::string text;
   for (size_t i = 0; i < std::min(groups.size(), kMostGroupsShown); ++i) {
-    text += GroupText(groups[i], repeat.delay_most > absl::ZeroDuration());
+    text += GroupText(groups[i], repeat);
   }
   if (groups.size() > kMostGroupsShown) {
     absl::StrAppend(&text, "\nAnd ", groups.size() - kMostGroupsShown,
@@ -138,13 +191,13 @@ std::string BadRunsText(const Tally& tally, const RepeatSettings& repeat,
   }
   if (!tally.delay_bins().empty()) text += PlotText(tally);
   if (!repeat.keep.empty()) {
-    absl::StrAppend(&text,
-                    "\nThe output and explanation of each bad run are in ",
-                    Quoted(repeat.keep), ".\n");
+    absl::StrAppend(
+        &text, "\nThe output, explanation and files of each bad run are in ",
+        Quoted(repeat.keep), ".\n");
   }
-  const RunRecord& first = groups[0].example;
+  const RunRecord& first = groups[0].example();
   return absl::StrCat(text, "\nTo try run ", first.number, " again:\n  ",
-                      RetryCommand(tally, first, flags), "\n");
+                      RetryCommand(tally, first, repeat, flags), "\n");
 }
 
 }  // namespace
@@ -153,19 +206,18 @@ std::string ReportText(const Tally& tally, const RepeatSettings& repeat,
                        const Flags& flags, absl::Duration elapsed) {
   if (tally.runs() == 0) return "No run finished.\n";
   std::string text = absl::StrCat(
-      tally.bad(), " of ", tally.runs(), " runs went wrong, in ",
-      RoughTimeSpan(elapsed),
-      tally.delay_bins().empty()
+      tally.bad(), " of ", tally.runs(),
+      tally.knows(Result::kLeak) ? " runs went wrong" : " runs hung or failed",
+      ", in ", RoughTimeSpan(elapsed),
+      tally.delay_bins().empty() && !repeat.chaos
           ? ""
           : absl::StrCat(" (--seed ", repeat.seed.value_or(0), ")"),
-      ".\n", RatesText(tally));
-  if (const std::optional<absl::Duration> median =
-          tally.MedianSignalToEmpty()) {
-    absl::StrAppend(&text, "From the signal to no process left",
-                    tally.count(Result::kHang) > 0 ? ", hangs aside" : "",
-                    ": median ", FormatTimeSpan(*median), ", longest ",
-                    RoughTimeSpan(tally.longest_signal_to_empty()), ".\n");
-  }
+      tally.knows(Result::kLeak) ? "" : "; it cannot tell whether any leaked",
+      ".\n", RatesText(tally), TimesText("A passing run", tally.passing_time()),
+      TimesText(tally.count(Result::kHang) > 0
+                    ? "From the signal to no process left, hangs aside"
+                    : "From the signal to no process left",
+                tally.signal_to_empty()));
   return text + (tally.bad() == 0 ? NoFailureText(tally)
                                   : BadRunsText(tally, repeat, flags));
 }
@@ -174,16 +226,14 @@ std::string ReportJson(const Tally& tally, const RepeatSettings& repeat) {
   constexpr int kDecimals = 9;
   JsonObject json;
   json.Int("runs", tally.runs());
-  for (const Result result : kResults)
-    json.Int(ResultName(result), tally.count(result));
-  std::vector<std::string> groups;
-  for (const Tally::Group& group : tally.Groups()) {
-    groups.push_back(JsonObject()
-                         .String("result", ResultName(group.example.result))
-                         .Int("count", group.count)
-                         .Strings("causes", group.example.causes)
-                         .Text());
+  for (const Result result : kResults) {
+    json.Raw(ResultName(result),
+             tally.knows(result) ? absl::StrCat(tally.count(result)) : "null");
   }
+  std::vector<std::string> groups;
+  groups.reserve(tally.groups().size());
+  for (const Tally::Group& group : tally.groups())
+    groups.push_back(GroupJson(group));
   const auto [low, high] = WilsonInterval(tally.bad(), tally.runs());
   return json
       .Raw("interval",
@@ -196,7 +246,9 @@ std::string ReportJson(const Tally& tally, const RepeatSettings& repeat) {
 std::string CountsText(const Tally& tally) {
   return absl::StrJoin(
       kResults, ", ", [&tally](std::string* out, Result result) {
-        absl::StrAppend(out, tally.count(result), " ", ResultName(result));
+        absl::StrAppend(
+            out, tally.knows(result) ? absl::StrCat(tally.count(result)) : "?",
+            " ", ResultName(result));
       });
 }
 

@@ -3,127 +3,213 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "config/values/time_span.h"
+#include "init/tools/repeat/evidence.h"
+#include "init/tools/repeat/network.h"
+#include "reaper/keeper/wire.h"
 #include "reaper/os/files.h"
 
 namespace foster {
+namespace {
 
-Run::Run(const RepeatSettings& repeat, KeeperPool& keepers, FileTrigger& files,
-         int64_t number)
+bool HasStopSetting(const JobSettings& job) {
+  return job.kill_signal || job.timeout_stop || !job.stop_ladder.empty() ||
+         !job.exec_stop.words.empty() || !job.stop_input.empty() ||
+         job.kill_mode != KillMode::kGroup;
+}
+
+// The command that tries a run again gives all of its runs that run's number.
+int64_t NumberAsTheRunSeesIt(const JobSpec& spec) {
+  int64_t number = spec.id;
+  for (absl::string_view entry : spec.settings.environment) {
+    if (int given = 0; absl::ConsumePrefix(&entry, "FOSTER_RUN=") &&
+                       absl::SimpleAtoi(entry, &given)) {
+      number = given;
+    }
+  }
+  return number;
+}
+
+std::string JoinedNames(CauseSet causes) {
+  return absl::StrJoin(causes.Names(), kCauseSeparator);
+}
+
+}  // namespace
+
+Run::Run(const RepeatSettings& repeat, std::string directory, JobSpec& spec)
     : repeat_(repeat),
-      keepers_(keepers),
-      files_(files),
-      number_(number),
+      directory_(std::move(directory)),
+      identity_(spec.identity),
+      hang_gets_ladder_(HasStopSetting(spec.settings)),
+      chaos_number_(NumberAsTheRunSeesIt(spec)),
       readable_([this] { ReadOutput(); }),
       output_(repeat.after_output),
-      delay_([this] { Send(command::Provoke{*repeat_.send}); }),
-      timeout_([this] { Send(command::Explain{}); }),
-      saw_file_(repeat.after_file.empty()) {}
-
-absl::Status Run::Start(JobSpec spec, const std::string& directory) {
-  spec.id = number_;
+      delay_([this] { engine_->Handle(command::Provoke{*repeat_.send}); }),
+      timeout_([this] { OnTimeout(); }),
+      saw_file_(repeat.after_file.empty()),
+      record_{.number = spec.id, .delay = DrawDelay(repeat, spec.id)} {
   // First, so that --env can override them.
   Words& variables = spec.settings.environment;
   variables.insert(variables.begin(),
-                   {absl::StrCat("FOSTER_RUN=", number_),
-                    "FOSTER_RUN_DIR=" + directory, "TMPDIR=" + directory});
-  if (!saw_file_) {
-    RETURN_IF_ERROR(Store(files_.Await(directory,
-                                       [this] {
-                                         saw_file_ = true;
-                                         SendIfDue();
-                                       }),
-                          file_handle_));
-  }
+                   {absl::StrCat("FOSTER_RUN=", spec.id),
+                    "FOSTER_RUN_DIR=" + directory_, "TMPDIR=" + directory_});
+}
+
+absl::Status Run::Prepare(Engine& engine) {
+  engine_ = &engine;
+  SetLogVerbosity(kSilent);  // The report tells all; the output is the run's.
+  RETURN_IF_ERROR(CaptureOutput());
+  RETURN_IF_ERROR(timeout_.Open());
+  if (repeat_.private_network) RETURN_IF_ERROR(EnterOwnNetwork());
+  if (repeat_.chaos) chaos_.emplace(repeat_, identity_, chaos_number_);
+  // Before the fork, after which this process may not run for a long time.
+  began_ = Now();
+  timeout_.Set(began_ + repeat_.timeout);
+  return absl::OkStatus();
+}
+
+// The job inherits this process's stdout and stderr.
+absl::Status Run::CaptureOutput() {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return SystemError("cannot make a pipe");
   pipe_ = Fd(ends[0]);
   const Fd write_end(ends[1]);
+  dup2(write_end.get(), STDOUT_FILENO);
+  dup2(write_end.get(), STDERR_FILENO);
   fcntl(pipe_.get(), F_SETFL, O_NONBLOCK);
   readable_.Start(pipe_.get(), Watch::kReadable);
-  return keepers_.StartWithOutput(spec, write_end.get());
+  return absl::OkStatus();
 }
 
-void Run::Abandon() {
-  delay_.Cancel();
-  timeout_.Cancel();
-  triggered_ = true;
-  Send(std::exchange(abandoned_, true) ? Command(command::Kill{})
-                                       : command::Stop{.asked_at = Now()});
-}
-
-void Run::OnReport(const Report& report) {
-  if (std::holds_alternative<report::Started>(report)) {
-    if (!triggered_) timeout_.Set(Now() + repeat_.timeout);
-  } else if (std::holds_alternative<report::Ready>(report)) {
-    ready_ = true;
-    SendIfDue();
-  } else if (const auto* provoked = std::get_if<report::Provoked>(&report)) {
-    sent_ = provoked->when;
-    timeout_.Set(*sent_ + repeat_.timeout);
-  } else if (std::holds_alternative<report::Ending>(report)) {
-    ending_ = true;
-  } else if (const auto* explained = std::get_if<report::Explained>(&report)) {
-    if (ending_) return;  // The leader was gone in time after all.
-    timed_out_ = *explained;
-    Send(command::Kill{});
-  } else if (const auto* ended = std::get_if<report::Ended>(&report)) {
-    // Bounded, since what KILL could not end may still be writing.
-    for (int reads = 0; reads < 64 && ReadOutput();) ++reads;
-    end_ = *ended;
+void Run::Obey(const Command& command) {
+  if (std::holds_alternative<command::Provoke>(command)) {
+    saw_file_ = true;
+    return SendIfDue();
   }
+  record_.abandoned = true;
+  CancelTimers();
+  engine_->Handle(command);
+}
+
+void Run::OnReport(Report& report) {
+  std::visit([this](auto& one) { See(one); }, report);
+}
+
+void Run::See(const report::Started& /*started*/) {
+  SetDeadline(began_ + repeat_.timeout);
+}
+
+void Run::See(const report::Ready& /*ready*/) {
+  ready_ = true;
+  SendIfDue();
+}
+
+void Run::See(const report::Provoked& provoked) {
+  sent_ = provoked.when;
+  SetDeadline(*sent_ + repeat_.timeout);
+}
+
+void Run::See(const report::Ending& /*ending*/) {
+  if (!ending_) ending_ = Now();
+  CancelTimers();
+}
+
+void Run::See(const report::Explained& explained) {
+  if (!ending_) timed_out_ = explained;
+}
+
+void Run::See(report::Ended& ended) {
+  CancelTimers();
+  DrainOutput();
+  readable_.Stop();
+  Classify(ended);
+  record_.abandoned |= ended.end.outcome == Outcome::kFailed;
+  record_.time = ending_.value_or(ended.end.when) - began_;
+  if (sent_ && !timed_out_) record_.signal_to_empty = ended.end.when - *sent_;
+  RunRemains remains = {.directory = directory_};
+  if (record_.result != Result::kPass) {
+    record_.message = message_.Finish(directory_);
+    if (!timed_out_) record_.last_output = output_.LastLines();
+    remains.output = output_.Text();
+    if (chaos_) remains.pauses = chaos_->log();
+  }
+  TidyUp(remains, repeat_.keep, record_);
+  ended.from_hook = Pack(record_);
 }
 
 bool Run::ReadOutput() {
   char buffer[16 << 10];
   const ssize_t size = read(pipe_.get(), buffer, sizeof buffer);
-  if (size == 0) readable_.Stop();
   if (size <= 0) return false;
   output_.Add(absl::string_view(buffer, size));
+  message_.Add(absl::string_view(buffer, size));
   SendIfDue();
   return true;
+}
+
+// Bounded, since a process may still be writing.
+void Run::DrainOutput() {
+  for (int reads = 0; reads < 64 && ReadOutput();) ++reads;
 }
 
 void Run::SendIfDue() {
   // A trigger shows that the command has begun, so it need not wait for ready.
   const bool has_trigger =
       !repeat_.after_file.empty() || !repeat_.after_output.empty();
-  if (!repeat_.send || triggered_ || timed_out_ || !saw_file_ ||
-      !output_.saw_wanted() || !(ready_ || has_trigger)) {
+  if (!repeat_.send || triggered_ || !saw_file_ || !output_.saw_wanted() ||
+      !(ready_ || has_trigger)) {
     return;
   }
   triggered_ = true;
-  timeout_.Cancel();
-  delay_.Set(Now() + DrawDelay(repeat_, number_));
+  SetDeadline(absl::InfiniteFuture());
+  delay_.Set(Now() + record_.delay);
 }
 
-void Run::Send(const Command& command) { keepers_.Send(number_, command); }
+void Run::SetDeadline(absl::Time deadline) {
+  // An explanation must find the processes back in their waits.
+  const absl::Duration calm =
+      std::min(repeat_.timeout / 4, absl::Milliseconds(200));
+  if (chaos_) chaos_->RunUntil(deadline - calm);
+  timeout_.Set(deadline);
+}
+
+void Run::CancelTimers() {
+  triggered_ = true;
+  delay_.Cancel();
+  timeout_.Cancel();
+  if (chaos_) chaos_->Stop();
+}
+
+void Run::OnTimeout() {
+  CancelTimers();
+  engine_->Handle(command::Explain{});
+  if (!timed_out_) return;  // One of the job's own limits came first.
+  // What it printed before the signal tells more than the end of a stack dump.
+  DrainOutput();
+  record_.last_output = output_.LastLines();
+  message_.KeepLastLine();
+  engine_->Handle(hang_gets_ladder_ ? Command(command::Stop{.asked_at = Now()})
+                                    : command::Kill{});
+}
 
 int Run::SentSignal() const {
   return repeat_.send->kind == Step::Kind::kHangup ? SIGHUP
                                                    : repeat_.send->signal;
 }
 
-RunRecord Run::Record() const {
-  RunRecord record = {.number = number_, .delay = DrawDelay(repeat_, number_)};
-  Classify(record);
-  if (sent_ && !timed_out_) record.signal_to_empty = end_->end.when - *sent_;
-  if (record.result != Result::kPass) record.last_output = output_.LastLines();
-  return record;
-}
-
-void Run::Classify(RunRecord& record) const {
-  const JobEnd& end = end_->end;
-  const auto set = [&record](Result result, Words causes,
-                             std::string explanation) {
-    record.result = result;
-    record.causes = std::move(causes);
-    record.explanation = std::move(explanation);
+void Run::Classify(const report::Ended& ended) {
+  const JobEnd& end = ended.end;
+  const auto set = [this](Result result, std::string causes,
+                          std::string explanation) {
+    record_.result = result;
+    record_.causes = std::move(causes);
+    record_.explanation = std::move(explanation);
   };
-  if (end.outcome == Outcome::kLost)
-    return set(Result::kFail, {"lost"}, end_->trouble);
   if (repeat_.send && !sent_) {
-    return set(Result::kFail, {"not-sent"},
+    return set(Result::kFail, "not-sent",
                timed_out_ ? absl::StrCat("The trigger had not come after ",
                                          FormatTimeSpan(repeat_.timeout), ".\n",
                                          timed_out_->text)
@@ -131,19 +217,20 @@ void Run::Classify(RunRecord& record) const {
                                          " before the signal was due.\n"));
   }
   if (timed_out_)
-    return set(Result::kHang, timed_out_->causes.Names(), timed_out_->text);
+    return set(Result::kHang, JoinedNames(timed_out_->causes),
+               timed_out_->text);
   if (end.status != 0 &&
       !(sent_ && end.status == ExitCodeForSignal(SentSignal()))) {
     const bool by_signal =
         end.leader.signal != 0 && end.status == end.leader.AsExitCode();
     return set(
         Result::kFail,
-        {by_signal ? "signal-" + SignalName(end.leader.signal)
-                   : absl::StrCat("exit-", end.status)},
-        absl::StrCat("It ", end.leader.Describe(), ".\n", end_->trouble));
+        by_signal ? "signal-" + SignalName(end.leader.signal)
+                  : absl::StrCat("exit-", end.status),
+        absl::StrCat("It ", end.leader.Describe(), ".\n", ended.trouble));
   }
   if (end.leaked > 0)
-    set(Result::kLeak, end_->leak_causes.Names(), end_->trouble);
+    set(Result::kLeak, JoinedNames(ended.leak_causes), ended.trouble);
 }
 
 }  // namespace foster

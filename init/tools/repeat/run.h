@@ -1,66 +1,79 @@
-// One run: its triggers, its signal, its timeout and its result.
+// One run: its output, its triggers, its signal, its timeout and its result.
+// It lives in the run's keeper, so that no other run can hold it up. The record
+// goes back to the Repeater with the job's last report.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "init/tools/repeat/file_trigger.h"
+#include "init/tools/repeat/chaos.h"
+#include "init/tools/repeat/message_finder.h"
+#include "init/tools/repeat/ordered_timer.h"
+#include "init/tools/repeat/record.h"
 #include "init/tools/repeat/run_output.h"
-#include "init/tools/repeat/tally.h"
-#include "reaper/keeper/keeper_pool.h"
+#include "reaper/keeper/keeper_hook.h"
 
 namespace foster {
 
-class Run {
+class Run : public KeeperHook {
  public:
-  // All of these must outlive this.
-  Run(const RepeatSettings& repeat, KeeperPool& keepers, FileTrigger& files,
-      int64_t number);
-  ~Run() { files_.Cancel(file_handle_); }
+  // `repeat` must outlive this. `directory` exists and is empty. The run's
+  // variables are added to `spec`.
+  Run(const RepeatSettings& repeat, std::string directory, JobSpec& spec);
 
-  // `directory` exists and is empty.
-  absl::Status Start(JobSpec spec, const std::string& directory);
-
-  // Ends it without a result: by its ladder, and the second time by KILL.
-  void Abandon();
-
-  void OnReport(const Report& report);
-
-  bool ended() const { return end_.has_value(); }
-  bool abandoned() const { return abandoned_; }
-  // These are for a run that has ended.
-  const report::Ended& end() const { return *end_; }
-  RunRecord Record() const;
-  const RunOutput& output() const { return output_; }
+  absl::Status Prepare(Engine& engine) override;
+  // Provoke means that the file of --after-file has appeared. A stop or a kill
+  // ends the run without a result.
+  void Obey(const Command& command) override;
+  void OnReport(Report& report) override;
 
  private:
+  void See(const report::Started& started);
+  void See(const report::Ready& ready);
+  void See(const report::Provoked& provoked);
+  void See(const report::Ending& ending);
+  void See(const report::Explained& explained);
+  void See(report::Ended& ended);
+  void See(const report::LeaderEnded& /*ended*/) {}
+  void See(const report::Suspended& /*suspended*/) {}
+  void See(const report::ParentSignalled& /*signalled*/) {}
+  void See(const report::Event& /*event*/) {}
+  void See(const report::EventsDropped& /*dropped*/) {}
+  void See(const report::Slow& /*slow*/) {}
+
+  absl::Status CaptureOutput();
   bool ReadOutput();
+  void DrainOutput();
   void SendIfDue();
-  void Send(const Command& command);
+  void SetDeadline(absl::Time deadline);
+  void CancelTimers();
+  void OnTimeout();
+  void Classify(const report::Ended& ended);
   int SentSignal() const;
-  void Classify(RunRecord& record) const;
 
   const RepeatSettings& repeat_;
-  KeeperPool& keepers_;
-  FileTrigger& files_;
-  const int64_t number_;
+  const std::string directory_;
+  const Identity identity_;
+  const bool hang_gets_ladder_;
+  const int64_t chaos_number_;
+  Engine* engine_ = nullptr;
 
   Fd pipe_;
   Watch readable_;
   RunOutput output_;
+  MessageFinder message_;
   Timer delay_;
-  Timer timeout_;
-  int file_handle_ = -1;
+  OrderedTimer timeout_;
+  std::optional<Chaos> chaos_;
 
   bool ready_ = false;
   bool saw_file_;
   bool triggered_ = false;
-  bool ending_ = false;
-  bool abandoned_ = false;
+  absl::Time began_;
   std::optional<absl::Time> sent_;
-  std::optional<report::Explained>
-      timed_out_;  // The explanation, from before the KILL.
-  std::optional<report::Ended> end_;
+  std::optional<absl::Time> ending_;
+  std::optional<report::Explained> timed_out_;  // From before any signal.
+  RunRecord record_;
 };
 
 }  // namespace foster

@@ -16,4 +16,8 @@ absl::Status MakeRunDirectory(const std::string& path, const Identity& owner);
 // Removes `path` and all below it. It follows no link, and enters no mount.
 absl::Status RemoveTree(const std::string& path);
 
+// The same, but it all goes to the new path `target`. On another filesystem,
+// that gets the directories, plain files and links.
+absl::Status MoveTree(const std::string& path, const std::string& target);
+
 }  // namespace foster

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "absl/algorithm/container.h"
+
 namespace foster {
 namespace {
 
@@ -16,19 +18,19 @@ int64_t TwoSignificantDigits(int64_t value) {
   return (value + unit / 2) / unit * unit;
 }
 
-// SplitMix64's finaliser. The standard distributions differ between libraries.
-uint64_t Scramble(uint64_t value) {
-  value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
-  value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
-  return value ^ (value >> 31);
+// Moves the element at `at`, which has just changed, to its place in the order.
+template <typename Element, typename Rank>
+void Reorder(std::vector<Element>& sorted, size_t at, Rank rank) {
+  const auto misplaced = [&](size_t first) {
+    return rank(sorted[first + 1]) < rank(sorted[first]);
+  };
+  for (; at > 0 && misplaced(at - 1); --at)
+    std::swap(sorted[at - 1], sorted[at]);
+  for (; at + 1 < sorted.size() && misplaced(at); ++at)
+    std::swap(sorted[at], sorted[at + 1]);
 }
 
 }  // namespace
-
-absl::string_view ResultName(Result result) {
-  constexpr const char* kNames[] = {"hang", "fail", "leak", "pass"};
-  return kNames[static_cast<int>(result)];
-}
 
 std::pair<double, double> WilsonInterval(int64_t count, int64_t total) {
   if (total == 0) return {0, 1};
@@ -41,12 +43,44 @@ std::pair<double, double> WilsonInterval(int64_t count, int64_t total) {
   return {std::max(0.0, centre - half), std::min(1.0, centre + half)};
 }
 
-absl::Duration DrawDelay(const RepeatSettings& repeat, int64_t number) {
-  const uint64_t span =
-      absl::ToInt64Microseconds(repeat.delay_most - repeat.delay_least);
-  const uint64_t drawn = Scramble(Scramble(repeat.seed.value_or(0)) + number);
-  return repeat.delay_least +
-         absl::Microseconds(static_cast<int64_t>(drawn % (span + 1)));
+void TimeSummary::Add(absl::Duration time) {
+  ++counts_by_microseconds_[TwoSignificantDigits(
+      absl::ToInt64Microseconds(time))];
+  ++count_;
+  longest_ = std::max(longest_, time);
+}
+
+std::optional<absl::Duration> TimeSummary::Median() const {
+  int64_t seen = 0;
+  for (const auto& [time, count] : counts_by_microseconds_) {
+    if ((seen += count) * 2 >= count_) return absl::Microseconds(time);
+  }
+  return std::nullopt;
+}
+
+// This is the Space-Saving algorithm: in a full list, a new message takes the
+// place of the lightest, and inherits its weight. So a message that more than
+// one run in kMostMessages has is listed, however late it first comes.
+void Tally::Group::Add(const RunRecord& run) {
+  ++count;
+  auto message = absl::c_find_if(messages, [&run](const Message& one) {
+    return one.example.message == run.message;
+  });
+  if (message == messages.end() && messages.size() < kMostMessages) {
+    messages.emplace_back();
+    message = messages.end() - 1;
+  } else if (message == messages.end()) {
+    message =
+        absl::c_min_element(messages, [](const Message& a, const Message& b) {
+          return a.count + a.inherited < b.count + b.inherited;
+        });
+    message->inherited += std::exchange(message->count, 0);
+  }
+  if (++message->count == 1 || run.number < message->example.number)
+    message->example = run;
+  Reorder(messages, message - messages.begin(), [](const Message& one) {
+    return std::pair(-one.count, one.example.number);
+  });
 }
 
 Tally::Tally(const RepeatSettings& repeat) {
@@ -58,12 +92,12 @@ Tally::Tally(const RepeatSettings& repeat) {
 
 void Tally::Add(const RunRecord& run) {
   ++runs_;
-  ++counts_[static_cast<int>(run.result)];
   const bool bad = run.result != Result::kPass;
   if (bad) {
-    Group& group = groups_[{run.result, run.causes}];
-    if (++group.count == 1 || run.number < group.example.number)
-      group.example = run;
+    AddBad(run);
+  } else {
+    ++passed_;
+    passing_time_.Add(run.time);
   }
   const auto bin = std::find_if(
       delay_bins_.rbegin(), delay_bins_.rend(),
@@ -72,32 +106,31 @@ void Tally::Add(const RunRecord& run) {
     ++bin->runs;
     bin->bad += bad ? 1 : 0;
   }
-  if (run.signal_to_empty) {
-    ++runs_by_microseconds_[TwoSignificantDigits(
-        absl::ToInt64Microseconds(*run.signal_to_empty))];
-    longest_ = std::max(longest_, *run.signal_to_empty);
-  }
+  if (run.signal_to_empty) signal_to_empty_.Add(*run.signal_to_empty);
 }
 
-std::vector<Tally::Group> Tally::Groups() const {
-  std::map<std::tuple<Result, int64_t, int64_t>, const Group*> order;
-  for (const auto& [key, group] : groups_) {
-    order[{key.first, -group.count, group.example.number}] = &group;
-  }
-  std::vector<Group> groups;
-  groups.reserve(order.size());
-  for (const auto& [rank, group] : order) groups.push_back(*group);
-  return groups;
+void Tally::AddBad(const RunRecord& run) {
+  const size_t at =
+      absl::c_find_if(groups_,
+                      [&run](const Group& group) {
+                        return group.example().result == run.result &&
+                               group.example().causes == run.causes;
+                      }) -
+      groups_.begin();
+  if (at == groups_.size()) groups_.emplace_back();
+  groups_[at].Add(run);
+  Reorder(groups_, at, [](const Group& group) {
+    return std::tuple(group.example().result, -group.count,
+                      group.example().number);
+  });
 }
 
-std::optional<absl::Duration> Tally::MedianSignalToEmpty() const {
-  int64_t total = 0;
-  for (const auto& [time, count] : runs_by_microseconds_) total += count;
-  int64_t seen = 0;
-  for (const auto& [time, count] : runs_by_microseconds_) {
-    if ((seen += count) * 2 >= total) return absl::Microseconds(time);
+int64_t Tally::count(Result result) const {
+  int64_t count = result == Result::kPass ? passed_ : 0;
+  for (const Group& group : groups_) {
+    if (group.example().result == result) count += group.count;
   }
-  return std::nullopt;
+  return count;
 }
 
 }  // namespace foster

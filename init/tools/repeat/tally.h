@@ -1,48 +1,51 @@
 // Counts the results of runs, in memory that does not grow with them. Pure.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/time/time.h"
 #include "config/settings.h"
+#include "init/tools/repeat/record.h"
 
 namespace foster {
-
-// In the order in which a run is tested against them.
-enum class Result { kHang, kFail, kLeak, kPass };
-
-inline constexpr Result kResults[] = {Result::kHang, Result::kFail,
-                                      Result::kLeak, Result::kPass};
-
-absl::string_view ResultName(Result result);
-
-struct RunRecord {
-  int64_t number = 0;
-  Result result = Result::kPass;
-  Words causes;
-  absl::Duration delay;
-  std::optional<absl::Duration> signal_to_empty;  // Unset for a hang.
-  std::string explanation;
-  std::string last_output;
-};
 
 // The 95% Wilson score interval for a share of `count` in `total`.
 std::pair<double, double> WilsonInterval(int64_t count, int64_t total);
 
-// The delay of run `number`: the same for the same seed, in any order of runs.
-absl::Duration DrawDelay(const RepeatSettings& repeat, int64_t number);
+class TimeSummary {
+ public:
+  void Add(absl::Duration time);
+
+  // To two significant digits. Nothing if no time was added.
+  std::optional<absl::Duration> Median() const;
+  absl::Duration longest() const { return longest_; }
+
+ private:
+  std::map<int64_t, int64_t> counts_by_microseconds_;
+  int64_t count_ = 0;
+  absl::Duration longest_;
+};
 
 class Tally {
  public:
+  static constexpr size_t kMostMessages = 32;
+
+  struct Message {
+    int64_t count = 0;
+    // The runs of the messages whose place this one took.
+    int64_t inherited = 0;
+    RunRecord example;  // The one with the lowest number.
+  };
+  // The bad runs with one result and the same causes.
   struct Group {
     int64_t count = 0;
-    RunRecord example;  // The one with the lowest number.
+    std::vector<Message> messages;  // The commonest first.
+
+    const RunRecord& example() const { return messages[0].example; }
+    void Add(const RunRecord& run);
   };
   struct DelayBin {
     absl::Duration from;
@@ -53,28 +56,34 @@ class Tally {
   explicit Tally(const RepeatSettings& repeat);
 
   void Add(const RunRecord& run);
+  // For a host on which a process can leak unseen.
+  void DoubtLeaks() { sees_leaks_ = false; }
 
   int64_t runs() const { return runs_; }
-  int64_t count(Result result) const {
-    return counts_[static_cast<int>(result)];
+  int64_t count(Result result) const;
+  int64_t bad() const { return runs_ - passed_; }
+  // Whether `count` is the whole truth.
+  bool knows(Result result) const {
+    return sees_leaks_ || result != Result::kLeak;
   }
-  int64_t bad() const { return runs_ - count(Result::kPass); }
 
-  // The bad runs, by result and then by how many.
-  std::vector<Group> Groups() const;
+  // By result, and then by how many.
+  const std::vector<Group>& groups() const { return groups_; }
   // Empty unless the delay is drawn from a range.
   const std::vector<DelayBin>& delay_bins() const { return delay_bins_; }
-  // To two significant digits. Nothing if no run was signalled and emptied.
-  std::optional<absl::Duration> MedianSignalToEmpty() const;
-  absl::Duration longest_signal_to_empty() const { return longest_; }
+  const TimeSummary& signal_to_empty() const { return signal_to_empty_; }
+  const TimeSummary& passing_time() const { return passing_time_; }
 
  private:
+  void AddBad(const RunRecord& run);
+
   int64_t runs_ = 0;
-  std::array<int64_t, std::size(kResults)> counts_{};
-  std::map<std::pair<Result, Words>, Group> groups_;
+  int64_t passed_ = 0;
+  bool sees_leaks_ = true;
+  std::vector<Group> groups_;
   std::vector<DelayBin> delay_bins_;
-  std::map<int64_t, int64_t> runs_by_microseconds_;
-  absl::Duration longest_;
+  TimeSummary signal_to_empty_;
+  TimeSummary passing_time_;
 };
 
 }  // namespace foster

@@ -1,0 +1,171 @@
+#include "init/tools/repeat/failed_tests.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
+namespace foster {
+namespace {
+
+constexpr size_t kAbsent = absl::string_view::npos;
+
+// All of `text` if it has no `mark`.
+absl::string_view UpTo(absl::string_view text, absl::string_view mark) {
+  return text.substr(0, text.find(mark));
+}
+
+// Drops all up to the end of `mark`. A test's own output can precede the
+// runner's on one line.
+bool SkipPast(absl::string_view& text, absl::string_view mark) {
+  const size_t at = text.find(mark);
+  if (at != kAbsent) text.remove_prefix(at + mark.size());
+  return at != kAbsent;
+}
+
+bool IsGoSubtest(absl::string_view name, absl::string_view parent) {
+  return absl::ConsumePrefix(&name, parent) && absl::StartsWith(name, "/");
+}
+
+}  // namespace
+
+void FailedTests::Read(absl::string_view line) {
+  const absl::string_view text = absl::StripLeadingAsciiWhitespace(line);
+  const size_t indent = line.size() - text.size();
+  ReadCargo(line);
+  if (text.size() < absl::string_view("not ok").size()) return;
+  ReadGo(line);
+  ReadGoDump(line);
+  ReadGoogleTest(line);
+  ReadPytest(line);
+  ReadTap(text, indent);
+  ReadNode(text, indent);
+}
+
+// --- FAIL: TestName/subtest (0.00s)
+void FailedTests::ReadGo(absl::string_view line) {
+  if (SkipPast(line, "--- FAIL: ")) Add(UpTo(UpTo(line, " "), "\\n"));
+}
+
+// A test that hangs or crashes shows only in a dump of goroutines: its function
+// is the one that testing.tRunner called.
+void FailedTests::ReadGoDump(absl::string_view line) {
+  if (absl::StartsWith(line, "goroutine ")) {
+    go_frame_.clear();
+    go_test_is_queued_ = false;
+  } else if (absl::StartsWith(line, "testing.(*T).Parallel(")) {
+    go_test_is_queued_ = true;
+  } else if (absl::StartsWith(line, "testing.tRunner(")) {
+    if (!go_test_is_queued_) Add(go_frame_);
+  } else if (absl::EndsWith(line, ")") && SkipPast(line, ".Test")) {
+    go_frame_ = absl::StrCat("Test", UpTo(UpTo(line, "("), "."));
+  }
+}
+
+// [  FAILED  ] Suite.Name, where GetParam() = 1 (0 ms)
+void FailedTests::ReadGoogleTest(absl::string_view line) {
+  if (SkipPast(line, "[ RUN      ] ")) {
+    Add(unfinished_);  // Its program has crashed, and this is the next one.
+    unfinished_ = std::string(line.substr(0, kLongestName));
+  } else if (SkipPast(line, "[       OK ] ") ||
+             SkipPast(line, "[  SKIPPED ] ")) {
+    unfinished_.clear();
+  } else if (SkipPast(line, "[  FAILED  ] ")) {
+    unfinished_.clear();
+    const absl::string_view name = UpTo(UpTo(line, " "), ",");
+    if (absl::StrContains(name, '.')) Add(name);
+  }
+}
+
+// FAILED test_file.py::test_name[a - b] - assert 1 == 2
+void FailedTests::ReadPytest(absl::string_view line) {
+  if (!absl::ConsumePrefix(&line, "FAILED ") &&
+      !absl::ConsumePrefix(&line, "ERROR ")) {
+    return;
+  }
+  const absl::string_view word = UpTo(line, " ");
+  if (!absl::StrContains(word, ".py::") && !absl::EndsWith(word, ".py")) return;
+  const size_t parameters_end =
+      absl::StrContains(word, '[') ? line.find(']') : 0;
+  Add(line.substr(0, line.find(" - ", parameters_end)));
+}
+
+// not ok 2 - name # TODO reason
+void FailedTests::ReadTap(absl::string_view text, size_t indent) {
+  if (!absl::ConsumePrefix(&text, "not ok ")) return;
+  absl::string_view directive = text;
+  if (SkipPast(directive, " # ") &&
+      (absl::StartsWithIgnoreCase(directive, "todo") ||
+       absl::StartsWithIgnoreCase(directive, "skip"))) {
+    return;
+  }
+  text = UpTo(text, " # ");
+  // A test with no description is known by its number.
+  if (!text.empty() && absl::ascii_isdigit(text[0])) SkipPast(text, " ");
+  AddNested(absl::StripPrefix(text, "- "), indent);
+}
+
+// ✖ name (1.25ms)
+void FailedTests::ReadNode(absl::string_view text, size_t indent) {
+  // The summary names them again, without their suites.
+  if (text == "✖ failing tests:") in_node_summary_ = true;
+  if (!in_node_summary_ && absl::ConsumePrefix(&text, "✖ ") &&
+      absl::EndsWith(text, "ms)")) {
+    AddNested(text.substr(0, text.rfind(" (")), indent);
+  }
+}
+
+// failures:
+//     module::name
+void FailedTests::ReadCargo(absl::string_view line) {
+  if (in_cargo_list_ && absl::ConsumePrefix(&line, "    ")) return Add(line);
+  in_cargo_list_ = line == "failures:";
+}
+
+// A suite's result follows those of its tests, and is less indented.
+void FailedTests::AddNested(absl::string_view name, size_t indent) {
+  std::vector<Failure> before = std::exchange(failures_, {});
+  bool is_suite = false;
+  for (Failure& failure : before) {
+    if (failure.indent > indent) {
+      failure = {absl::StrCat(name, " > ", failure.name), indent};
+      is_suite = true;
+    }
+    Add(failure.name, failure.indent);
+  }
+  if (!is_suite) Add(name, indent);
+}
+
+void FailedTests::Add(absl::string_view name, size_t indent) {
+  // The end of a long name is the part that tells it from the others.
+  name.remove_prefix(name.size() - std::min(name.size(), kLongestName));
+  if (name.empty()) return;
+  auto place = failures_.begin();
+  for (auto other = failures_.begin(); other != failures_.end(); ++other) {
+    // A subtest says more than its parent, which fails with it.
+    if (IsGoSubtest(other->name, name)) return;
+    if (other->name == name && other->indent == indent) return;
+    if (IsGoSubtest(name, other->name)) {
+      other->name = std::string(name);
+      return;
+    }
+    if (other->name < name) place = other + 1;
+  }
+  failures_.insert(place, {std::string(name), indent});
+  if (failures_.size() <= kMostNames) return;
+  failures_.pop_back();
+  left_some_out_ = true;
+}
+
+std::string FailedTests::Names() const {
+  std::string names;
+  for (const Failure& failure : failures_)
+    absl::StrAppend(&names, failure.name, ", ");
+  if (!unfinished_.empty()) absl::StrAppend(&names, unfinished_, ", ");
+  if (left_some_out_) return names + "and more";
+  return std::string(absl::StripSuffix(names, ", "));
+}
+
+}  // namespace foster

@@ -1,0 +1,48 @@
+// Finds the names of the failed tests in the output of go test, GoogleTest,
+// pytest, node --test or any TAP producer, and cargo test. Pure.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace foster {
+
+class FailedTests {
+ public:
+  static constexpr size_t kMostNames = 8;
+  static constexpr size_t kLongestName = 200;
+
+  // `line` has no line end and no colours.
+  void Read(absl::string_view line);
+
+  // The first names in alphabetical order, joined; "" if there are none.
+  std::string Names() const;
+
+ private:
+  struct Failure {
+    std::string name;
+    size_t indent;
+  };
+
+  void ReadGo(absl::string_view line);
+  void ReadGoDump(absl::string_view line);
+  void ReadGoogleTest(absl::string_view line);
+  void ReadPytest(absl::string_view line);
+  void ReadTap(absl::string_view text, size_t indent);
+  void ReadNode(absl::string_view text, size_t indent);
+  void ReadCargo(absl::string_view line);
+  void AddNested(absl::string_view name, size_t indent);
+  void Add(absl::string_view name, size_t indent = 0);
+
+  std::vector<Failure> failures_;  // In alphabetical order.
+  bool left_some_out_ = false;
+  std::string unfinished_;  // The GoogleTest that is running.
+  std::string go_frame_;    // The test that this goroutine's stack has shown.
+  bool go_test_is_queued_ = false;
+  bool in_cargo_list_ = false;
+  bool in_node_summary_ = false;
+};
+
+}  // namespace foster

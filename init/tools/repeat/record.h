@@ -1,0 +1,55 @@
+// What is known of one run that has ended.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+
+namespace foster {
+
+// In the order in which a run is tested against them.
+enum class Result { kHang, kFail, kLeak, kPass };
+
+inline constexpr Result kResults[] = {Result::kHang, Result::kFail,
+                                      Result::kLeak, Result::kPass};
+
+inline absl::string_view ResultName(Result result) {
+  switch (result) {
+    case Result::kHang:
+      return "hang";
+    case Result::kFail:
+      return "fail";
+    case Result::kLeak:
+      return "leak";
+    case Result::kPass:
+      break;
+  }
+  return "pass";
+}
+
+inline constexpr absl::string_view kCauseSeparator = ", ";
+
+struct RunRecord {
+  int64_t number = 0;
+  Result result = Result::kPass;
+  bool abandoned = false;  // It was cut short, so it has no result.
+  absl::Duration delay;
+  absl::Duration time;  // From its start to the end of its leader.
+  std::optional<absl::Duration> signal_to_empty;  // Unset for a hang.
+  std::string causes;                             // Joined by kCauseSeparator.
+  std::string message;
+  std::string explanation;
+  std::string last_output;
+  std::string warning;  // Why its files could not be kept or removed.
+
+  auto Fields() {
+    return std::tie(number, result, abandoned, delay, time, signal_to_empty,
+                    causes, message, explanation, last_output, warning);
+  }
+};
+
+}  // namespace foster

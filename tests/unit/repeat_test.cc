@@ -1,0 +1,112 @@
+// The messages and the draws of `foster repeat`.
+#include <gmock/gmock.h>
+
+#include "absl/strings/str_cat.h"
+#include "init/tools/repeat/draws.h"
+#include "init/tools/repeat/message_finder.h"
+#include "init/tools/repeat/tally.h"
+#include "tests/support/host.h"
+
+namespace foster {
+namespace {
+
+std::string MessageOf(absl::string_view output) {
+  MessageFinder finder;
+  finder.Add(output);
+  return finder.Finish("/tmp/foster-a1B2c3/17");
+}
+
+// tests/fixtures/suites/record.sh makes these files.
+TEST(Messages, NameTheFailedTestsInRealOutput) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"go-1", "TestRare/when_empty"},
+      {"go-2", "TestCommon"},
+      {"go-verbose-4", "TestCommon, TestRare/when_empty"},
+      {"go-json-4", "TestCommon, TestRare/when_empty"},
+      {"go-6", "TestDrain"},
+      {"googletest-1", "All/Sizes.Rare/0"},
+      {"googletest-2", "Queue.Common"},
+      {"googletest-colour-4", "All/Sizes.Rare/0, Queue.Common"},
+      {"googletest-6", "Queue.Crashes"},
+      {"pytest-1", "test_flaky.py::test_rare[a - b]"},
+      {"pytest-2", "test_flaky.py::test_common"},
+      {"pytest-colour-4",
+       "test_flaky.py::test_common, test_flaky.py::test_rare[a - b]"},
+      {"tap-1", "queue > is rare"},
+      {"tap-2", "is common"},
+      {"tap-4", "is common, queue > is rare"},
+      {"node-1", "queue > is rare"},
+      {"node-2", "is common"},
+      {"node-4", "is common, queue > is rare"},
+      {"cargo-1", "tests::rare"},
+      {"cargo-2", "tests::common"},
+      {"cargo-4", "tests::common, tests::rare"},
+  };
+  for (const auto& [name, message] : cases) {
+    EXPECT_EQ(MessageOf(SlurpSource(
+                  absl::StrCat("tests/fixtures/suites/output/", name, ".txt"))),
+              message)
+        << name;
+  }
+}
+
+TEST(Messages, AreOtherwiseTheLastLineMasked) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", ""},
+      {"first\n  last \r\n\n \n", "last"},
+      {"10%\r\x1b[31mbroken\x1b[0m", "broken"},
+      {"dial 127.0.0.1:4312 took 1.52s", "dial #:# took #s"},
+      {"bad face at 0xc000ab, in 3fa9c1", "bad face at #, in #"},
+      {"no /tmp/foster-a1B2c3/17/db", "no $TMPDIR/db"},
+      {"not ok 1 - later # TODO\nnot ok 2 # skip\nend", "end"},
+      {"ERROR in the set-up\nFAILED to connect", "FAILED to connect"},
+  };
+  for (const auto& [output, message] : cases)
+    EXPECT_EQ(MessageOf(output), message);
+}
+
+TEST(Messages, DoNotDependOnTheOrderOfTheTestsAndAreBounded) {
+  std::string forward;
+  std::string backward;
+  for (int test = 1000; test < 2000; ++test) {
+    absl::StrAppend(&forward, "--- FAIL: T", test, " (0.00s)\n");
+    absl::StrAppend(&backward, "--- FAIL: T", 2999 - test, " (0.00s)\n");
+  }
+  EXPECT_EQ(MessageOf(forward),
+            "T1000, T1001, T1002, T1003, T1004, T1005, T1006, T1007, and more");
+  EXPECT_EQ(MessageOf(backward), MessageOf(forward));
+  EXPECT_EQ(MessageOf(std::string(1 << 20, 'x')).size(),
+            FailedTests::kLongestName);
+}
+
+TEST(Messages, ListIsBoundedAndFindsACommonOneThatComesLate) {
+  Tally tally({});
+  for (int run = 1; run <= 2000; ++run) {
+    const bool common = run > 1000 && run % 5 == 0;
+    tally.Add({.number = run,
+               .result = Result::kFail,
+               .message = common ? "common" : absl::StrCat("only ", run)});
+  }
+  ASSERT_EQ(tally.groups().size(), 1);
+  const Tally::Group& group = tally.groups()[0];
+  EXPECT_EQ(group.count, 2000);
+  EXPECT_EQ(group.messages.size(), Tally::kMostMessages);
+  EXPECT_EQ(group.example().message, "common");
+  EXPECT_EQ(group.messages[0].count, 200);
+}
+
+TEST(Pauses, AreLogUniformFromATenthToAHundredMilliseconds) {
+  int by_decade[3] = {};
+  for (int index = 0; index < 3000; ++index) {
+    const absl::Duration length = DrawPause({.seed = 1}, 1, index).length;
+    ASSERT_GE(length, absl::Microseconds(100));
+    ASSERT_LE(length, absl::Milliseconds(100));
+    ++by_decade[length < absl::Milliseconds(1)    ? 0
+                : length < absl::Milliseconds(10) ? 1
+                                                  : 2];
+  }
+  for (const int count : by_decade) EXPECT_NEAR(count, 1000, 100);
+}
+
+}  // namespace
+}  // namespace foster
