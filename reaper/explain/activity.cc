@@ -8,7 +8,7 @@ namespace foster {
 namespace {
 
 struct KnownChannel {
-  const char* part_of_name;
+  char part_of_name[23];  // A pointer would cost a relocation.
   Activity activity;
 };
 

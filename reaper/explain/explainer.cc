@@ -46,8 +46,8 @@ class Inquiry {
     GatherProcesses();
     SampleRestlessThreads();
     NameCauses();
-    const bool saw_all_holders = FindHolders(
-        question_.depth, Share(0.9, Budget::kLeastWork), findings());
+    const bool saw_all_holders =
+        FindHolders(question_.depth, Share(90, Budget::kLeastWork), findings());
     if (saw_all_holders && explanation_.complete) MarkDeadlocks();
     return std::move(explanation_);
   }
@@ -57,16 +57,16 @@ class Inquiry {
 
   std::vector<Finding>& findings() { return explanation_.findings; }
 
-  Budget Share(double part, absl::Duration least_work) const {
+  Budget Share(int percent, absl::Duration least_work) const {
     const absl::Time now = Now();
-    return Budget(now + (question_.deadline - now) * part, least_work);
+    return Budget(now + (question_.deadline - now) / 100 * percent, least_work);
   }
 
   void GatherProcesses() {
     Snapshot snapshot =
-        TakeSnapshot(question_.roots, Share(0.25, Budget::kLeastWork));
+        TakeSnapshot(question_.roots, Share(25, Budget::kLeastWork));
     explanation_.complete = snapshot.complete;
-    const Budget budget = Share(0.5, kLeastReading);
+    const Budget budget = Share(50, kLeastReading);
     const pid_t self = getpid();
     for (Process& process : snapshot.processes) {
       const bool about_to_be_reaped =
@@ -84,7 +84,7 @@ class Inquiry {
   // One sample can catch a blocked process just as a timer wakes it.
   void SampleRestlessThreads() {
     const Depth& depth = question_.depth;
-    const Budget budget = Share(0.25, absl::Milliseconds(2));
+    const Budget budget = Share(25, absl::Milliseconds(2));
     for (int round = 0;; ++round) {
       bool restless = false;
       for (Evidence& evidence : evidence_)
@@ -99,7 +99,7 @@ class Inquiry {
   }
 
   void NameCauses() {
-    const Budget budget = Share(0.5, kLeastReading);
+    const Budget budget = Share(50, kLeastReading);
     SocketTable sockets(budget);
     for (size_t node = 0; node < evidence_.size(); ++node) {
       const Evidence& evidence = evidence_[node];
@@ -127,7 +127,7 @@ class Inquiry {
   // The processes were read one after the other, so two that pass messages to
   // and fro can look stuck. A cycle counts only if none of it runs meanwhile.
   void MarkDeadlocks() {
-    const Budget budget = Share(1, absl::Milliseconds(2));
+    const Budget budget = Share(100, absl::Milliseconds(2));
     const std::vector<size_t> suspects = FindDeadlocked(explanation_);
     std::vector<uint64_t> sleeps;
     for (const size_t node : suspects) {

@@ -36,10 +36,8 @@ std::string SleepTime(const Thread& thread, const Subject& subject) {
   if (absolute) span -= ReadClock(static_cast<clockid_t>(arguments[0]));
   if (span <= absl::ZeroDuration()) return "";
   if (span > absl::Hours(24 * 365 * 50)) return " for ever";
-  const absl::Duration unit =
-      span < absl::Seconds(10) ? absl::Milliseconds(1) : absl::Seconds(1);
-  return (absolute ? " for another " : " for ") +
-         FormatTimeSpan(absl::Ceil(span, unit));
+  if (absolute) span = absl::Seconds(absl::ToInt64Seconds(span) + 1);
+  return (absolute ? " for at most another " : " for ") + FormatTimeSpan(span);
 }
 
 std::string ThreadLabel(const Thread& thread, const Subject& subject) {

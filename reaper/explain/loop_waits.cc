@@ -95,7 +95,7 @@ class Loop {
       const bool unlikely = !targets_ && one.fd <= 2;
       if (watched[one.fd] != 0 && !unlikely && !IsListener(one)) Watch(one);
     }
-    if (!targets_ && waits_.size() == first_ && all[0].fd == 0) Watch(all[0]);
+    if (!targets_ && !has_more_than_stdio_ && all[0].fd == 0) Watch(all[0]);
     for (size_t i = first_; i < waits_.size(); ++i) {
       waits_[i].guessed = !targets_;
       waits_[i].decisive &= !has_own_reason_;
@@ -108,6 +108,7 @@ class Loop {
   static constexpr size_t kWriteEnd = 2;
 
   void NoteOwnEnd(const Descriptor& one) {
+    has_more_than_stdio_ |= one.fd > 2 && !one.IsFile();
     if (one.IsSocket()) own_ends_[one.link] = kReadEnd | kWriteEnd;
     if (one.IsPipe()) own_ends_[one.link] |= one.Reads() ? kReadEnd : kWriteEnd;
   }
@@ -167,6 +168,7 @@ class Loop {
   const size_t first_;
   const Targets targets_;
   std::map<std::string, size_t> own_ends_;
+  bool has_more_than_stdio_ = false;  // That it could poll.
   // The loop would run on whatever its peers did.
   bool has_own_reason_ = false;
 };

@@ -128,6 +128,8 @@ void AddEmptyLoop(const Thread& thread, Subject& subject) {
   if (!descriptors.complete || descriptors.list.empty()) return;
   subject.finding.may_await_children = true;
   wait.object = "nothing outside the process";
+  wait.guessed = thread.activity() != Activity::kEpoll &&
+                 (!subject.depth.reads_memory || thread.blockage.call < 0);
   if (thread.blockage.timeout == Timeout::kSet)
     wait.object += ": only a timer is left";
 }

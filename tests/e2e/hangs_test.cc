@@ -53,7 +53,7 @@ const std::vector<Hang> kLightHangs = {
      .causes = "caught threads",
      .first_line = "^python3 has handled TERM, and has all its threads waiting "
                    ".*: the main thread, thread [0-9]+ .asleep.",
-     .from_tool = "thread [0-9]+ .asleep for another [23][0-9][0-9]s",
+     .from_tool = "thread [0-9]+ .asleep for at most another [23][0-9][0-9]s",
      .before_signal = "sleeps"},
     {"py-thread-deadlock.py", "threads",
      "^python3 has all its threads waiting inside the process, with no "
