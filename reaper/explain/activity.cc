@@ -14,6 +14,7 @@ struct KnownChannel {
 
 // The first that matches counts.
 constexpr KnownChannel kChannels[] = {
+    {"do_wait_", Activity::kUnknown},  // As in a read of an eventfd.
     {"do_wait", Activity::kChild},
     {"sigsuspend", Activity::kSignal},
     {"sigtimedwait", Activity::kSignal},

@@ -79,6 +79,10 @@ const char* StackDumpAdvice(Runtime runtime) {
 
 const char* NotSignalledAdvice(KillMode mode, const WaitGraph& graph,
                                size_t node) {
+  if (graph[node].may_have_been_relayed) {
+    return "Check that its parent passes the signal on. If so, it may still be "
+           "finishing its work.";
+  }
   if (mode == KillMode::kLeader) {
     return "Its parent must pass the signal on: use exec in a wrapper script, "
            "or --kill-mode group.";
@@ -101,6 +105,22 @@ std::string IgnoredAdvice(const Explanation& explanation,
                                : "A process inherits what its parent ignores.");
 }
 
+std::string WatchingAdvice(const Finding& finding) {
+  bool listens = false;
+  bool is_connected = false;
+  for (const Wait& wait : finding.waits) {
+    listens |= wait.endpoint == Endpoint::kListener;
+    is_connected |= wait.endpoint == Endpoint::kConnection;
+  }
+  const bool hides_its_tasks =
+      finding.runtime == Runtime::kGo || finding.runtime == Runtime::kNode;
+  return absl::StrCat(is_connected && !listens
+                          ? "If it awaits an answer, look at the other end. "
+                          : "",
+                      GeneralAdvice(Cause::kWatching), " ",
+                      hides_its_tasks ? StackDumpAdvice(finding.runtime) : "");
+}
+
 }  // namespace
 
 std::string Advice(const Explanation& explanation, const WaitGraph& graph,
@@ -120,8 +140,7 @@ std::string Advice(const Explanation& explanation, const WaitGraph& graph,
     case Cause::kThreads:
       return StackDumpAdvice(runtime);
     case Cause::kWatching:
-      if (runtime != Runtime::kGo && runtime != Runtime::kNode) break;
-      return absl::StrCat(GeneralAdvice(cause), " ", StackDumpAdvice(runtime));
+      return WatchingAdvice(graph[node]);
     default:
       break;
   }

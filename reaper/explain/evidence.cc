@@ -27,7 +27,13 @@ Thread SampleThread(const Process& stat) {
   if (stat.state != 'S' && stat.state != 'D' && stat.state != 'T')
     return thread;
   thread.channel = ReadProcFile(stat.pid, "wchan").value_or("0");
-  const std::string call = ReadProcFile(stat.pid, "syscall").value_or("");
+  // To read `syscall` waits for the end of an exec, which a dead disk or FUSE
+  // server can hold up for ever.
+  const bool may_be_stuck_in_exec =
+      stat.state == 'D' || thread.channel == "request_wait_answer";
+  const std::string call = may_be_stuck_in_exec
+                               ? ""
+                               : ReadProcFile(stat.pid, "syscall").value_or("");
   thread.unreadable =
       stat.state == 'S' && call.empty() && thread.channel == "0";
   if (absl::StartsWith(call, "running")) {

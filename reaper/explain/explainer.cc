@@ -4,6 +4,7 @@
 
 #include "reaper/explain/deadlock.h"
 #include "reaper/explain/holders.h"
+#include "reaper/explain/wait_graph.h"
 #include "reaper/explain/waits.h"
 #include "reaper/os/clock.h"
 #include "reaper/proc/proc_fs.h"
@@ -46,6 +47,7 @@ class Inquiry {
     GatherProcesses();
     SampleRestlessThreads();
     NameCauses();
+    MarkRelayed();
     const bool saw_all_holders =
         FindHolders(question_.depth, Share(90, Budget::kLeastWork), findings());
     if (saw_all_holders && explanation_.complete) MarkDeadlocks();
@@ -107,6 +109,8 @@ class Inquiry {
       Process& process = finding.process;
       if (!evidence.threads.empty() && evidence.threads[0].state != '?') {
         process.state = evidence.threads[0].state;
+        if (evidence.threads[0].channel != "0")
+          finding.channel = evidence.threads[0].channel;
       }
       finding.causes =
           FindCauses(process, evidence, question_.signal, question_.history);
@@ -122,6 +126,23 @@ class Inquiry {
       for (const Wait& wait : finding.waits) finding.causes.Add(wait.cause);
     }
     explanation_.complete &= budget.Allows();
+  }
+
+  // A shell's trap seldom passes a signal on, and a child that neither catches
+  // nor ignores it would have died of it.
+  void MarkRelayed() {
+    const WaitGraph graph(explanation_);
+    for (size_t node = 0; node < graph.size(); ++node) {
+      const std::optional<size_t> above = graph.parent(node);
+      if (!above || !graph[node].causes.Has(Cause::kNotSignalled)) continue;
+      const Finding& parent = graph[*above];
+      const ProcessStatus& status = evidence_[node].status;
+      findings()[node].may_have_been_relayed =
+          parent.runtime != Runtime::kShell &&
+          (parent.causes.Has(Cause::kCaught) || parent.may_have_been_relayed) &&
+          (status.caught.Has(question_.signal) ||
+           status.ignored.Has(question_.signal));
+    }
   }
 
   // The processes were read one after the other, so two that pass messages to

@@ -72,6 +72,12 @@ std::vector<std::string> CauseSet::Names() const {
   return names;
 }
 
+bool Finding::MissedTheSignal() const {
+  return causes.HasAny(CauseSet::Of(Cause::kAfterSignal, Cause::kIgnored,
+                                    Cause::kBlocked)) ||
+         (causes.Has(Cause::kNotSignalled) && !may_have_been_relayed);
+}
+
 CauseSet Explanation::AllCauses() const {
   CauseSet all;
   for (const Finding& finding : findings) all |= finding.causes;

@@ -72,11 +72,6 @@ class CauseSet {
   uint32_t bits_ = 0;
 };
 
-// The causes which mean that the signal had no effect on a process.
-inline constexpr CauseSet kMissedTheSignal =
-    CauseSet::Of(Cause::kAfterSignal, Cause::kIgnored, Cause::kBlocked,
-                 Cause::kNotSignalled);
-
 inline constexpr size_t kMostPeers = 16;
 
 struct Peer {
@@ -88,6 +83,9 @@ struct Peer {
 // What a process must have open to be the peer of a wait.
 enum class Holding : char { kNothing, kReadEnd, kWriteEnd, kSocket, kLock };
 
+// A socket with an address, which the process may be serving.
+enum class Endpoint : char { kNone, kListener, kConnection };
+
 // One thing that a process waits for. Its texts are safe to print.
 struct Wait {
   Cause cause = Cause::kSleeping;
@@ -96,6 +94,7 @@ struct Wait {
   std::string of_peer;    // "has not read 5 bytes"
   std::string link;       // The peers are those who hold this, ...
   Holding holding = Holding::kNothing;  // ... in this way.
+  Endpoint endpoint = Endpoint::kNone;
   std::vector<Peer> peers;
   bool decisive = true;  // It is up to the peers whether the process goes on.
   bool guessed = false;  // It is one of several that fit what can be seen.
@@ -109,6 +108,8 @@ struct Finding {
   std::vector<Wait> waits;
   size_t unlisted_waits = 0;
   Runtime runtime = Runtime::kOther;
+  std::string
+      channel;  // Where its first thread sleeps in the kernel, if known.
   bool unreadable = false;  // We may not see what it is blocked on.
   // No timer or other thread can wake it: only the peers of its waits can.
   bool only_peers_wake_it = false;
@@ -116,6 +117,12 @@ struct Finding {
   bool may_await_children = false;
   // It ignores INT and QUIT, as what a shell starts with `&` does.
   bool like_background_job = false;
+  // foster did not signal it, but its parent may have, as a server's master
+  // does.
+  bool may_have_been_relayed = false;
+
+  // Whether the signal is known to have had no effect on it.
+  bool MissedTheSignal() const;
 };
 
 struct Explanation {

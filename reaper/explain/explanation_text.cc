@@ -134,7 +134,7 @@ class TextBuilder {
       // What a process idles in is no reason why it missed a signal.
       const bool idles = cause >= Cause::kWatching;
       const bool has_better =
-          holds || findings_[*holdup_.node].causes.HasAny(kMissedTheSignal);
+          holds || findings_[*holdup_.node].MissedTheSignal();
       if (given++ < kMostAdvice && !(idles && has_better)) {
         Advise(cause, Advice(explanation_, graph_, *holdup_.node, cause));
       }

@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "config/text/printable.h"
 #include "reaper/explain/wording.h"
 
 namespace foster {
@@ -46,11 +47,11 @@ std::string OwnSentence(const Explanation& explanation, const WaitGraph& graph,
       TellingCauses(graph[node], explanation.signal);
   if (causes.empty()) return "";
   std::string text = CauseSentence(explanation, graph, node, causes[0]);
-  // These two say that the process has not ended, and the next cause says why.
-  if (causes.size() == 1 ||
-      (causes[0] != Cause::kCaught && causes[0] != Cause::kPending)) {
-    return text;
-  }
+  // These say that the process has not ended, and the next cause says why.
+  const bool needs_next =
+      causes[0] == Cause::kCaught || causes[0] == Cause::kPending ||
+      (causes[0] == Cause::kNotSignalled && graph[node].may_have_been_relayed);
+  if (causes.size() == 1 || !needs_next) return text;
   // Only the init knows that the signal was sent at all.
   if (causes[0] == Cause::kCaught && explanation.kill_mode) {
     text = "has handled " + SignalName(explanation.signal);
@@ -68,6 +69,16 @@ std::string HeldSentence(const WaitGraph& graph, const Holdup& holdup) {
       wait->holding == Holding::kLock ? ", " : ", the other end of ",
       wait->object, " that ", LabelOf(graph, holdup.last_waiter), " ",
       wait->verb, wait->of_peer.empty() ? "" : ", but ", wait->of_peer);
+}
+
+// Where foster can name no wait, the kernel's own word is the best lead.
+std::string ChannelSentence(const Finding& finding) {
+  CauseSet others = finding.causes;
+  for (const Cause vague :
+       {Cause::kCaught, Cause::kPending, Cause::kUninterruptible})
+    others.Remove(vague);
+  if (others != CauseSet() || finding.channel.empty()) return "";
+  return absl::StrCat(" Its wchan is ", Quoted(finding.channel), ".");
 }
 
 const char* DoubtSentence(Doubt doubt) {
@@ -91,6 +102,7 @@ std::string Headline(const Explanation& explanation, const WaitGraph& graph,
     return CycleSentence(explanation, graph, *holdup.node) + ".\n";
   }
   std::string why = HeldSentence(graph, holdup);
+  const bool holds_nothing = why.empty();
   const std::string own =
       holdup.node ? OwnSentence(explanation, graph, *holdup.node) : "";
   absl::StrAppend(&why, why.empty() || own.empty() ? "" : ", and ", own);
@@ -109,6 +121,8 @@ std::string Headline(const Explanation& explanation, const WaitGraph& graph,
     text += " ";
   }
   absl::StrAppend(&text, why, ".");
+  if (holdup.node && holds_nothing)
+    text += ChannelSentence(graph[*holdup.node]);
   if (holdup.doubt != Doubt::kNone) {
     absl::StrAppend(&text, " ", LabelOf(graph, holdup.doubted),
                     DoubtSentence(holdup.doubt));

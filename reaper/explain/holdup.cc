@@ -55,7 +55,9 @@ class HoldupSearch {
     bool ignores = false;
     if (path.node) {
       const Finding& finding = graph_[*path.node];
-      const std::vector<Cause> causes = TellingCauses(finding, signal_);
+      std::vector<Cause> causes = TellingCauses(finding, signal_);
+      if (finding.may_have_been_relayed)
+        std::erase(causes, Cause::kNotSignalled);
       if (!causes.empty()) cause = causes[0];
       ignores = finding.causes.Has(Cause::kIgnored);
     }
@@ -75,18 +77,20 @@ class HoldupSearch {
   bool IsIdleHelper(size_t node) const {
     const Finding& finding = graph_[node];
     if (finding.causes.HasAny(kAbnormal) ||
-        finding.causes.HasAny(kMissedTheSignal)) {
+        (finding.MissedTheSignal() && !finding.may_have_been_relayed)) {
       return false;
     }
+    bool awaits_parent = false;
     for (const Wait& wait : finding.waits) {
-      for (const Peer& peer : wait.peers) {
-        if (peer.pid == finding.process.ppid && wait.of_peer.empty() &&
-            wait.cause != Cause::kLock) {
-          return true;
-        }
-      }
+      bool is_for_parent = false;
+      for (const Peer& peer : wait.peers)
+        is_for_parent |= peer.pid == finding.process.ppid;
+      // A server's worker watches its master too.
+      if (!is_for_parent && wait.endpoint != Endpoint::kNone) return false;
+      awaits_parent |=
+          is_for_parent && wait.of_peer.empty() && wait.cause != Cause::kLock;
     }
-    return false;
+    return awaits_parent;
   }
 
   // Whether the process could go on only after the peers of `wait`.
@@ -94,7 +98,7 @@ class HoldupSearch {
     if (!wait.decisive) return false;
     if (IsForChild(wait)) return true;
     // Had it heeded the signal, its pipes and sockets would not matter.
-    if (finding.causes.HasAny(kMissedTheSignal)) return false;
+    if (finding.MissedTheSignal()) return false;
     // A reader that holds the write end itself sees no end, whatever the rest
     // do.
     for (const Peer& peer : wait.peers) {
@@ -108,7 +112,9 @@ class HoldupSearch {
     const size_t node = *path.node;
     const Finding& finding = graph_[node];
     // Its children missed the signal for the same reason.
-    if (finding.causes.Has(Cause::kNotSignalled)) return false;
+    if (finding.causes.Has(Cause::kNotSignalled) &&
+        !finding.may_have_been_relayed)
+      return false;
     const size_t first = paths_.size();
     bool goes_on = false;
     for (const Wait& wait : finding.waits) {
@@ -117,8 +123,7 @@ class HoldupSearch {
         goes_on |= Step(path, peer, &wait);
       }
     }
-    if (!goes_on && finding.may_await_children &&
-        !finding.causes.HasAny(kMissedTheSignal)) {
+    if (!goes_on && finding.may_await_children && !finding.MissedTheSignal()) {
       for (const Peer& child : graph_.LivingChildren(node)) {
         goes_on |= Step(path, child, nullptr);
       }
@@ -138,6 +143,11 @@ class HoldupSearch {
     const size_t from = *path.node;
     const std::optional<size_t> node = graph_.Find(peer.pid);
     const bool is_child = node && graph_.parent(*node) == from;
+    // A worker watches its parent for orders, and to learn of its death.
+    if (wait != nullptr && wait->cause == Cause::kWatching && node &&
+        graph_.parent(from) == node) {
+      return false;
+    }
     // An event loop watches its helpers, whether or not it needs them now.
     const bool is_loose =
         wait == nullptr || (wait->cause == Cause::kWatching && is_child);

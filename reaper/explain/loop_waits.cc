@@ -38,7 +38,10 @@ Targets PollTargets(const Thread& thread, const Subject& subject) {
   if (array.size() != size) return std::nullopt;
   std::vector<int> targets;
   for (size_t at = 0; at < size; at += sizeof(pollfd)) {
-    memcpy(&targets.emplace_back(), &array[at], sizeof(int));
+    pollfd entry{};
+    memcpy(&entry, &array[at], sizeof entry);
+    // With no events it only listens for a hangup, as tail does on its stdout.
+    if (entry.events != 0) targets.push_back(entry.fd);
   }
   return targets;
 }
@@ -159,8 +162,7 @@ class Loop {
     Wait& wait = subject_.AddSocket(Cause::kWatching, kWatches, socket);
     // A quiet connection does not show which of its ends should speak next.
     wait.decisive = is_pair || !wait.of_peer.empty();
-    has_own_reason_ |=
-        socket != nullptr && socket->state == Socket::State::kListening;
+    has_own_reason_ |= wait.endpoint == Endpoint::kListener;
   }
 
   Subject& subject_;

@@ -49,6 +49,12 @@ Wait& Subject::AddSocket(Cause cause, const char* verb, const Socket* socket) {
   if (socket == nullptr) return Add(cause, verb, "a socket");
   const Socket* other = sockets.OtherEnd(*socket);
   Wait& wait = Add(cause, verb, SocketName(*socket, other));
+  if (socket->state == Socket::State::kListening) {
+    wait.endpoint = Endpoint::kListener;
+  } else if (!socket->local.empty() ||
+             (other != nullptr && !other->local.empty())) {
+    wait.endpoint = Endpoint::kConnection;
+  }
   if (other != nullptr) SetOtherEnd(*other, wait);
   return wait;
 }

@@ -122,6 +122,9 @@ bool IsLoop(const Thread& thread) {
 }
 
 void AddEmptyLoop(const Thread& thread, Subject& subject) {
+  for (const Wait& wait : subject.finding.waits) {
+    if (wait.cause == Cause::kWatching) return;  // In another thread.
+  }
   Wait& wait =
       subject.Add(Cause::kWatching, "watches", "what could not be read");
   const Descriptors& descriptors = subject.descriptors();
@@ -202,6 +205,12 @@ void ReadWaits(const Evidence& evidence, Subject& subject) {
   const bool first_decides = first.activity() != Activity::kFutex &&
                              first.state != 'Z' &&
                              finding.runtime != Runtime::kGo;
+  // A server's master sleeps or polls until CHLD comes. Node and Go catch it
+  // whether or not they need their children.
+  finding.may_await_children =
+      (IsLoop(first) || first.activity() == Activity::kSleep) &&
+      evidence.status.caught.Has(SIGCHLD) &&
+      finding.runtime != Runtime::kNode && finding.runtime != Runtime::kGo;
   bool waits_outside = false;
   bool first_waits_outside = false;
   bool untimed = evidence.has_all_threads;

@@ -84,11 +84,6 @@ std::optional<ProcessStatus> ReadStatus(pid_t pid) {
   return ParseStatus(ReadProcFile(pid, "status").value_or(""));
 }
 
-std::vector<pid_t> ListThreads(const Process& process) {
-  if (process.threads <= 1) return {process.pid};
-  return ListNumbers(ProcPath(process.pid, "task"));
-}
-
 std::vector<int> ListFirstNumbers(const std::string& path, size_t most,
                                   const Budget& budget) {
   std::vector<int> numbers;

@@ -33,8 +33,6 @@ std::optional<Process> ReadThread(pid_t id);
 
 std::optional<ProcessStatus> ReadStatus(pid_t pid);
 
-std::vector<pid_t> ListThreads(const Process& process);
-
 // The first `most` entries of a directory that are numbers, or as many as the
 // budget allows: to list a process's descriptors can take many milliseconds.
 std::vector<int> ListFirstNumbers(const std::string& path, size_t most,

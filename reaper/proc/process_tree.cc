@@ -17,10 +17,12 @@ namespace {
 
 using ChildrenByParent = absl::flat_hash_map<pid_t, std::vector<pid_t>>;
 
-// The slow way, for kernels that were built without the `children` file.
-ChildrenByParent ScanAllProcesses() {
+// The slow way, for kernels that were built without the `children` file. It has
+// missed some if the budget is used up afterwards.
+ChildrenByParent ScanAllProcesses(const Budget& budget) {
   ChildrenByParent children;
-  for (const pid_t pid : ListNumbers("/proc")) {
+  for (const pid_t pid : ListFirstNumbers("/proc", SIZE_MAX, budget)) {
+    if (!budget.Allows()) break;
     if (const auto process = ReadProcess(pid)) {
       children[process->ppid].push_back(pid);
     }
@@ -39,7 +41,12 @@ bool KernelListsChildren() {
 // False if the budget ran out first.
 bool AppendChildren(const Process& parent, const Budget& budget,
                     std::vector<pid_t>& pids) {
-  for (const pid_t thread : ListThreads(parent)) {
+  std::vector<pid_t> threads = {parent.pid};
+  if (parent.threads > 1) {
+    threads = ListFirstNumbers(ProcPath(parent.pid, "task"), SIZE_MAX, budget);
+    if (!budget.Allows()) return false;
+  }
+  for (const pid_t thread : threads) {
     if (thread != parent.pid && !budget.Allows()) return false;
     const std::vector<pid_t> children =
         ParsePids(ReadProcFile(parent.pid, ChildrenFile(thread)).value_or(""));
@@ -54,7 +61,13 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
   Snapshot snapshot;
   if (!ProcIsOurs()) return snapshot;
   std::optional<ChildrenByParent> scanned;
-  if (!KernelListsChildren()) scanned = ScanAllProcesses();
+  bool scanned_all = true;
+  if (!KernelListsChildren()) {
+    scanned = ScanAllProcesses(budget);
+    scanned_all = budget.Allows();
+    // The roots are worth a look even so.
+    if (!scanned_all) budget = Budget(absl::InfinitePast());
+  }
   std::vector<pid_t> queue = roots;
   absl::flat_hash_set<pid_t> seen;  // Adoption can show a process twice.
   for (size_t next = 0; next < queue.size(); ++next) {
@@ -69,7 +82,7 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
       return snapshot;
     }
   }
-  snapshot.complete = true;
+  snapshot.complete = scanned_all;
   return snapshot;
 }
 
@@ -93,7 +106,8 @@ std::optional<std::vector<pid_t>> OwnChildren::List() {
       ReadAll(file_.get(), SIZE_MAX, text)) {
     return ParsePids(text);
   }
-  ChildrenByParent scanned = ScanAllProcesses();
+  // This list says who gets KILL, so it must be whole.
+  ChildrenByParent scanned = ScanAllProcesses(Budget(absl::InfiniteFuture()));
   if (scanned.empty()) return std::nullopt;
   return std::move(scanned[getpid()]);
 }

@@ -46,6 +46,17 @@ def child(run, called=b"child"):
     return reply;
   }
 
+  // The whole text, once its first line starts with `pattern`.
+  std::string AwaitFirstLine(const std::string& pattern) {
+    const auto matcher = testing::ContainsRegex("^(job main: )?" + pattern);
+    std::string text;
+    EXPECT_TRUE(Eventually([&] {
+      text = Do("explain main")["text"].asString();
+      return testing::Value(text.substr(0, text.find('\n')), matcher);
+    })) << text;
+    return text;
+  }
+
   void ExpectNever(const std::string& cause) {
     for (int sample = 0; sample < 100; ++sample) {
       const Json::Value reply = Do("explain main");
@@ -211,6 +222,63 @@ up(); threading.Event().wait())");
       testing::ContainsRegex("^(job main: )?python3.*PYTHONFAULTHANDLER"));
 }
 
+// As gunicorn's master does, it sleeps in a loop until its workers have gone.
+TEST_F(NearMisses, SleepingMasterLeadsToItsWorker) {
+  Python(R"(
+signal.signal(signal.SIGCHLD, lambda *_: None)
+os.mkfifo("fifo"); child(lambda: open("fifo"), b"worker")
+up(); time.sleep(300))");
+  AwaitFirstLine("worker.* waits to open a FIFO.* python3.* may be waiting");
+}
+
+TEST_F(NearMisses, SleeperThatAwaitsNoChildBlamesNone) {
+  Python(R"(
+os.mkfifo("fifo"); child(lambda: open("fifo"), b"worker")
+up(); time.sleep(300))");
+  AwaitCauses("worker", {"fifo-open"});
+  AwaitFirstLine("python3[^ ]* sleeps.$");
+}
+
+// As in PostgreSQL, each child watches the master, and one has a client too.
+constexpr char kMasterAndWorkers[] = R"(
+for one in signal.SIGTERM, signal.SIGCHLD: signal.signal(one, lambda *_: None)
+alive, held = os.pipe()
+def watch(*more):
+    os.close(held); loop = select.epoll()
+    for one in alive, *more: loop.register(one, select.EPOLLIN)
+    loop.poll()
+def serve():
+    server = socket.create_server(("127.0.0.1", 7000))
+    client = socket.create_connection(("127.0.0.1", 7000))
+    up(); watch(server.accept()[0])
+child(lambda: (signal.signal(signal.SIGTERM, signal.SIG_IGN), watch()), b"idler")
+child(serve, b"worker")
+time.sleep(300))";
+
+TEST_F(NearMisses, MasterMayHavePassedTheSignalOn) {
+  Sandbox& foster = Python(kMasterAndWorkers, "--kill-mode leader");
+  AwaitCauses("idler", {"watching"});
+  foster.Signal(SIGTERM);
+  EXPECT_THAT(AwaitFirstLine("worker.* got TERM only if its parent passed it "
+                             "on, and .* the connection 127.0.0.1:7000"),
+              Not(testing::ContainsRegex("wrapper|was not sent")));
+}
+
+TEST_F(NearMisses, ChildThatTheSignalWouldHaveEndedDidNotGetIt) {
+  Python(R"(
+worker = child(lambda: None)
+signal.signal(signal.SIGTERM, lambda *_: None)
+up(); os.waitpid(worker, 0))",
+         "--kill-mode leader")
+      .Signal(SIGTERM);
+  AwaitFirstLine("child.* it was not sent TERM.$");
+}
+
+TEST_F(NearMisses, UnknownWaitIsNamedByItsChannel) {
+  Python("up(); os.read(libc.eventfd(0, 0), 8)");
+  AwaitFirstLine("python3.* none of the known causes.* Its wchan is '.+'.$");
+}
+
 TEST_F(NearMisses, FrozenWithTermPending) {
   const bool hybrid = access("/sys/fs/cgroup/unified", F_OK) == 0;
   ExpectFrozenUntilThawed(hybrid ? "/sys/fs/cgroup/unified" : "/sys/fs/cgroup",
@@ -249,6 +317,24 @@ os.waitpid(own_group, 0))")
       AwaitCauses("child", {"not-signalled"})["text"].asString();
   EXPECT_THAT(text, HasSubstr("Try (not-signalled)"));
   EXPECT_THAT(text, Not(testing::ContainsRegex("kill-mode|[Ss]hell")));
+}
+
+// A parent in vfork is in state D, as is one whose exec waits for a dead disk.
+TEST_F(NearMisses, InitDoesNotOpenTheSyscallOfAProcessInStateD) {
+  SKIP_UNLESS(HasProgram("strace"), "strace is not installed");
+  home_.Write("script.py", R"(
+import os
+os.mkfifo("fifo")
+os.posix_spawnp("true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, "fifo", 0, 0)]))");
+  Adopt(
+      Launch("strace -f -o trace -e trace=open,openat foster --control ctl -- "
+             "python3 script.py"));
+  AwaitCauses("python3", {"vfork", "uninterruptible"});
+  const size_t before = Slurp(home_ / "trace").size();
+  const std::string pid = Do("explain main")["processes"][0]["pid"].asString();
+  const std::string trace = Slurp(home_ / "trace").substr(before);
+  EXPECT_THAT(trace, HasSubstr("/" + pid + "/wchan"));
+  EXPECT_THAT(trace, Not(HasSubstr("/" + pid + "/syscall")));
 }
 
 // These reads wait for a lock that a process stuck in the kernel can hold.

@@ -76,6 +76,8 @@ const std::vector<Hang> kLightHangs = {
     {"stopped-ttin.sh", "sleeping stopped terminal waiting-for-child watching",
      "^cat .* is stopped for using the terminal '/dev/pts/[0-9]+' from the "
      "background"},
+    {"tail-follow.sh", "pipe-read waiting-for-child watching",
+     "^tail holds up .* watches files, through inotify.$"},
     {"tcp-accept.py", "socket",
      "^python3 waits for a client on the listener 127.0.0.1:7028.$"},
     {"tcp-full-backlog.py", "sleeping socket",

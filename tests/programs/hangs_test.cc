@@ -43,6 +43,8 @@ const std::vector<Hang> kHeavyHangs = {
                    "watches the listener 127.0.0.1:7014.$",
      .from_tool = "^node .* watches the listener 127.0.0.1:7014.$",
      .before_signal = "listener"},
+    {"node-worker-listens.js", "watching",
+     "^node is in an event loop that watches the listener 127.0.0.1:7035.$"},
     {"node-wrapper.js", "fifo-open watching",
      "^cat waits to open .*FIFO.* node may be waiting for that"},
 };

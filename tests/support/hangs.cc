@@ -50,6 +50,13 @@ std::string AllCausesIn(const Json::Value& reply) {
   return absl::StrJoin(causes, " ");
 }
 
+const char* ProgramFor(const std::string& file) {
+  if (file.ends_with(".go")) return "go";
+  if (file.ends_with(".java")) return "javac";
+  if (file.ends_with(".js")) return "node";
+  return file.ends_with(".py") ? "python3" : "sh";
+}
+
 int SignalNamedIn(const std::string& source) {
   const size_t start = source.find("signal: ") + strlen("signal: ");
   return ParseSignal(source.substr(start, source.find('\n', start) - start))
@@ -71,6 +78,8 @@ void Hangs::ExpectTheRightAnswer() {
   const Hang& hang = std::get<Hang>(GetParam());
   const Standing standing = std::get<Standing>(GetParam());
   SKIP_UNLESS(standing == Standing::kRoot || IsRoot(), "it needs other users");
+  const char* needed = ProgramFor(hang.file);
+  SKIP_UNLESS(HasProgram(needed), absl::StrCat(needed, " is not installed"));
   chmod(home_.path().c_str(), 0777);
   const std::string command = Build(hang.file);
   ASSERT_FALSE(HasFailure());
