@@ -4,22 +4,26 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "config/text/printable.h"
+#include "reaper/job/job_life.h"
 
 namespace foster {
 namespace {
 
 constexpr pid_t kLargestPid = 4 << 20;
 
-std::string ListEntry(const Job& job, pid_t pid, JobState state) {
+std::string ListEntry(const Job& job, pid_t pid, JobState state,
+                      const JobEnd& end) {
   constexpr const char* kStates[] = {"starting", "running", "stopping",
                                      "ended"};
-  return JsonObject()
-      .String("job", job.name)
+  JsonObject entry;
+  entry.String("job", job.name)
       .Int("id", job.id)
       .Int("pid", pid)
       .Raw("argv", job.argv_json)
-      .String("state", kStates[static_cast<int>(state)])
-      .Text();
+      .String("state", kStates[static_cast<int>(state)]);
+  if (state == JobState::kEnded)
+    entry.String("outcome", OutcomeName(end.outcome)).Int("status", end.status);
+  return entry.Text();
 }
 
 std::string EncodeList(const std::vector<std::string>& entries) {
@@ -55,10 +59,14 @@ absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
              .role = settings.role,
              .essential = settings.essential,
              .oneshot = settings.type == JobType::kOneshot,
+             .has_ready_check = HasReadyCheck(settings),
              .argv_json = JsonStrings(settings.command.words)};
   if (!serves_list_) return job;
-  // The longest pid and state, and a comma.
-  job.list_bytes = ListEntry(job, kLargestPid, JobState::kStarting).size() + 1;
+  // The longest pid and end, and a comma.
+  job.list_bytes = ListEntry(job, kLargestPid, JobState::kEnded,
+                             {.outcome = Outcome::kUnreapable, .status = 255})
+                       .size() +
+                   1;
   if (most_list_bytes_ + job.list_bytes <= kLargestList) return job;
   const size_t projected = ProjectedListBytes(false) + job.list_bytes;
   if (projected <= kLargestList) return job;
@@ -124,7 +132,7 @@ Job* JobTable::FindById(int64_t id) {
 
 void JobTable::MarkEnded(Job& job) {
   job.state = JobState::kEnded;
-  if (job.end.outcome == Outcome::kFailed) job.listed = false;
+  if (job.end.outcome == Outcome::kFailed || job.attached) job.listed = false;
   if (!job.listed) std::string().swap(job.argv_json);
   ended_.push_back(job.id);
   if (ended_.size() <= kEndsRemembered) return;
@@ -141,7 +149,8 @@ void JobTable::MarkEnded(Job& job) {
 std::string JobTable::ListReply() const {
   std::vector<std::string> entries;
   for (const auto& [id, job] : jobs_) {
-    if (job.listed) entries.push_back(ListEntry(job, job.pid, job.state));
+    if (job.listed)
+      entries.push_back(ListEntry(job, job.pid, job.state, job.end));
   }
   return EncodeList(entries);
 }

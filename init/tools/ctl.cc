@@ -1,43 +1,71 @@
 // `foster ctl`: talks to a running foster.
 #include "config/exit_codes.h"
 #include "config/load.h"
-#include "config/text/printable.h"
 #include "config/text/status.h"
-#include "init/control/client/exchange.h"
+#include "config/warnings.h"
+#include "init/control/client/conversation.h"
+#include "init/control/client/own_options.h"
 #include "init/control/client/reply_text.h"
+#include "init/control/client/run.h"
 #include "init/tools/commands.h"
+#include "init/tools/help.h"
+#include "reaper/output/log.h"
 
 namespace foster {
+namespace {
 
-absl::StatusOr<int> CtlMain(const Flags& flags,
-                            const Environment& environment) {
-  Settings settings;
-  RETURN_IF_ERROR(ApplyEnvironmentAndFlags(environment, kCtlScope,
-                                           flags.assignments, settings));
-  if (flags.rest.empty()) return Error("no request; see foster ctl --help");
-  if (settings.init.control.empty()) {
-    return Error(
-        "no FIFO to talk to; give --control PATH before the request, or set "
-        "FOSTER_CONTROL");
-  }
-  std::string line;
-  RETURN_IF_ERROR(Store(
-      Exchange(settings.init.control, flags.rest, settings.tool.retry), line));
-  const std::optional<JsonValue> reply = ParseJson(line);
-  if (!reply) return Error("the reply is not JSON: ", Quoted(line));
+absl::StatusOr<int> AskAndPrint(const Settings& settings, const Words& words) {
+  ASSIGN_OR_RETURN(
+      const std::string line,
+      Conversation(settings.init.control).Ask(words, settings.tool.retry));
+  ASSIGN_OR_RETURN(const JsonValue reply, ReadReply(line));
   if (settings.tool.json) RETURN_IF_ERROR(Print(line));
-  if ((*reply)["ok"].text != "true") {
+  if (const absl::Status refusal = RefusalIn(reply); !refusal.ok()) {
     if (settings.tool.json) return kExitFosterError;
-    return Error(
-        "refused (", (*reply)["error"].text, "): ", (*reply)["message"].text,
-        flags.rest.back() == "--json" ? "; --json goes before the request"
-                                      : "");
+    return refusal;
   }
   // A newer foster may accept what this one cannot parse.
   const Request request =
-      ParseRequest(flags.rest).value_or(Request{.verb = Verb::kStop});
-  if (!settings.tool.json) RETURN_IF_ERROR(Print(ReplyText(request, *reply)));
-  return ReplyExitCode(request, *reply);
+      ParseRequest(words).value_or(Request{.verb = Verb::kStop});
+  if (request.verb == Verb::kSpawn) {
+    for (const std::string& warning : JobWarnings(request.job))
+      LogText(Level::kWarning, warning);
+  }
+  if (!settings.tool.json) RETURN_IF_ERROR(Print(ReplyText(request, reply)));
+  return ReplyExitCode(request, reply);
+}
+
+}  // namespace
+
+absl::StatusOr<int> CtlMain(const Flags& flags,
+                            const Environment& environment) {
+  Words request = flags.rest;
+  ASSIGN_OR_RETURN(const Flags late,
+                   ParseFlags(TakeOwnOptions(request), kCtlScope | kHelpScope));
+  Assignments options = flags.assignments;
+  for (const Assignment& option : late.assignments) {
+    if (option.setting->scopes == kHelpScope) {
+      RETURN_IF_ERROR(Print(HelpText("ctl")));
+      return 0;
+    }
+    options.push_back(option);
+  }
+  Settings settings;
+  RETURN_IF_ERROR(
+      ApplyEnvironmentAndFlags(environment, kCtlScope, options, settings));
+  if (request.empty()) return Error("no request; see foster ctl --help");
+  if (settings.init.control.empty()) {
+    return Error(
+        "no FIFO to talk to; give --control PATH, or set FOSTER_CONNECT or "
+        "FOSTER_CONTROL");
+  }
+  if (request[0] != "run") return AskAndPrint(settings, request);
+  if (settings.tool.json) {
+    return Error(
+        "the stdout of run is the job's; for --json, use spawn --attached");
+  }
+  request.erase(request.begin());
+  return RunAttached(settings.init.control, request, settings.tool.retry);
 }
 
 }  // namespace foster

@@ -7,10 +7,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <tuple>
 
 namespace foster {
 
-BorrowedIdentity::BorrowedIdentity(const Identity& identity) {
+BorrowedIdentity::BorrowedIdentity(const Identity& identity, Extent extent) {
   if (!identity.account && !identity.capabilities) return;
   Privileges reduced = privileges_.emplace(Privileges::Current());
   // The kernel resets these two whenever credentials change.
@@ -24,6 +25,13 @@ BorrowedIdentity::BorrowedIdentity(const Identity& identity) {
   group_ = setfsgid(-1);
   if (const std::optional<Account>& account = identity.account) {
     setgroups(account->groups.size(), account->groups.data());
+    // Coming back from root would cost another user its capabilities.
+    switched_effective_ =
+        extent == Extent::kSocketPeers && (account->uid != 0 || user_ == 0);
+    if (switched_effective_) {
+      std::ignore = setegid(account->gid);
+      std::ignore = seteuid(account->uid);
+    }
     setfsgid(account->gid);
     setfsuid(account->uid);
   }
@@ -34,6 +42,10 @@ BorrowedIdentity::BorrowedIdentity(const Identity& identity) {
 BorrowedIdentity::~BorrowedIdentity() {
   if (!privileges_) return;
   const int saved_errno = errno;
+  if (switched_effective_) {
+    std::ignore = seteuid(user_);
+    std::ignore = setegid(group_);
+  }
   setfsuid(user_);
   setfsgid(group_);
   privileges_->Apply();

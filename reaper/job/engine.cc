@@ -122,10 +122,14 @@ void Engine::OnChildEnded(const ChildEnd& child) {
   if (is_leader) leader_spawner_.Poll();
   signaller_.Forget(child.pid);
   life_.ChildReaped();
-  narrator_.Reaped(
-      child,
-      is_leader || is_exec_stop ? Parentage::kOwnChild : Parentage::kOrphan,
-      life_.killer());
+  const bool is_check =
+      ready_probe_ && ready_probe_->OnChildEnded(child.pid, child.status);
+  narrator_.Reaped(child,
+                   is_leader || is_exec_stop || is_check ? Parentage::kOwnChild
+                                                         : Parentage::kOrphan,
+                   ready_probe_ && ready_probe_->killed_command()
+                       ? Killer::kFoster
+                       : life_.killer());
   if (is_leader) OnLeaderEnded(child);
   if (is_exec_stop) OnExecStopEnded(child);
 }
@@ -143,7 +147,7 @@ void Engine::OnDrained(Children left) {
 
 absl::StatusOr<pid_t> Engine::SpawnLeader() {
   if (spec_.settings.pty) {
-    ASSIGN_OR_RETURN(pty_, Pty::Create());
+    ASSIGN_OR_RETURN(pty_, Pty::Create(spec_));
   }
   return leader_spawner_.Spawn(
       {.spec = spec_,
@@ -153,17 +157,29 @@ absl::StatusOr<pid_t> Engine::SpawnLeader() {
 
 void Engine::OnStartMessage(StartMessage message) {
   if (message.failure) {
-    ready_probe_.reset();
+    CancelReadyProbe();
     narrator_.Complain(Level::kError, message.failure->message);
     return Perform(life_.CommandFailed(Now(), message.failure->status));
   }
-  if (pty_) pty_->StartOutput(std::move(message.descriptor));
-  if (message.closed) Perform(life_.CommandBegan(Now()));
+  if (message.input) pty_input_ = std::move(message.input);
+  if (pty_ && (message.output || message.closed))
+    pty_->StartOutput(std::move(message.output));
+  if (!message.closed) return;
+  // A Ctrl-C in the input is meant for the command, so typing waits for it.
+  if (pty_input_) pty_->StartInput(std::move(pty_input_));
+  Perform(life_.CommandBegan(Now()));
+}
+
+void Engine::CancelReadyProbe() {
+  if (ready_probe_) ready_probe_->Cancel();
 }
 
 void Engine::OnLeaderEnded(const ChildEnd& child) {
   narrator_.LeaderEnded(child, life_.killer());
-  if (ready_probe_) ready_probe_->Check();
+  if (ready_probe_) {
+    ready_probe_->ForgetLeader();
+    ready_probe_->LookNow();
+  }
   sink_(report::LeaderEnded{child.status});
   const bool could_be_key =
       child.status.signal == SIGINT || child.status.signal == SIGQUIT;
@@ -188,7 +204,7 @@ void Engine::OnDeadline() {
         *this, signaller_.leader(),
         std::clamp(late, absl::Milliseconds(2), absl::Milliseconds(250)));
   }
-  if (ready_probe_ && !life_.on_its_way_out()) ready_probe_->Check();
+  if (ready_probe_ && !life_.on_its_way_out()) ready_probe_->LookNow();
   Perform(life_.Tick(Now()));
 }
 

@@ -69,6 +69,7 @@ class Engine : public ChildObserver {
 
   absl::StatusOr<pid_t> SpawnLeader();
   void OnStartMessage(StartMessage message);
+  void CancelReadyProbe();
   void OnLeaderEnded(const ChildEnd& child);
   void OnExecStopEnded(const ChildEnd& child);
   void OnDeadline();
@@ -89,6 +90,7 @@ class Engine : public ChildObserver {
   Timer deadline_;
   Pacer sender_;  // Runs SendWhatIsDue.
   std::unique_ptr<Pty> pty_;
+  Fd pty_input_;  // Until the command has begun.
   std::optional<ReadyProbe> ready_probe_;
 
   Actions pending_;

@@ -27,16 +27,16 @@ void Engine::Perform(const Actions& actions) {
 }
 
 void Engine::Do(const action::CheckReadiness& /*check*/) {
-  if (ready_probe_) ready_probe_->Check();
+  if (ready_probe_) ready_probe_->Begin(signaller_.leader());
 }
 
 void Engine::Do(const action::AnnounceReady& /*ready*/) {
-  ready_probe_.reset();
+  CancelReadyProbe();
   sink_(report::Ready{});
 }
 
 void Engine::Do(const action::AnnounceEnding& ending) {
-  ready_probe_.reset();
+  CancelReadyProbe();
   sink_(report::Ending{ending.on_ladder, ending.kill_time});
 }
 
@@ -127,7 +127,7 @@ void Engine::Do(const action::LimitOutput& /*limit*/) {
 }
 
 void Engine::Do(const action::FinishOutput& /*finish*/) {
-  ready_probe_.reset();
+  CancelReadyProbe();
   Callback done = [this] { Perform(life_.OutputDone(Now())); };
   pty_ ? pty_->Finish(std::move(done)) : done();
 }
@@ -143,8 +143,10 @@ void Engine::Do(const action::End& end) {
 }
 
 void Engine::RunExecStop() {
-  const absl::StatusOr<pid_t> pid = exec_stop_spawner_.Spawn(
-      {.spec = spec_, .is_leader = false, .main_pid = signaller_.leader()});
+  const absl::StatusOr<pid_t> pid =
+      exec_stop_spawner_.Spawn({.spec = spec_,
+                                .purpose = Launch::Purpose::kExecStop,
+                                .main_pid = signaller_.leader()});
   exec_stop_pid_ = pid.value_or(0);
   if (pid.ok()) return;
   narrator_.ExecStopFailed(pid.status().message());

@@ -7,8 +7,10 @@
 
 #include <cstdlib>
 
+#include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
+#include "reaper/spawn/streams.h"
 
 namespace foster {
 namespace {
@@ -20,7 +22,7 @@ constexpr int kMostFinalReads = 256;
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Pty>> Pty::Create() {
+absl::StatusOr<std::unique_ptr<Pty>> Pty::Create(const JobSpec& spec) {
   Fd master = Open("/dev/ptmx", O_RDWR | O_NONBLOCK);
   char name[64];
   if (!master || unlockpt(master.get()) != 0 ||
@@ -29,15 +31,17 @@ absl::StatusOr<std::unique_ptr<Pty>> Pty::Create() {
   }
   Fd slave = Open(name, O_RDWR);
   if (!slave) return SystemError("cannot open the PTY ", name);
-  // Many programs divide by the size.
-  const winsize size = {.ws_row = 24, .ws_col = 80};
+  const TerminalSize wanted = spec.settings.pty_size.value_or(TerminalSize());
+  const winsize size = {.ws_row = wanted.rows, .ws_col = wanted.columns};
   ioctl(master.get(), TIOCSWINSZ, &size);
-  return std::make_unique<Pty>(std::move(master), std::move(slave));
+  return std::make_unique<Pty>(std::move(master), std::move(slave),
+                               spec.identity);
 }
 
-Pty::Pty(Fd master, Fd slave)
+Pty::Pty(Fd master, Fd slave, const Identity& job)
     : master_(std::move(master)),
       slave_(std::move(slave)),
+      job_(job),
       readable_([this] {
         CopyOnce();
         Pace();
@@ -47,9 +51,15 @@ Pty::Pty(Fd master, Fd slave)
 void Pty::StartOutput(Fd file) {
   if (outlet_) return;
   file_ = std::move(file);
+  // Who writes decides whether a setuid bit stays, and which quota applies.
+  writes_as_job_ = file_ && !IsFifo(file_);
   outlet_.emplace(file_ ? file_.get() : STDOUT_FILENO, Writer::Sharing::kShared,
                   SIZE_MAX, [this] { Pace(); });
   Pace();
+}
+
+void Pty::StartInput(Fd file) {
+  if (master_) typist_.emplace(std::move(file), master_, job_);
 }
 
 void Pty::BeginStop() {
@@ -74,6 +84,7 @@ pid_t Pty::HangUp() {
     ++reads;
   const pid_t session_leader = tcgetsid(master_.get());
   readable_.Stop();
+  typist_.reset();
   master_.Close();
   slave_.Close();
   Pace();
@@ -90,6 +101,8 @@ bool Pty::CopyOnce() {
   char buffer[kReadSize];
   const ssize_t size = read(master_.get(), buffer, sizeof buffer);
   if (size <= 0) return false;
+  std::optional<BorrowedIdentity> as_job;
+  if (writes_as_job_) as_job.emplace(job_);
   outlet_->Write(std::string(buffer, size));
   // The reader is back.
   if (outlet_->idle()) dropping_ = false;

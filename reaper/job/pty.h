@@ -1,27 +1,33 @@
-// A job's own terminal, and the copying of its output.
+// A job's own terminal, and the copying of its input and output.
 #pragma once
 
 #include <memory>
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "reaper/job/typist.h"
 #include "reaper/os/event_loop.h"
 #include "reaper/os/fd.h"
 #include "reaper/output/outlet.h"
+#include "reaper/spawn/job_spec.h"
 
 namespace foster {
 
 class Pty {
  public:
-  static absl::StatusOr<std::unique_ptr<Pty>> Create();
+  // `spec` must outlive it.
+  static absl::StatusOr<std::unique_ptr<Pty>> Create(const JobSpec& spec);
 
-  Pty(Fd master, Fd slave);
+  Pty(Fd master, Fd slave, const Identity& job);
 
   int slave() const { return slave_.get(); }
 
   // Starts copying, to `file` or else to foster's stdout. While the reader
   // lags, the job is held back.
   void StartOutput(Fd file);
+
+  // Types what `file` holds, and whatever comes to it later.
+  void StartInput(Fd file);
 
   // From here on, output is dropped once the reader has stalled for a second.
   void BeginStop();
@@ -46,7 +52,10 @@ class Pty {
 
   Fd master_;
   Fd slave_;  // Held, so that the master does not spin when the job closes it.
+  const Identity& job_;
   Fd file_;
+  bool writes_as_job_ = false;
+  std::optional<Typist> typist_;
   std::optional<Outlet> outlet_;
   Watch readable_;
   Timer stalled_;

@@ -17,6 +17,7 @@ namespace foster {
 namespace {
 
 constexpr absl::Duration kLongestPeriod = absl::Milliseconds(25);
+constexpr absl::Duration kLongestCommandPause = absl::Milliseconds(500);
 constexpr absl::Duration kSlowStart = absl::Seconds(5);
 
 bool Accepts(std::string path) {
@@ -44,7 +45,9 @@ ReadyProbe::ReadyProbe(const JobSpec& spec, Callback on_ready)
     : spec_(spec),
       path_(spec.origin->Resolve(spec.settings.ready_path)),
       on_ready_(std::move(on_ready)),
-      timer_([this] { Check(); }),
+      path_holds_(path_.empty()),
+      command_(spec),
+      timer_([this] { Look(); }),
       slow_([this] {
         Log(Level::kWarning, spec_.traits.log_prefix, "still not ready after ",
             FormatTimeSpan(kSlowStart), ": ", Awaited(),
@@ -54,23 +57,62 @@ ReadyProbe::ReadyProbe(const JobSpec& spec, Callback on_ready)
       }) {
   if (spec.settings.timeout_start.value_or(kDefaultTimeoutStart) > kSlowStart)
     slow_.Set(Now() + kSlowStart);
+  if (path_holds_) return;
   const BorrowedIdentity as_job(spec_.identity);
   stat(path_.c_str(), &before_);
 }
 
-void ReadyProbe::Check() {
+void ReadyProbe::Begin(pid_t leader) {
+  leader_ = leader;
+  Look();
+}
+
+void ReadyProbe::LookNow() {
+  if (!has_command()) Look();
+}
+
+void ReadyProbe::Cancel() {
+  if (std::exchange(cancelled_, true)) return;
   timer_.Cancel();
-  if (IsReady()) return Callback(on_ready_)();
-  timer_.Set(Now() + period_);
-  period_ = std::min(period_ * 2, kLongestPeriod);
+  slow_.Cancel();
+  command_.Cancel();
+}
+
+bool ReadyProbe::OnChildEnded(pid_t pid, ExitStatus status) {
+  if (pid != command_.pid()) return false;
+  command_.OnEnded(status);
+  if (!cancelled_) status.code == 0 ? on_ready_() : RetryCommand();
+  return true;
 }
 
 std::string ReadyProbe::Awaited() const {
+  if (path_holds_ && has_command()) return command_.Describe();
   return "nothing accepts at or wrote " + Quoted(spec_.settings.ready_path);
 }
 
-bool ReadyProbe::IsReady() const {
-  const BorrowedIdentity as_job(spec_.identity);
+void ReadyProbe::Look() {
+  if (cancelled_) return;
+  timer_.Cancel();
+  path_holds_ = path_holds_ || PathIsReady();
+  if (!path_holds_) {
+    timer_.Set(Now() + path_period_);
+    path_period_ = std::min(path_period_ * 2, kLongestPeriod);
+  } else if (!has_command()) {
+    on_ready_();
+  } else if (!command_.Start(leader_)) {
+    RetryCommand();
+  }
+}
+
+void ReadyProbe::RetryCommand() {
+  timer_.Set(Now() + command_pause_);
+  command_pause_ =
+      std::min(command_pause_ + command_pause_ / 2, kLongestCommandPause);
+}
+
+bool ReadyProbe::PathIsReady() const {
+  const BorrowedIdentity as_job(spec_.identity,
+                                BorrowedIdentity::Extent::kSocketPeers);
   struct stat now {};
   if (stat(path_.c_str(), &now) != 0) return false;
   if (S_ISSOCK(now.st_mode)) return Accepts(path_);

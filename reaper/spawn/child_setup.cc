@@ -1,6 +1,5 @@
 #include "reaper/spawn/child_setup.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -9,8 +8,8 @@
 #include "config/text/printable.h"
 #include "reaper/os/files.h"
 #include "reaper/os/signal_inbox.h"
-#include "reaper/spawn/start_channel.h"
 #include "reaper/spawn/stdio_owner.h"
+#include "reaper/spawn/streams.h"
 
 namespace foster {
 namespace {
@@ -25,11 +24,16 @@ absl::Status TakePlace(const Launch& launch) {
     return absl::OkStatus();
   }
   if (setsid() < 0) return SystemError("cannot make a session");
-  if (launch.pty_slave < 0) {
-    PointAtNull(STDIN_FILENO);
-  } else if (ioctl(launch.pty_slave, TIOCSCTTY, 0) != 0 ||
-             dup2(launch.pty_slave, STDIN_FILENO) < 0) {
+  if (launch.pty_slave >= 0 && ioctl(launch.pty_slave, TIOCSCTTY, 0) != 0)
     return SystemError("cannot take the PTY");
+  // Only for the main job can Input=/dev/stdin mean foster's.
+  if (!launch.is_leader() || !launch.spec.traits.shares_session ||
+      launch.spec.settings.input.empty()) {
+    PointAtNull(STDIN_FILENO);
+  }
+  if (launch.captured_output >= 0) {
+    dup2(launch.captured_output, STDOUT_FILENO);
+    dup2(launch.captured_output, STDERR_FILENO);
   }
   return absl::OkStatus();
 }
@@ -41,37 +45,21 @@ void ResetSignals() {
   SetSignalMask({});
 }
 
-absl::Status SetUpOutput(const Launch& launch, int channel) {
-  const std::string path =
-      launch.spec.origin->Resolve(launch.spec.settings.output);
-  const bool on_pty = launch.pty_slave >= 0;
-  Fd file;
-  if (!path.empty()) {
-    file = Open(path, O_WRONLY | O_CREAT | O_APPEND);
-    if (!file || (on_pty && !SendDescriptor(channel, file.get()))) {
-      return SystemError("cannot open the output ", Quoted(path));
-    }
-  }
-  const int output = on_pty ? launch.pty_slave : file.get();
-  if (output >= 0 &&
-      (dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)) {
-    return SystemError("cannot redirect the output");
-  }
-  return absl::OkStatus();
-}
-
 absl::Status SetUp(const Launch& launch, int channel) {
   const JobSpec& spec = launch.spec;
   const Origin& origin = *spec.origin;
   RETURN_IF_ERROR(TakePlace(launch));
   ResetSignals();
   // foster may have moved to / by now. The main job starts before it does.
-  if (!(launch.is_leader && spec.traits.shares_session)) {
+  if (!(launch.is_leader() && spec.traits.shares_session)) {
     std::ignore = chdir(origin.directory.c_str());
   }
-  if (spec.identity.account) HandStdioTo(spec.identity.account->uid);
+  if (const std::optional<Account>& account = spec.identity.account) {
+    HandStdioTo(account->uid);
+    if (launch.pty_slave >= 0) HandStreamTo(launch.pty_slave, account->uid);
+  }
   RETURN_IF_ERROR(AssumeIdentity(spec.identity));
-  RETURN_IF_ERROR(SetUpOutput(launch, channel));
+  RETURN_IF_ERROR(SetUpStreams(launch, channel));
   const std::string workdir = origin.Resolve(spec.settings.workdir);
   if (!workdir.empty() && chdir(workdir.c_str()) != 0) {
     return SystemError("cannot enter the working directory ", Quoted(workdir));
@@ -103,7 +91,7 @@ StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
   if (const absl::Status status = SetUp(launch, channel); !status.ok()) {
     return {kExitFosterError, std::string(status.message())};
   }
-  if (launch.is_leader && launch.spec.traits.inherits_descriptors &&
+  if (launch.is_leader() && launch.spec.traits.inherits_descriptors &&
       TakeOverFromFoster(launch.spec.origin->pid, environment)) {
     return Program(program.words(), environment.entries()).Exec();
   }

@@ -10,21 +10,25 @@
 namespace foster {
 
 struct Launch {
+  enum class Purpose { kLeader, kExecStop, kReadyExec };
+
   const JobSpec& spec;
-  bool is_leader = true;  // Else it is ExecStop.
-  pid_t main_pid = 0;     // For ExecStop, while the leader lives.
+  Purpose purpose = Purpose::kLeader;
+  pid_t main_pid = 0;  // For the others, while the leader lives.
   int pty_slave = -1;
+  int captured_output = -1;  // In place of the job's input and outputs.
   // If not, how the start went is read at the reap, which saves a wake-up.
   bool exec_is_awaited = false;
 
+  bool is_leader() const { return purpose == Purpose::kLeader; }
   // The main job stays in foster's session, to share its terminal.
   bool StaysInSession() const {
-    return is_leader && spec.traits.shares_session && pty_slave < 0;
+    return is_leader() && spec.traits.shares_session && pty_slave < 0;
   }
 };
 
 // Returns only on failure. Anything here may block, which is why the child
-// does it. For a job with a PTY, `Output` is sent back over `channel`.
+// does it.
 StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
                            const Program& program, int channel);
 

@@ -19,6 +19,8 @@ struct JobSpec {
   JobTraits traits;
   const Origin* origin = nullptr;
   int foreground_terminal = -1;  // The job takes this terminal's foreground.
+  // Where its client has made FIFOs for it, if it has one. It ends in a slash.
+  std::string client_directory;
   bool wants_events = false;
   bool wants_ready = true;  // Whether report::Ready must come without delay.
   LoggedReaps logged_reaps = LoggedReaps::kCrashes;

@@ -6,6 +6,21 @@
 #include "reaper/os/files.h"
 
 namespace foster {
+namespace {
+
+const CommandLine& CommandOf(const Launch& launch) {
+  switch (launch.purpose) {
+    case Launch::Purpose::kExecStop:
+      return launch.spec.settings.exec_stop;
+    case Launch::Purpose::kReadyExec:
+      return launch.spec.settings.ready_exec;
+    case Launch::Purpose::kLeader:
+      break;
+  }
+  return launch.spec.settings.command;
+}
+
+}  // namespace
 
 Spawner::Spawner(Listener listener)
     : listener_(std::move(listener)), watch_([this] { Poll(); }) {}
@@ -13,14 +28,12 @@ Spawner::Spawner(Listener listener)
 absl::StatusOr<pid_t> Spawner::Spawn(const Launch& launch) {
   const JobSpec& spec = launch.spec;
   JobEnvironment environment(*spec.origin, spec.settings, spec.identity);
-  if (!launch.is_leader) environment.Unset("MAINPID");
+  if (!launch.is_leader()) environment.Unset("MAINPID");
   if (launch.main_pid > 0) {
     environment.Set("MAINPID", absl::StrCat(launch.main_pid));
   }
-  const Program program(
-      environment.Expand(launch.is_leader ? spec.settings.command
-                                          : spec.settings.exec_stop),
-      environment.entries());
+  const Program program(environment.Expand(CommandOf(launch)),
+                        environment.entries());
 
   absl::StatusOr<FdPair> channel = MakeSocketPair(SOCK_SEQPACKET);
   if (!channel.ok()) return channel.status();

@@ -9,6 +9,7 @@ namespace foster {
 namespace {
 
 // The first byte of a message is the exit status, or 0 beside a descriptor.
+// Then comes the text, or which file that is.
 struct Envelope {
   explicit Envelope(size_t size) : data{bytes, size} {
     header.msg_iov = &data;
@@ -25,14 +26,15 @@ struct Envelope {
 
 }  // namespace
 
-bool SendDescriptor(int channel, int fd) {
-  Envelope envelope(1);
+bool SendDescriptor(int channel, SentFile which, int fd) {
+  Envelope envelope(2);
+  envelope.bytes[1] = static_cast<char>(which);
   cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
   rights->cmsg_len = CMSG_LEN(sizeof fd);
   memcpy(CMSG_DATA(rights), &fd, sizeof fd);
-  return sendmsg(channel, &envelope.header, MSG_NOSIGNAL) == 1;
+  return sendmsg(channel, &envelope.header, MSG_NOSIGNAL) == 2;
 }
 
 void SendFailure(int channel, const StartFailure& failure) {
@@ -52,7 +54,8 @@ std::optional<StartMessage> ReceiveStartMessage(int channel) {
   } else if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header)) {
     int fd = -1;
     memcpy(&fd, CMSG_DATA(rights), sizeof fd);
-    message.descriptor = Fd(fd);
+    const auto which = static_cast<SentFile>(envelope.bytes[1]);
+    (which == SentFile::kInput ? message.input : message.output) = Fd(fd);
   }
   return message;
 }

@@ -8,12 +8,15 @@
 
 namespace foster {
 
-bool SendDescriptor(int channel, int fd);
+enum class SentFile : char { kOutput, kInput };
+
+bool SendDescriptor(int channel, SentFile which, int fd);
 void SendFailure(int channel, const StartFailure& failure);
 
 struct StartMessage {
   bool closed = false;  // It has exec'd, or died.
-  Fd descriptor;
+  Fd output;
+  Fd input;
   std::optional<StartFailure> failure;
 };
 

@@ -36,10 +36,12 @@ void TryToGive(int fd, uid_t user) {
 
 }  // namespace
 
+void HandStreamTo(int fd, uid_t user) {
+  if (IsAnonymousPipe(fd) || TerminalOwner(fd)) TryToGive(fd, user);
+}
+
 void HandStdioTo(uid_t user) {
-  for (const int fd : kStdio) {
-    if (IsAnonymousPipe(fd) || TerminalOwner(fd)) TryToGive(fd, user);
-  }
+  for (const int fd : kStdio) HandStreamTo(fd, user);
 }
 
 TerminalOwnerGuard::TerminalOwnerGuard() {

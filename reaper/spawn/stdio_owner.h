@@ -8,7 +8,8 @@
 
 namespace foster {
 
-// Changes only anonymous pipes and terminals, and only where it may.
+// These change only anonymous pipes and terminals, and only where it may.
+void HandStreamTo(int fd, uid_t user);
 void HandStdioTo(uid_t user);
 
 // Gives foster's terminal back to its owner at the end of the scope.

@@ -260,13 +260,109 @@ TEST_F(Fifo, ListIsNeverRefusedAndASilentReaderIsLetGo) {
 TEST_F(Fifo, FilesStayAndAreReusedAndABusyPathIsAnError) {
   Sandbox& first = Serve();
   EXPECT_THAT(Complete("foster --control ctl -- echo started", 125).err(),
-              HasSubstr("busy"));
+              testing::ContainsRegex("busy.*FOSTER_CONNECT"));
   ExpectCleanStop(first, 0);
   struct stat fifo {};
   ASSERT_EQ(stat(control().c_str(), &fifo), 0);
   EXPECT_TRUE(S_ISFIFO(fifo.st_mode));
   Serve();
   Do("list");
+}
+
+TEST_F(Fifo, WhatStopsEverythingNeedsStopAllowed) {
+  home_.Write("conf",
+              "[Job up]\nExecStart=sleep 600\n[Job slow]\nReadyPath=never\n"
+              "ExecStart=sleep 600\n[Job later]\nExecStart=sleep 600\n");
+  Sandbox& foster =
+      Start("--control ctl --config conf --pause --control-allow spawn,close");
+  Adopt(foster);
+  foster.AwaitEvent("start", "slow");
+  for (const char* request :
+       {"spawn x --essential -- true", "close slow", "close later"}) {
+    EXPECT_THAT(Refusal(request), testing::ContainsRegex("^denied.* stop"));
+  }
+  Do("close up --wait");
+  Do("spawn x --wait -- true");
+  ExpectCleanStop(foster, 0);
+}
+
+TEST_F(Fifo, SpawnedTaskDoesNotMakeTheContainerUnready) {
+  Sandbox& foster = Serve("-- sleep 600");
+  SendRaw(control(), "spawn task --type oneshot -- sleep 600\n");
+  foster.AwaitEvent("start", "task");
+  EXPECT_EQ(Do("ready")["ready"], true);
+  EXPECT_EQ(Do("ready task")["ready"], false);
+}
+
+TEST_F(Fifo, ListGivesAnEndedJobsOutcomeAndStatus) {
+  Serve("-- sleep 600");
+  Do("spawn over --wait -- sh -c 'exit 3'");
+  const Json::Value jobs = Do("list")["jobs"];
+  EXPECT_FALSE(jobs[0].isMember("outcome") || jobs[0].isMember("status"));
+  EXPECT_EQ(jobs[1]["outcome"], "exited");
+  EXPECT_EQ(jobs[1]["status"], 3);
+  EXPECT_THAT(Complete("foster ctl --control ctl list").out(),
+              HasSubstr("ended (exited, status 3)"));
+}
+
+TEST_F(Fifo, SpawnedSettingWithNoEffectGetsAWarningOnBothSides) {
+  Sandbox& foster = Serve();
+  EXPECT_THAT(
+      Complete("foster ctl --control ctl spawn a --timeout-start 5s -- true")
+          .err(),
+      HasSubstr("--timeout-start has no effect"));
+  EXPECT_TRUE(foster.AwaitErr("job a: --timeout-start has no effect"));
+}
+
+TEST_F(Fifo, CtlTakesItsOptionsAfterTheVerbButNotFromTheJobs) {
+  Sandbox& foster = Serve();
+  EXPECT_EQ(
+      ReadJson(Complete("foster ctl list --json --control=ctl").out())["ok"],
+      true);
+  EXPECT_EQ(ReadJson(Complete("foster ctl spawn --control ctl a --error-output "
+                              "--retry --json --wait echo --json --control x")
+                         .out())["status"],
+            0);
+  EXPECT_TRUE(foster.AwaitOut("--json --control x\n"));
+  EXPECT_EQ(access((home_ / "--retry").c_str(), F_OK), 0);
+  EXPECT_THAT(Complete("foster ctl run --help").out(), StartsWith("Usage"));
+  EXPECT_THAT(Complete("foster ctl list --retry", 125).err(),
+              HasSubstr("needs a value"));
+}
+
+TEST_F(Fifo, FilesKeepTheGroupOfASetgidDirectory) {
+  SKIP_UNLESS(IsRoot(), "changing the user needs root");
+  const std::string volume = home_ / "volume";
+  mkdir(volume.c_str(), 0700);
+  ASSERT_EQ(chown(volume.c_str(), 0, 2000), 0);
+  chmod(volume.c_str(), 02775);
+  Start(
+      "--user 77:88 --control volume/new/ctl --control-mode 0660 "
+      "--control-allow all --pause");
+  options_.mode = Mode::kSubreaper;
+  EXPECT_EQ(Complete("setpriv --reuid 99 --regid 99 --groups 2000 foster ctl "
+                     "--retry 20s --control volume/new/ctl run -- id -u")
+                .out(),
+            "77\n");
+}
+
+TEST_F(Fifo, MendingIsTriedUntilItWorks) {
+  Sandbox& foster = Serve();
+  ASSERT_EQ(rename(home_.Write("plain", "").c_str(), control().c_str()), 0);
+  ASSERT_TRUE(foster.AwaitErr("requests are lost"));
+  unlink(control().c_str());
+  ASSERT_TRUE(foster.AwaitErr("made it again"));
+  Do("list");
+}
+
+TEST_F(Fifo, StartRemovesOnlyOldOneShotFifos) {
+  mkdir((home_ / "ctl.d").c_str(), 0700);
+  Complete(
+      "sh -c 'cd ctl.d; mkfifo once.old once.new mine; touch -d yesterday "
+      "once.old mine once.plain'");
+  Serve();
+  EXPECT_THAT(ListDirectory(Open(home_ / "ctl.d", O_RDONLY)),
+              testing::UnorderedElementsAre("once.new", "mine", "once.plain"));
 }
 
 TEST_F(Fifo, NestedFosterDoesNotServeTheInheritedPath) {

@@ -34,7 +34,10 @@ TEST(ListBudget, ProjectionIsTheEncodersOwnMeasure) {
   for (int i = 0; i < 200; ++i) {
     std::string word(random() % 500, ' ');
     for (char& byte : word) byte = static_cast<char>(random() % 255 + 1);
-    Add(table, absl::StrCat("j", i), word).value()->pid = 4 << 20;
+    Job& job = *Add(table, absl::StrCat("j", i), word).value();
+    job.pid = 4 << 20;
+    job.state = JobState::kEnded;
+    job.end = {.outcome = Outcome::kUnreapable, .status = 255};
     // The last entry has no comma.
     ASSERT_EQ(table.ProjectedListBytes(true), table.ListReply().size() + 1);
   }

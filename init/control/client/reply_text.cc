@@ -3,10 +3,18 @@
 #include "absl/strings/str_cat.h"
 #include "config/exit_codes.h"
 #include "config/text/columns.h"
+#include "config/text/printable.h"
+#include "config/text/status.h"
 #include "config/values/scalars.h"
 
 namespace foster {
 namespace {
+
+std::string StateText(const JsonValue& job) {
+  if (job["outcome"].text.empty()) return job["state"].text;
+  return absl::StrCat(job["state"].text, " (", job["outcome"].text, ", status ",
+                      job["status"].text, ")");
+}
 
 std::string ListText(const JsonValue& jobs) {
   std::vector<Words> rows = {{"JOB", "ID", "PID", "STATE", "COMMAND"}};
@@ -14,7 +22,7 @@ std::string ListText(const JsonValue& jobs) {
     Words argv;
     for (const JsonValue& word : job["argv"].items) argv.push_back(word.text);
     rows.push_back({job["job"].text, job["id"].text, job["pid"].text,
-                    job["state"].text, QuoteWords(argv)});
+                    StateText(job), QuoteWords(argv)});
   }
   return Columns(rows, "");
 }
@@ -38,6 +46,17 @@ std::string EndText(const JsonValue& end) {
 bool IsEnd(const JsonValue& reply) { return !reply["outcome"].text.empty(); }
 
 }  // namespace
+
+absl::StatusOr<JsonValue> ReadReply(const std::string& line) {
+  std::optional<JsonValue> reply = ParseJson(line);
+  if (!reply) return Error("the reply is not JSON: ", Quoted(line));
+  return *std::move(reply);
+}
+
+absl::Status RefusalIn(const JsonValue& reply) {
+  if (reply["ok"].text == "true") return absl::OkStatus();
+  return Error("refused (", reply["error"].text, "): ", reply["message"].text);
+}
 
 std::string ReplyText(const Request& request, const JsonValue& reply) {
   if (IsEnd(reply)) return EndText(reply);

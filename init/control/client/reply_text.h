@@ -8,6 +8,10 @@
 
 namespace foster {
 
+absl::StatusOr<JsonValue> ReadReply(const std::string& line);
+// OK unless `reply` is a refusal.
+absl::Status RefusalIn(const JsonValue& reply);
+
 // Both take a reply that is not a refusal.
 std::string ReplyText(const Request& request, const JsonValue& reply);
 int ReplyExitCode(const Request& request, const JsonValue& reply);

@@ -16,7 +16,7 @@ namespace {
 
 // In the order of Verb.
 constexpr const char* kUsages[] = {
-    "spawn NAME [JOB FLAGS] [--wait] -- COMMAND...",
+    "spawn NAME [JOB FLAGS] [--wait | --attached] -- COMMAND...",
     "close NAME [--wait] [--timeout-stop TIME] [--kill-signal SIG]",
     "wait NAME",
     "signal NAME SIG",
@@ -58,6 +58,7 @@ absl::Status ReadFlags(absl::Span<const std::string> words, Request& request) {
             rest));
   if (rest.empty() == spawn) return UsageError(request.verb);
   request.wait = settings.tool.wait;
+  request.attached = settings.tool.attached;
   request.job = std::move(settings.job);
   request.job.name = request.name;
   request.job.role = JobRole::kSpawned;
@@ -66,17 +67,22 @@ absl::Status ReadFlags(absl::Span<const std::string> words, Request& request) {
 
 }  // namespace
 
-absl::StatusOr<std::string> TakeReplyName(absl::string_view& line) {
-  line = absl::StripLeadingAsciiWhitespace(line);
-  if (!absl::ConsumePrefix(&line, "@")) return "";
-  const absl::string_view name = line.substr(0, line.find_first_of(" \t\r"));
-  line.remove_prefix(name.size());
+absl::Status CheckReplyName(absl::string_view name) {
   if (name.empty() || name.size() > NAME_MAX || name == "." || name == ".." ||
       name.find_first_of(absl::string_view("/\0", 2)) !=
           absl::string_view::npos) {
     return Error("the reply name ", Quoted(name),
                  " is not the plain name of a FIFO in the reply directory");
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> TakeReplyName(absl::string_view& line) {
+  line = absl::StripLeadingAsciiWhitespace(line);
+  if (!absl::ConsumePrefix(&line, "@")) return "";
+  const absl::string_view name = line.substr(0, line.find_first_of(" \t\r"));
+  line.remove_prefix(name.size());
+  RETURN_IF_ERROR(CheckReplyName(name));
   return std::string(name);
 }
 

@@ -16,11 +16,15 @@ inline constexpr char kRecordSeparator = '\x1e';
 
 struct Request {
   Verb verb = Verb::kList;
-  std::string name;  // NAME or %ID; empty if the request has none.
+  std::string reply_name;  // Empty if it wants no reply.
+  std::string name;        // NAME or %ID; empty if the request has none.
   bool wait = false;
+  bool attached = false;
   int signal = 0;
   JobSettings job;  // For spawn the job, and for close its overrides.
 };
+
+absl::Status CheckReplyName(absl::string_view name);
 
 // Takes a leading `@REPLY` off `line`. Returns "" if there is none.
 absl::StatusOr<std::string> TakeReplyName(absl::string_view& line);

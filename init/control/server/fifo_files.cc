@@ -8,11 +8,15 @@
 #include "absl/strings/match.h"
 #include "config/text/printable.h"
 #include "reaper/identity/borrowed_identity.h"
+#include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/output/log.h"
 
 namespace foster {
 namespace {
+
+// A client sends its request as soon as it has made its FIFO.
+constexpr absl::Duration kStaleAge = absl::Minutes(1);
 
 // Root without CAP_DAC_OVERRIDE cannot open what it gave to the job's user.
 template <typename Opener>
@@ -21,6 +25,14 @@ Fd AsSelfOrOwner(const Identity& owner, Opener open) {
   if (fd || errno != EACCES) return fd;
   const BorrowedIdentity as_owner(owner);
   return open();
+}
+
+// Such a directory is how containers share files: Kubernetes' fsGroup.
+bool IsInSetgidDirectory(const std::string& path) {
+  const std::string parent = path.substr(0, path.rfind('/') + 1) + ".";
+  struct stat directory {};
+  return stat(parent.c_str(), &directory) == 0 &&
+         (directory.st_mode & S_ISGID) != 0;
 }
 
 absl::Status HandOver(const Fd& fd, const std::string& path, mode_t mode,
@@ -39,7 +51,9 @@ absl::Status HandOver(const Fd& fd, const std::string& path, mode_t mode,
     return SystemError("cannot set the mode of ", Quoted(path));
   }
   if (owner.account && file.st_uid != user &&
-      fchown(fd.get(), user, owner.account->gid) != 0) {
+      fchown(fd.get(), user,
+             IsInSetgidDirectory(path) ? file.st_gid : owner.account->gid) !=
+          0) {
     Log(Level::kWarning,
         SystemError("cannot give ", Quoted(path), " to user ", user).message(),
         "; the job cannot use it unless foster has CAP_CHOWN");
@@ -80,6 +94,29 @@ bool IsPlainFifo(const struct stat& file) {
   return S_ISFIFO(file.st_mode) && file.st_nlink <= 1;
 }
 
+Fd OpenReplyDirectory(const std::string& control, const Identity& owner) {
+  return AsSelfOrOwner(
+      owner, [&] { return Open(ReplyDirectory(control), kDirectoryNoLink); });
+}
+
+// It is done as the directory's owner wherever foster itself may not.
+void RemoveFifoOlderThan(absl::Duration age, const Fd& directory,
+                         const std::string& name, const Identity& owner) {
+  const auto is_settled = [&] {
+    struct stat file {};
+    if (fstatat(directory.get(), name.c_str(), &file, AT_SYMLINK_NOFOLLOW) != 0)
+      return errno != EACCES;
+    return !S_ISFIFO(file.st_mode) ||
+           ReadClock(CLOCK_REALTIME) -
+                   absl::DurationFromTimespec(file.st_mtim) <
+               age ||
+           unlinkat(directory.get(), name.c_str(), 0) == 0;
+  };
+  if (is_settled()) return;
+  const BorrowedIdentity as_owner(owner);
+  is_settled();
+}
+
 Fd OpenReply(const std::string& directory_path, const std::string& name) {
   const Fd directory = Open(directory_path, kDirectoryNoLink);
   struct stat file {};
@@ -109,8 +146,7 @@ absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
                              const Identity& owner) {
   RETURN_IF_ERROR(MakeFiles(path, owner));
   const std::string replies = ReplyDirectory(path);
-  const Fd directory =
-      AsSelfOrOwner(owner, [&] { return Open(replies, kDirectoryNoLink); });
+  const Fd directory = OpenReplyDirectory(path, owner);
   if (!directory)
     return SystemError("cannot open the directory ", Quoted(replies));
   Fd fifo = AsSelfOrOwner(
@@ -118,7 +154,9 @@ absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
   if (!fifo) return SystemError("cannot open ", Quoted(path));
   if (flock(fifo.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     return Error(Quoted(path),
-                 " is busy: another foster serves it; pick another path");
+                 " is busy: another foster serves it; pick another path, or, "
+                 "if it is only for foster ctl, name it in FOSTER_CONNECT, "
+                 "which an init does not serve");
   }
   RETURN_IF_ERROR(
       HandOver(directory, replies, ReplyDirectoryMode(mode), owner));
@@ -133,6 +171,7 @@ absl::StatusOr<Fd> OpenReplyFifo(const std::string& control,
   Fd fifo = AsSelfOrOwner(owner, [&] { return OpenReply(directory, name); });
   if (fifo) return fifo;
   const int error = errno;
+  if (error == ENXIO) RemoveOneShotFifos(control, name, owner);
   const std::string message =
       absl::StrCat("cannot open the reply FIFO ",
                    Quoted(absl::StrCat(directory, "/", name)), ": ",
@@ -143,6 +182,24 @@ absl::StatusOr<Fd> OpenReplyFifo(const std::string& control,
   return error == EMFILE || error == ENFILE
              ? absl::ResourceExhaustedError(message)
              : absl::AbortedError(message);
+}
+
+void RemoveOneShotFifos(const std::string& control, const std::string& name,
+                        const Identity& owner) {
+  if (!absl::StartsWith(name, kOneShotPrefix)) return;
+  const Fd directory = OpenReplyDirectory(control, owner);
+  const absl::Duration any_age = -absl::InfiniteDuration();
+  RemoveFifoOlderThan(any_age, directory, name, owner);
+  for (const absl::string_view suffix : kStreamSuffixes)
+    RemoveFifoOlderThan(any_age, directory, absl::StrCat(name, suffix), owner);
+}
+
+void RemoveStaleFifos(const std::string& control, const Identity& owner) {
+  const Fd directory = OpenReplyDirectory(control, owner);
+  for (const std::string& name : ListDirectory(directory)) {
+    if (absl::StartsWith(name, kOneShotPrefix))
+      RemoveFifoOlderThan(kStaleAge, directory, name, owner);
+  }
 }
 
 }  // namespace foster

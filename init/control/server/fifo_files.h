@@ -21,4 +21,12 @@ absl::StatusOr<Fd> OpenReplyFifo(const std::string& control,
                                  const std::string& name,
                                  const Identity& owner);
 
+// If `name` is a one-shot reply, removes its FIFO and those of its streams.
+void RemoveOneShotFifos(const std::string& control, const std::string& name,
+                        const Identity& owner);
+
+// Removes the one-shot FIFOs that were left when an earlier foster was killed
+// along with its clients.
+void RemoveStaleFifos(const std::string& control, const Identity& owner);
+
 }  // namespace foster

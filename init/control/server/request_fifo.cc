@@ -86,9 +86,13 @@ void RequestFifo::Mend() {
   // this must not be able to do more than that user can.
   const BorrowedIdentity as_owner(owner_);
   const absl::Status status = Open();
+  if (!status.ok()) mend_.Set(Now() + kMendDelay);
+  if (std::exchange(broken_, !status.ok()) && broken_) return;
   Log(Level::kWarning, "the control FIFO ", Quoted(path_),
       " or its reply directory was removed; ",
-      status.ok() ? "made it again" : "requests are lost: ", status.message());
+      status.ok() ? "made it again"
+                  : "requests are lost until it can be made again: ",
+      status.message());
 }
 
 }  // namespace foster

@@ -36,6 +36,7 @@ class RequestFifo {
   Watch changed_;
   Timer unended_;
   Timer mend_;
+  bool broken_ = false;  // The last try to mend it has failed.
 };
 
 }  // namespace foster

@@ -2,7 +2,9 @@
 
 #include "absl/algorithm/container.h"
 #include "config/text/status.h"
+#include "config/warnings.h"
 #include "init/control/protocol/refusal.h"
+#include "init/control/server/fifo_files.h"
 #include "init/control/server/spawn_policy.h"
 #include "reaper/output/event.h"
 
@@ -15,6 +17,20 @@ bool MayWait(const Request& request, const Job* job) {
   if (job != nullptr && !job->live()) return false;
   return request.wait || request.verb == Verb::kSpawn ||
          request.verb == Verb::kWait || request.verb == Verb::kExplain;
+}
+
+// A job of the file that never gets ready ends the start.
+bool StopsEverything(const Request& request, const Job* job) {
+  if (request.verb == Verb::kSpawn) return request.job.essential;
+  if (request.verb != Verb::kClose) return false;
+  return job->essential ||
+         (job->role == JobRole::kFile && job->live() && !job->was_ready);
+}
+
+// A task that a request spawned says nothing about the container's health.
+bool HoldsReadinessBack(const Job& job) {
+  return job.state == JobState::kStarting &&
+         (job.role != JobRole::kSpawned || job.has_ready_check);
 }
 
 }  // namespace
@@ -36,11 +52,14 @@ absl::Status ControlServer::Open(const std::string& path) {
   const Identity& owner = plan_.main.identity;
   clients_.emplace(path, owner,
                    [this](int64_t client) { OnClientGone(client); });
+  attachments_.emplace(path, owner, jobs_);
   fifo_.emplace(path, plan_.init.control_mode, owner,
                 [this](absl::string_view line, const absl::Status& flaw) {
                   OnLine(line, flaw);
                 });
-  return fifo_->Open();
+  RETURN_IF_ERROR(fifo_->Open());
+  RemoveStaleFifos(path, owner);
+  return absl::OkStatus();
 }
 
 void ControlServer::Close() {
@@ -50,6 +69,7 @@ void ControlServer::Close() {
 }
 
 void ControlServer::OnClientGone(int64_t client) {
+  attachments_->OnClientGone(client);
   for (const int64_t id : waiters_.Forget(client))
     jobs_.Withdraw(id, {.token = client});
 }
@@ -60,16 +80,18 @@ void ControlServer::OnLine(absl::string_view line, const absl::Status& flaw) {
       reply_name.ok() ? clients_->Open(*reply_name) : reply_name.status();
   absl::Status status = flaw;
   if (status.ok())
-    status = client.ok() ? Serve(*client, line) : client.status();
+    status = client.ok() ? Serve(*client, *reply_name, line) : client.status();
   if (!status.ok()) Answer(client.value_or(kNoClient), status);
 }
 
-absl::Status ControlServer::Serve(int64_t client, absl::string_view line) {
+absl::Status ControlServer::Serve(int64_t client, std::string reply_name,
+                                  absl::string_view line) {
   Words words;
   Request request;
   RETURN_IF_ERROR(Store(SplitWords(line), words));
   RETURN_IF_ERROR(Store(ParseRequest(words), request));
-  RETURN_IF_ERROR(CheckAllowed(request.verb));
+  request.reply_name = std::move(reply_name);
+  RETURN_IF_ERROR(CheckAllowed(PermissionFor(request)));
   // With no main job, `close main` still means `stop`.
   if (request.verb == Verb::kClose && request.name == kMainJobName &&
       plan_.init.pause) {
@@ -79,15 +101,23 @@ absl::Status ControlServer::Serve(int64_t client, absl::string_view line) {
   if (request.verb != Verb::kSpawn && !request.name.empty()) {
     RETURN_IF_ERROR(Store(jobs_.table().Find(request.name), job));
   }
-  // To close an essential job is to stop everything.
-  if (request.verb == Verb::kStop ||
-      (request.verb == Verb::kClose && job->essential)) {
-    RETURN_IF_ERROR(CheckAllowed(Verb::kStop));
+  if (request.verb == Verb::kStop) RETURN_IF_ERROR(CheckAllowed(Verb::kStop));
+  if (const absl::Status allowed = CheckAllowed(Verb::kStop);
+      !allowed.ok() && StopsEverything(request, job)) {
+    return absl::PermissionDeniedError(absl::StrCat(
+        allowed.message(), ", and the end of this job stops everything"));
   }
   if (client != kNoClient && MayWait(request, job)) {
     RETURN_IF_ERROR(clients_->CheckRoomToWait());
   }
   return Dispatch(client, std::move(request), job);
+}
+
+// `ctl run` must be able to pass Ctrl-C on. Whoever may spawn could run kill.
+Verb ControlServer::PermissionFor(const Request& request) {
+  if (request.verb != Verb::kSignal) return request.verb;
+  const Job* const job = jobs_.table().Find(request.name).value_or(nullptr);
+  return job != nullptr && job->attached ? Verb::kSpawn : Verb::kSignal;
 }
 
 absl::Status ControlServer::CheckAllowed(Verb verb) const {
@@ -134,11 +164,20 @@ absl::Status ControlServer::Spawn(int64_t client, Request request) {
     return absl::UnavailableError(
         "foster is stopping, and starts no more jobs");
   }
-  JobSpec spec;
-  Job* job = nullptr;
-  RETURN_IF_ERROR(
-      Store(SpecForRequest(std::move(request.job), plan_.main), spec));
-  RETURN_IF_ERROR(Store(jobs_.Spawn(std::move(spec)), job));
+  if (request.attached && client == kNoClient) {
+    return Error(
+        "--attached needs a client to watch; send it with @REPLY, or with "
+        "foster ctl");
+  }
+  const Words warnings = JobWarnings(request.job);
+  ASSIGN_OR_RETURN(JobSpec spec,
+                   SpecForRequest(std::move(request.job), plan_.main));
+  if (request.attached) RETURN_IF_ERROR(attachments_->ResolveStreams(spec));
+  ASSIGN_OR_RETURN(Job* const job, jobs_.Spawn(std::move(spec)));
+  for (const std::string& warning : warnings)
+    warnings_.Warn(absl::StrCat("job ", job->name, ": ", warning));
+  if (request.attached)
+    attachments_->Add(*job, client, std::move(request.reply_name));
   request.wait ? waiters_.AwaitEnd(client, *job)
                : waiters_.AwaitReady(client, *job);
   return absl::OkStatus();
@@ -171,7 +210,7 @@ bool ControlServer::IsReady(const Job* job) const {
     return job->state == JobState::kRunning || (job->oneshot && job->was_ready);
   }
   return absl::c_none_of(jobs_.table().jobs(), [](const auto& entry) {
-    return entry.second.state == JobState::kStarting;
+    return HoldsReadinessBack(entry.second);
   });
 }
 

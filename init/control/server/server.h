@@ -5,6 +5,7 @@
 #include <string>
 
 #include "init/control/protocol/request.h"
+#include "init/control/server/attachments.h"
 #include "init/control/server/clients.h"
 #include "init/control/server/request_fifo.h"
 #include "init/control/server/waiters.h"
@@ -27,7 +28,9 @@ class ControlServer {
  private:
   void OnClientGone(int64_t client);
   void OnLine(absl::string_view line, const absl::Status& flaw);
-  absl::Status Serve(int64_t client, absl::string_view line);
+  absl::Status Serve(int64_t client, std::string reply_name,
+                     absl::string_view line);
+  Verb PermissionFor(const Request& request);
   absl::Status CheckAllowed(Verb verb) const;
   absl::Status Dispatch(int64_t client, Request request, Job* job);
   absl::Status Spawn(int64_t client, Request request);
@@ -43,8 +46,10 @@ class ControlServer {
   EventLog& events_;
   std::optional<RequestFifo> fifo_;
   std::optional<Clients> clients_;
+  std::optional<Attachments> attachments_;
   Waiters waiters_;
   LimitedLog refusals_;
+  LimitedLog warnings_;
 };
 
 }  // namespace foster

@@ -32,7 +32,9 @@ JsonObject JobReply(const Job& job) {
 std::string EndReply(const Job& job) {
   JsonObject reply = JobReply(job);
   job.end.AddTo(reply);
-  if (job.end.outcome == Outcome::kFailed) {
+  // An attached client shows the job to its user, who may not see the log.
+  if (job.end.outcome == Outcome::kFailed ||
+      (job.attached && !job.trouble.empty())) {
     reply.String("message", absl::StripAsciiWhitespace(job.trouble));
   }
   return reply.Line();

@@ -1,0 +1,158 @@
+#include "init/control/client/conversation.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config/exit_codes.h"
+#include "config/text/printable.h"
+#include "init/control/protocol/refusal.h"
+#include "init/control/protocol/reply_names.h"
+#include "reaper/os/clock.h"
+#include "reaper/os/files.h"
+#include "reaper/output/outlet.h"
+
+namespace foster {
+namespace {
+
+// For foster to take the request. The answer may then take any time.
+constexpr absl::Duration kTimeToAccept = absl::Seconds(10);
+constexpr absl::Duration kRetryPeriod = absl::Milliseconds(10);
+
+bool HasHungUp(const Fd& fd) {
+  pollfd entry = {.fd = fd.get()};
+  return poll(&entry, 1, 0) > 0;
+}
+
+std::string RequestLine(absl::string_view address, const Words& request) {
+  return absl::StrCat(absl::string_view(&kRecordSeparator, 1), address,
+                      QuoteWords(request), "\n");
+}
+
+}  // namespace
+
+Conversation::Conversation(std::string control, Hooks hooks)
+    : control_(std::move(control)),
+      hooks_(std::move(hooks)),
+      // Pids repeat between containers that share the directory.
+      id_(absl::StrCat(
+          absl::Hex(getpid()), "-",
+          absl::Hex(absl::ToInt64Nanoseconds(ReadClock(CLOCK_MONOTONIC))))),
+      reply_name_(absl::StrCat(kOneShotPrefix, id_)),
+      reply_path_(absl::StrCat(ReplyDirectory(control_), "/", reply_name_)),
+      signals_([this](const signalfd_siginfo& info) {
+        OnSignal(static_cast<int>(info.ssi_signo));
+      }),
+      readable_([this] { Read(); }),
+      server_gone_([this] { Read(); }) {}
+
+absl::StatusOr<std::string> Conversation::Ask(const Words& request,
+                                              absl::Duration retry) {
+  std::string line = RequestLine(absl::StrCat("@", reply_name_, " "), request);
+  if (line.size() > kLongestRequest) return RefusalReply(TooLongRefusal());
+
+  RETURN_IF_ERROR(signals_.Open());
+  const absl::Time give_up = Now() + retry;
+  for (absl::Status status = Connect(); !status.ok(); status = Connect()) {
+    if (Now() >= give_up) return status;
+    RunLoopUntil([] { return false; }, Now() + kRetryPeriod);
+  }
+  if (hooks_.on_connected) RETURN_IF_ERROR(hooks_.on_connected());
+  Outlet outlet(requests_.get(), Writer::Sharing::kPrivate, SIZE_MAX);
+  outlet.Write(std::move(line));
+  const absl::Time deadline = Now() + kTimeToAccept;
+  RunLoopUntil([&] { return outlet.idle() || outlet.error() != 0; }, deadline);
+  absl::StatusOr<std::string> reply = AwaitReply(deadline);
+  readable_.Stop();
+  server_gone_.Stop();
+  return reply;
+}
+
+bool Conversation::IsPending() {
+  if (replies_) Read();
+  return accepted_ && !answered() && !cut_off_;
+}
+
+bool Conversation::Tell(const Words& request) const {
+  // foster may have made its FIFO anew since the first request.
+  return WriteAll(Open(control_, O_WRONLY | O_NONBLOCK).get(),
+                  RequestLine("", request));
+}
+
+absl::StatusOr<Fd> Conversation::MakeFifo(absl::string_view suffix, int flags,
+                                          mode_t others_may) {
+  const std::string path = absl::StrCat(reply_path_, suffix);
+  Fd fifo;
+  if (mkfifo(path.c_str(), 0600) == 0) {
+    made_.push_back(path);
+    fifo = Open(path, flags | O_NONBLOCK | O_NOFOLLOW);
+  }
+  if (!fifo) return SystemError("cannot make the reply FIFO ", Quoted(path));
+  fchmod(fifo.get(), 0600 | (server_user_ == geteuid() ? 0 : others_may));
+  return fifo;
+}
+
+absl::Status Conversation::Connect() {
+  struct stat file {};
+  if (stat(control_.c_str(), &file) == 0 && !S_ISFIFO(file.st_mode)) {
+    return Error(Quoted(control_),
+                 " is not a FIFO; give the path of --control");
+  }
+  server_user_ = file.st_uid;
+  requests_ = Open(control_, O_WRONLY | O_NONBLOCK);
+  if (!requests_ && (errno == ENXIO || errno == ENOENT)) {
+    return Error(
+        "nobody listens at ", Quoted(control_),
+        "; start foster with --control, or wait for it with --retry TIME");
+  }
+  if (!requests_) return SystemError("cannot open ", Quoted(control_));
+  return Store(MakeFifo("", O_RDONLY, S_IWGRP | S_IWOTH), replies_);
+}
+
+absl::StatusOr<std::string> Conversation::AwaitReply(absl::Time accept_by) {
+  readable_.Start(replies_.get(), Watch::kReadable);
+  server_gone_.Start(requests_.get(), Watch::kPeerGone);
+  const auto done = [this] { return answered() || cut_off_; };
+  RunLoopUntil(done, accept_by);
+  if (!done()) Read();
+  if (!done() && !accepted_) {
+    return Error(
+        "foster has not taken the request in 10s; it may be stopped, or "
+        "unable to open ",
+        Quoted(reply_path_));
+  }
+  RunLoopUntil(done);
+  if (answered()) return reply_;
+  return Error("the foster at ", Quoted(control_),
+               " went away without an answer");
+}
+
+void Conversation::Read() {
+  // Looked at first: what was written before the hang-up is then read below.
+  const bool reply_closed = HasHungUp(replies_);
+  const bool server_gone = HasHungUp(requests_);
+  // Only a FIFO that has a writer makes its reader wait.
+  const bool has_writer = !ReadAll(replies_.get(), SIZE_MAX, reply_);
+  accepted_ |= has_writer;
+  if (server_gone) server_gone_.Stop();
+  cut_off_ = reply_closed || (server_gone && !has_writer);
+}
+
+void Conversation::OnSignal(int signal) {
+  if (hooks_.on_signal && hooks_.on_signal(signal)) return;
+  if (!EndsByDefault(signal)) return RaiseWithDefaultAction(signal);
+  // After `stop`, a foster that is PID 1 answers and then sends TERM to all.
+  if (replies_) Read();
+  if (answered() && !hooks_.on_signal) return;
+  RemoveFifos();
+  RaiseWithDefaultAction(signal);
+  _exit(ExitCodeForSignal(signal));
+}
+
+void Conversation::RemoveFifos() {
+  for (const std::string& path : made_) unlink(path.c_str());
+  made_.clear();
+}
+
+}  // namespace foster

@@ -1,0 +1,113 @@
+#include "init/control/client/relay.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "reaper/os/clock.h"
+
+namespace foster {
+namespace {
+
+constexpr absl::Duration kBackgroundPeriod = absl::Milliseconds(100);
+
+bool HasEvent(int fd, decltype(pollfd::events) events) {
+  pollfd entry = {.fd = fd, .events = events};
+  return poll(&entry, 1, 0) > 0;
+}
+
+mode_t KindOfFile(int fd) {
+  struct stat file {};
+  fstat(fd, &file);
+  return file.st_mode & S_IFMT;
+}
+
+bool CanWaitFor(int fd) {
+  const mode_t kind = KindOfFile(fd);
+  return kind == S_IFIFO || kind == S_IFSOCK || isatty(fd) != 0;
+}
+
+bool IsInBackgroundOf(int terminal) {
+  const pid_t foreground = tcgetpgrp(terminal);
+  return foreground > 0 && foreground != getpgrp();
+}
+
+}  // namespace
+
+Relay::Relay(int source, int sink, Writer::Sharing sharing, Callback on_end)
+    : source_(source),
+      source_can_wait_(CanWaitFor(source)),
+      writer_(sink, sharing),
+      on_end_(std::move(on_end)),
+      readable_([this] { Pump(); }),
+      room_([this] { Pump(); }),
+      reader_gone_([this] {
+        if (HasEvent(sink_copy_.get(), 0)) End(0);
+      }),
+      again_([this] { Pump(); }) {
+  // The job's very next write should fail then, as it would on that pipe.
+  if (sharing == Writer::Sharing::kShared && KindOfFile(sink) == S_IFIFO) {
+    sink_copy_ = Fd(fcntl(sink, F_DUPFD_CLOEXEC, 0));
+    reader_gone_.Start(sink_copy_.get(), Watch::kPeerGone);
+  }
+  again_.Set(Now());
+}
+
+void Relay::Drain() {
+  draining_ = true;
+  again_.Set(Now());
+}
+
+void Relay::Pump() {
+  if (!unsent_.empty() || Fill()) Empty();
+}
+
+// False if it has arranged to wait, or has ended.
+bool Relay::Fill() {
+  // Others share stdin, so it cannot be made non-blocking.
+  const bool ready = HasEvent(source_, POLLIN);
+  const ssize_t size =
+      ready ? read(source_, buffer_.data(), buffer_.size()) : -1;
+  const int error = !ready ? EAGAIN : size < 0 ? errno : 0;
+  if (size > 0) {
+    unsent_ = absl::string_view(buffer_.data(), size);
+    mid_line_ = unsent_.back() != '\n';
+  } else if (error == EAGAIN && !draining_) {
+    readable_.Start(source_, Watch::kReadable);
+  } else if (error == EIO && IsInBackgroundOf(source_)) {
+    readable_.Stop();
+    again_.Set(Now() + kBackgroundPeriod);
+  } else {
+    // nohup leaves a stdin that cannot be read, and means an empty one.
+    End(error == EAGAIN || error == EBADF ? 0 : error);
+  }
+  return size > 0;
+}
+
+void Relay::Empty() {
+  while (!unsent_.empty()) {
+    const ssize_t written = writer_.Write(unsent_);
+    if (written < 0 && errno != EAGAIN) return End(errno == EPIPE ? 0 : errno);
+    if (written <= 0) {
+      readable_.Stop();
+      return room_.Start(writer_.fd(), Watch::kWritable);
+    }
+    unsent_.remove_prefix(written);
+  }
+  room_.Stop();
+  if (source_can_wait_ && !draining_) {
+    readable_.Start(source_, Watch::kReadable);
+  } else {
+    again_.Set(Now());
+  }
+}
+
+void Relay::End(int error) {
+  error_ = error;
+  Callback{on_end_}();
+}
+
+}  // namespace foster

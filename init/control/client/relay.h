@@ -1,0 +1,48 @@
+// Copies one stream between the client of `ctl run` and its job's FIFO, in
+// bounded memory: while the sink lags, the source is not read.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "reaper/os/event_loop.h"
+#include "reaper/output/writer.h"
+
+namespace foster {
+
+class Relay {
+ public:
+  // Takes neither descriptor over. `on_end` is called once, when the source has
+  // ended or the sink has failed, and may destroy this.
+  Relay(int source, int sink, Writer::Sharing sharing, Callback on_end);
+
+  // From now on, a source with nothing to read has ended.
+  void Drain();
+
+  // The errno that ended it, unless that was just a reader that left.
+  int error() const { return error_; }
+  bool mid_line() const { return mid_line_; }
+
+ private:
+  void Pump();
+  bool Fill();
+  void Empty();
+  void End(int error);
+
+  int source_;
+  bool source_can_wait_;  // A file is always ready, and epoll refuses it.
+  Writer writer_;
+  Callback on_end_;
+  Fd sink_copy_;  // A descriptor can have only one watch.
+  Watch readable_;
+  Watch room_;
+  Watch reader_gone_;
+  Timer again_;
+  bool draining_ = false;
+  bool mid_line_ = false;
+  int error_ = 0;
+  absl::string_view unsent_;
+  std::array<char, 64 << 10> buffer_;  // The size of a pipe.
+};
+
+}  // namespace foster

@@ -1,0 +1,16 @@
+// `foster ctl run`: a job under a running foster, as if it were local.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "config/text/words.h"
+
+namespace foster {
+
+// `words` are the job's flags and its command. Returns the job's status.
+absl::StatusOr<int> RunAttached(const std::string& control, const Words& words,
+                                absl::Duration retry);
+
+}  // namespace foster
