@@ -179,6 +179,18 @@ void AddInnerWait(const Evidence& evidence, Subject& subject) {
   }
 }
 
+// A server's master sleeps or polls until CHLD comes, and Python's wait with a
+// timeout sleeps again and again.
+bool MayPollForChildren(const Evidence& evidence, Runtime runtime) {
+  constexpr uint64_t kSleepsOfALoop = 100;
+  // These catch CHLD whether or not they need their children.
+  if (runtime == Runtime::kNode || runtime == Runtime::kGo) return false;
+  const Thread& first = evidence.threads[0];
+  const bool sleeps = first.activity() == Activity::kSleep;
+  if (sleeps && evidence.status.sleeps >= kSleepsOfALoop) return true;
+  return (sleeps || IsLoop(first)) && evidence.status.caught.Has(SIGCHLD);
+}
+
 // Whether nothing but what it waits for outside the process can wake it.
 bool WaitsWithoutTimer(const Thread& thread, const Finding& finding) {
   if (thread.activity() == Activity::kFutex) {
@@ -205,12 +217,7 @@ void ReadWaits(const Evidence& evidence, Subject& subject) {
   const bool first_decides = first.activity() != Activity::kFutex &&
                              first.state != 'Z' &&
                              finding.runtime != Runtime::kGo;
-  // A server's master sleeps or polls until CHLD comes. Node and Go catch it
-  // whether or not they need their children.
-  finding.may_await_children =
-      (IsLoop(first) || first.activity() == Activity::kSleep) &&
-      evidence.status.caught.Has(SIGCHLD) &&
-      finding.runtime != Runtime::kNode && finding.runtime != Runtime::kGo;
+  finding.may_await_children = MayPollForChildren(evidence, finding.runtime);
   bool waits_outside = false;
   bool first_waits_outside = false;
   bool untimed = evidence.has_all_threads;

@@ -56,6 +56,16 @@ std::string Awaited(const WaitGraph& graph, size_t node, const Wait& wait) {
                       wait.of_peer.empty() ? "" : ", which ", wait.of_peer);
 }
 
+const char* Opening(const Wait& wait) {
+  if (wait.cause != Cause::kWatching) return wait.guessed ? "probably " : "";
+  return wait.guessed ? "is in an event loop that probably "
+                      : "is in an event loop that ";
+}
+
+const char* Conjunction(const Wait& wait) {
+  return wait.guessed && wait.cause != Cause::kWatching ? "; or " : "; and ";
+}
+
 // All the waits with this cause, in one sentence. "" if there is none.
 std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
   std::string text;
@@ -69,12 +79,7 @@ std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
       ++more;
       continue;
     }
-    if (named++ > 0) {
-      text += wait.guessed && cause != Cause::kWatching ? "; or " : "; and ";
-    } else {
-      if (cause == Cause::kWatching) text = "is in an event loop that ";
-      if (wait.guessed) text += "probably ";
-    }
+    text += named++ == 0 ? Opening(wait) : Conjunction(wait);
     if (last == nullptr || last->verb != wait.verb) {
       absl::StrAppend(&text, wait.verb, awaited.empty() ? "" : " ");
     }

@@ -231,12 +231,22 @@ up(); time.sleep(300))");
   AwaitFirstLine("worker.* waits to open a FIFO.* python3.* may be waiting");
 }
 
-TEST_F(NearMisses, SleeperThatAwaitsNoChildBlamesNone) {
+TEST_F(NearMisses, PollingParentLeadsToItsChild) {
   Python(R"(
-os.mkfifo("fifo"); child(lambda: open("fifo"), b"worker")
-up(); time.sleep(300))");
+os.mkfifo("fifo"); worker = child(lambda: open("fifo"), b"worker")
+up()
+while os.waitpid(worker, os.WNOHANG)[0] == 0: time.sleep(0.005))");
+  AwaitFirstLine("worker.* waits to open a FIFO.* python3.* may be waiting");
+}
+
+// The sleeper is a fresh child, as Python's start may sleep often for the disk.
+TEST_F(NearMisses, OneLongSleepBlamesNoChild) {
+  Python(R"(
+os.mkfifo("fifo")
+child(lambda: (child(lambda: open("fifo"), b"worker"), time.sleep(300)), b"sleeper")
+up(); os.wait())");
   AwaitCauses("worker", {"fifo-open"});
-  AwaitFirstLine("python3[^ ]* sleeps.$");
+  AwaitFirstLine("sleeper.* holds up python3.*: it sleeps.$");
 }
 
 // As in PostgreSQL, each child watches the master, and one has a client too.

@@ -109,7 +109,11 @@ void Hangs::ExpectTheRightAnswer() {
   AwaitFirstLine([&] { return Inside(tool); },
                  hang.from_tool != nullptr ? hang.from_tool : hang.first_line);
 
-  EXPECT_EQ(Inside("sh " + home_.Write("hide", kHideLikeYama)), "");
+  // A mount fails if its thread has just ended, as a JVM's compilers do.
+  const std::string hide = "sh " + home_.Write("hide", kHideLikeYama);
+  std::string errors;
+  Eventually([&] { return (errors = Inside(hide)).empty(); });
+  EXPECT_EQ(errors, "");
   AwaitFirstLine(ask_init, hang.when_hidden != nullptr ? hang.when_hidden
                                                        : hang.first_line);
 }
