@@ -3,7 +3,7 @@ project(foster VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Container init that reaps, escalates a stop and says what hung")
 
 option(FOSTER_STATIC "Link statically, so that the binary runs in any image" ON)
-option(FOSTER_WERROR "Treat warnings as errors" ON)
+option(FOSTER_WERROR "Treat warnings as errors" OFF)
 option(FOSTER_TESTS "Build the tests" ON)
 option(FOSTER_SANITIZE "Build with ASan and UBSan, which need a shared C library" OFF)
 option(FOSTER_FUZZ "Build the libFuzzer target; it needs clang" OFF)
