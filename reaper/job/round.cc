@@ -50,7 +50,9 @@ std::vector<pid_t> ChildrenOfJob(ProcessTable& table, pid_t leader) {
 Round::Round(ProcessTable& table, KillMode mode, Kind kind, int signal)
     : table_(table), mode_(mode), kind_(kind), signal_(signal) {
   const uint64_t ticks = table.Ticks();
-  Snapshot before = kind == Kind::kForwarded ? Snapshot() : table.Survey();
+  Snapshot before = kind == Kind::kStep        ? table.QuickSurvey()
+                    : kind == Kind::kRequested ? table.Survey()
+                                               : Snapshot();
   job_is_small_ = before.complete && before.processes.size() <= kSmallJob;
   if (kind == Kind::kStep && signal != SIGTERM && job_is_small_) {
     // A handler often begins by ignoring further copies of its signal.
@@ -65,10 +67,11 @@ Round::Round(ProcessTable& table, KillMode mode, Kind kind, int signal)
 
 void Round::Reach(pid_t leader, Audience audience, const Round* spared) {
   if (ReachNamespace(leader, audience, spared)) return;
-  if (!std::exchange(leader_done_, true) && leader != 0) ReachLeader(leader);
-  // Only a step can come to a child of the leader's group that missed it.
+  const bool first_call = !std::exchange(leader_done_, true);
+  if (first_call && leader != 0) ReachLeader(leader);
+  // A child of the leader's group has missed the signal only if it came later.
   if (audience == Audience::kEveryone ||
-      (audience == Audience::kLeadersGroup && kind_ == Kind::kStep)) {
+      (audience == Audience::kLeadersGroup && !first_call)) {
     std::vector<ChildPlace> due = ChildrenDue(leader, audience, spared);
     if (kind_ != Kind::kStep && leader != 0 && IsMeantForHandlers(signal_)) {
       ReachHandlers(due);
@@ -128,8 +131,13 @@ void Round::ReachLeader(pid_t leader) {
 std::vector<ChildPlace> Round::ChildrenDue(pid_t leader, Audience audience,
                                            const Round* spared) {
   std::vector<ChildPlace> due;
+  const uint64_t ticks = table_.Ticks();
   for (const pid_t pid : ChildrenOfJob(table_, leader)) {
+    // One that has just had the signal is most likely dying, and needs no
+    // closer look before the next call.
     if (pid == leader || children_done_.contains(pid) ||
+        (kind_ == Kind::kStep &&
+         history_.JustSignalled(pid, table_.GroupOf(pid), ticks)) ||
         (audience == Audience::kLeadersGroup &&
          table_.GroupOf(pid) != leader) ||
         (spared != nullptr && spared->IsDraining(pid))) {

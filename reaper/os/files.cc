@@ -70,21 +70,30 @@ std::string ReadLink(const std::string& path) {
   return {target, static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
-std::vector<std::string> ListDirectory(const Fd& directory) {
-  std::vector<std::string> names;
+void VisitDirectory(const Fd& directory,
+                    absl::FunctionRef<bool(absl::string_view)> go_on) {
   // On 64-bit Linux, dirent has the layout that getdents64 fills in.
-  alignas(dirent) char buffer[8192];
+  alignas(dirent) char buffer[4096];
   for (;;) {
     const auto size =
         syscall(SYS_getdents64, directory.get(), buffer, sizeof buffer);
-    if (size <= 0) return names;
+    if (size <= 0) return;
     for (const char* at = buffer; at < buffer + size;) {
       const auto* entry = reinterpret_cast<const dirent*>(at);
       const absl::string_view name = entry->d_name;
-      if (name != "." && name != "..") names.emplace_back(name);
+      if (name != "." && name != ".." && !go_on(name)) return;
       at += entry->d_reclen;
     }
   }
+}
+
+std::vector<std::string> ListDirectory(const Fd& directory) {
+  std::vector<std::string> names;
+  VisitDirectory(directory, [&names](absl::string_view name) {
+    names.emplace_back(name);
+    return true;
+  });
+  return names;
 }
 
 std::vector<int> ListNumbers(const std::string& path) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "config/text/status.h"
 #include "reaper/os/fd.h"
 
@@ -46,6 +47,9 @@ std::string ReadLink(const std::string& path);
 
 // Without `.` and `..`.
 std::vector<std::string> ListDirectory(const Fd& directory);
+// Calls `go_on` with each of those names, until it returns false.
+void VisitDirectory(const Fd& directory,
+                    absl::FunctionRef<bool(absl::string_view)> go_on);
 
 // The entries of a directory that are numbers.
 std::vector<int> ListNumbers(const std::string& path);

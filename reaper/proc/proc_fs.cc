@@ -1,11 +1,9 @@
 #include "reaper/proc/proc_fs.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "reaper/os/files.h"
 
 namespace foster {
@@ -34,7 +32,8 @@ bool ProcIsOurs() {
   static bool confirmed = false;
   if (confirmed) return true;
   if (ReadLink("/proc/self") != absl::StrCat(getpid())) return false;
-  // An outer namespace could give us the same number by chance.
+  // An outer namespace could give us the same number by chance, unless it is 1.
+  if (getpid() == 1) return confirmed = true;
   const auto status =
       ParseStatus(ReadUnchecked("/proc/self/status").value_or(""));
   confirmed = status && status->namespace_depth == 1;
@@ -87,16 +86,14 @@ std::optional<ProcessStatus> ReadStatus(pid_t pid) {
 std::vector<int> ListFirstNumbers(const std::string& path, size_t most,
                                   const Budget& budget) {
   std::vector<int> numbers;
-  DIR* const directory = opendir(path.c_str());
-  if (directory == nullptr) return numbers;
-  while (numbers.size() < most && budget.Allows()) {
-    const dirent* const entry = readdir(directory);
-    if (entry == nullptr) break;
-    if (int number = 0; absl::SimpleAtoi(entry->d_name, &number)) {
-      numbers.push_back(number);
-    }
-  }
-  closedir(directory);
+  VisitDirectory(Open(path, O_RDONLY | O_DIRECTORY),
+                 [&](absl::string_view name) {
+                   int number = 0;
+                   if (!ReadNumber(name, number)) return true;
+                   if (numbers.size() >= most || !budget.Allows()) return false;
+                   numbers.push_back(number);
+                   return true;
+                 });
   return numbers;
 }
 

@@ -43,4 +43,10 @@ Snapshot KernelProcessTable::Survey() {
   return TakeSnapshot(*children, Budget(Now() + Budget::kLeastWork));
 }
 
+Snapshot KernelProcessTable::QuickSurvey() {
+  // Elsewhere /proc lists the other jobs too, or a whole machine.
+  if (!IsInitOfNamespace() || !has_all_children()) return Survey();
+  return TakeCensus(Budget(Now() + Budget::kLeastWork));
+}
+
 }  // namespace foster

@@ -32,6 +32,8 @@ class ProcessTable {
   virtual std::optional<ProcessStatus> Status(pid_t pid) = 0;
   // As much of the job as a few milliseconds show.
   virtual Snapshot Survey() = 0;
+  // The same, but it may be a census: see TakeCensus.
+  virtual Snapshot QuickSurvey() = 0;
 };
 
 class KernelProcessTable : public ProcessTable {
@@ -55,6 +57,7 @@ class KernelProcessTable : public ProcessTable {
   std::optional<Process> Read(pid_t pid) override;
   std::optional<ProcessStatus> Status(pid_t pid) override;
   Snapshot Survey() override;
+  Snapshot QuickSurvey() override;
 
  private:
   ChildLister lister_;

@@ -86,6 +86,30 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
   return snapshot;
 }
 
+Snapshot TakeCensus(Budget budget) {
+  // The first is the leader, and the last are the likeliest to exec soon.
+  constexpr size_t kLastInFull = 7;
+  constexpr size_t kMost = 1024;
+  if (!ProcIsOurs()) return {};
+  std::vector<pid_t> pids = ListFirstNumbers("/proc", kMost, budget);
+  const bool cut_short = pids.size() == kMost || !budget.Allows();
+  const bool was_listed = std::erase(pids, getpid()) == 1;
+  Snapshot census = {.complete = was_listed && !cut_short};
+  const uint64_t ticks = BootTicks();
+  census.processes.reserve(pids.size());
+  for (size_t index = 0; index < pids.size(); ++index) {
+    const pid_t pid = pids[index];
+    if (index == 0 || pids.size() - index <= kLastInFull) {
+      if (std::optional<Process> process = ReadProcess(pid))
+        census.processes.push_back(*std::move(process));
+    } else if (const pid_t pgid = getpgid(pid); pgid >= 0) {
+      census.processes.push_back(
+          {.pid = pid, .pgid = pgid, .start_ticks = ticks});
+    }
+  }
+  return census;
+}
+
 bool IsKnownOutsider(pid_t pid) {
   // Pids that are reused during the walk could make it go round in a circle.
   for (int depth = 0; depth < 1024 && pid != getpid(); ++depth) {

@@ -13,12 +13,17 @@
 namespace foster {
 
 struct Snapshot {
-  std::vector<Process> processes;  // Parents before their children.
+  std::vector<Process> processes;
   bool complete = false;
 };
 
-// `roots` and all that descends from them.
+// `roots` and all that descends from them, parents before their children.
 Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget);
+
+// Every other process of this PID namespace, for a fraction of a snapshot's
+// cost. Only the first and the last few are read in full. The rest have a pid,
+// a group, and in place of their start a time by which they had started.
+Snapshot TakeCensus(Budget budget);
 
 // Whether `pid` is known to be outside this process's tree. That is unknown for
 // one that has gone.

@@ -43,7 +43,13 @@ bool SignalHistory::Reached(const Process& process) const {
   // walk can miss a process that is being adopted.
   const auto seen = surveyed_.find(process.pid);
   return process.start_ticks < *surveyed_at &&
-         (seen == surveyed_.end() || seen->second != process.start_ticks);
+         (seen == surveyed_.end() || seen->second < process.start_ticks);
+}
+
+bool SignalHistory::JustSignalled(pid_t pid, pid_t pgid, uint64_t ticks) const {
+  const auto own = processes_.find(pid);
+  return own != processes_.end() && own->second.through_group == pgid &&
+         ticks <= own->second.ticks + 1;
 }
 
 bool SignalHistory::WasAloneInGroup(pid_t pid) const {
@@ -68,7 +74,8 @@ bool SignalHistory::StartedAfter(const Process& process) const {
 
 bool SignalHistory::ExecedAfter(const Process& process) const {
   const Process* before = Before(process);
-  if (before == nullptr) return false;
+  // A census reads the name of only a few.
+  if (before == nullptr || before->comm.empty()) return false;
   if (before->forked_without_exec && !process.forked_without_exec) return true;
   // A process can rename itself, so the name counts only as a last resort.
   if (before->stack_start != 0 && process.stack_start != 0) {
@@ -80,7 +87,7 @@ bool SignalHistory::ExecedAfter(const Process& process) const {
 const Process* SignalHistory::Before(const Process& process) const {
   const auto found = before_.find(process.pid);
   return found != before_.end() &&
-                 found->second.start_ticks == process.start_ticks
+                 process.start_ticks <= found->second.start_ticks
              ? &found->second
              : nullptr;
 }

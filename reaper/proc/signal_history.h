@@ -29,6 +29,8 @@ class SignalHistory {
   bool SignalledGroup(pid_t pgid) const { return groups_.contains(pgid); }
   // Where 10 ms ticks leave a doubt, it says yes: nobody gets a signal twice.
   bool Reached(const Process& process) const;
+  // Whether `pid` got it as a member of `pgid`, at most a tick before `ticks`.
+  bool JustSignalled(pid_t pid, pid_t pgid, uint64_t ticks) const;
   // Whether it is the only member that the snapshot shows of its group.
   bool WasAloneInGroup(pid_t pid) const;
   // Whether it has left the group with which it was to get the signal.

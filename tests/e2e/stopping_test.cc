@@ -87,6 +87,25 @@ TEST_P(Stopping, EachProcessOfATangledTreeIsSignalledOnce) {
   }
 }
 
+// Of most processes in a crowd, foster notes no more than the group.
+TEST_P(Stopping, EachProcessOfACrowdIsSignalledOnceWhereverItGoes) {
+  constexpr int kPairs = 12;
+  std::string script = "--kill-signal RTMIN+1 -- victim count RTMIN+1";
+  Words reports;
+  for (int pair = 0; pair < kPairs; ++pair) {
+    absl::StrAppend(&script, " fork [ say up await sleep 250 report stayed",
+                    pair, " ] fork [ say up await setsid sleep 250 report left",
+                    pair, " ]");
+    reports.push_back(absl::StrCat("stayed", pair, " got 1\n"));
+    reports.push_back(absl::StrCat("left", pair, " got 1\n"));
+  }
+  Sandbox& foster = Start(script + " say up await");
+  ASSERT_TRUE(foster.AwaitOut("up", 2 * kPairs + 1));
+  ExpectCleanStop(foster, 0);
+  for (const std::string& report : reports)
+    EXPECT_THAT(foster.out(), HasSubstr(report));
+}
+
 // The leader lives on, so no SIGCHLD tells foster of the adoption.
 TEST_P(Stopping, ChildThatIsAdoptedDuringTheStopGetsTheSignalThen) {
   Sandbox& foster = Start(

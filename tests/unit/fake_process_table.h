@@ -25,7 +25,8 @@ class FakeProcessTable : public ProcessTable {
     std::map<int, int> got;  // How often, for each signal.
   };
 
-  explicit FakeProcessTable(unsigned seed) : random_(seed) {
+  explicit FakeProcessTable(unsigned seed)
+      : random_(seed), takes_census_(seed % 3 == 0) {
     all_[kShell] = {};
   }
 
@@ -49,6 +50,8 @@ class FakeProcessTable : public ProcessTable {
     if (choice == 7 && process.session != pid) process.group = pid;
     if (choice == 8 && process.session != pid) JoinAnyGroup(process);
   }
+
+  void PassTime() { now_ += 2; }
 
   void Exit(pid_t pid) {
     ++now_;
@@ -124,6 +127,14 @@ class FakeProcessTable : public ProcessTable {
     }
     return snapshot;
   }
+  // A census knows only that each process had started by now.
+  Snapshot QuickSurvey() override {
+    Snapshot snapshot = Survey();
+    for (Process& process : snapshot.processes) {
+      if (takes_census_) process.start_ticks = now_;
+    }
+    return snapshot;
+  }
 
  private:
   static constexpr pid_t kPids = 24;
@@ -166,6 +177,7 @@ class FakeProcessTable : public ProcessTable {
   }
 
   std::mt19937 random_;
+  bool takes_census_;
   std::map<pid_t, Entry> all_;
   uint64_t now_ = 1;
   int strangers_signalled_ = 0;

@@ -56,6 +56,9 @@ class RandomJob {
   void FinishStop() {
     for (int look = 0; !table_.ListChildren()->empty(); ++look) {
       signaller_.Reach({});
+      // A pid that was reused just after the signal waits for the next look.
+      table_.PassTime();
+      signaller_.Reach({});
       const std::vector<pid_t> children = *table_.ListChildren();
       for (const pid_t pid : children) ExpectReached(pid, SIGTERM);
       table_.Exit(children[look % children.size()]);
