@@ -80,8 +80,7 @@ const char* StackDumpAdvice(Runtime runtime) {
 const char* NotSignalledAdvice(KillMode mode, const WaitGraph& graph,
                                size_t node) {
   if (graph[node].may_have_been_relayed) {
-    return "Check that its parent passes the signal on. If so, it may still be "
-           "finishing its work.";
+    return "If its parent passes the signal on, it may only need more time.";
   }
   if (mode == KillMode::kLeader) {
     return "Its parent must pass the signal on: use exec in a wrapper script, "

@@ -74,9 +74,9 @@ std::string HeldSentence(const WaitGraph& graph, const Holdup& holdup) {
 // Where foster can name no wait, the kernel's own word is the best lead.
 std::string ChannelSentence(const Finding& finding) {
   CauseSet others = finding.causes;
-  for (const Cause vague :
-       {Cause::kCaught, Cause::kPending, Cause::kUninterruptible})
-    others.Remove(vague);
+  others.Remove(Cause::kCaught);
+  others.Remove(Cause::kPending);
+  others.Remove(Cause::kUninterruptible);
   if (others != CauseSet() || finding.channel.empty()) return "";
   return absl::StrCat(" Its wchan is ", Quoted(finding.channel), ".");
 }

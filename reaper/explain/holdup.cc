@@ -55,10 +55,11 @@ class HoldupSearch {
     bool ignores = false;
     if (path.node) {
       const Finding& finding = graph_[*path.node];
-      std::vector<Cause> causes = TellingCauses(finding, signal_);
-      if (finding.may_have_been_relayed)
-        std::erase(causes, Cause::kNotSignalled);
-      if (!causes.empty()) cause = causes[0];
+      for (const Cause telling : TellingCauses(finding, signal_)) {
+        cause = telling;
+        if (cause != Cause::kNotSignalled || !finding.may_have_been_relayed)
+          break;
+      }
       ignores = finding.causes.Has(Cause::kIgnored);
     }
     const bool holds =

@@ -111,8 +111,8 @@ std::string ProcessLabels(const std::vector<Peer>& processes) {
 std::string CauseSentence(const Explanation& explanation,
                           const WaitGraph& graph, size_t node, Cause cause) {
   if (cause == Cause::kNotSignalled && graph[node].may_have_been_relayed) {
-    return "got " + SignalName(explanation.signal) +
-           " only if its parent passed it on";
+    return absl::StrCat("got ", SignalName(explanation.signal),
+                        " only if its parent passed it on");
   }
   for (const PlainSentence& plain : kPlainSentences) {
     if (plain.cause != cause) continue;
