@@ -82,6 +82,15 @@ void Round::Reach(pid_t leader, Audience audience, const Round* spared) {
   history_.Expire();
 }
 
+void Round::ReachAdoptedHandlers() {
+  std::vector<ChildPlace> due;
+  for (const pid_t pid : ChildrenOfJob(table_, 0)) {
+    const std::optional<Process> process = table_.Read(pid);
+    if (process && !history_.Reached(*process)) due.push_back({.pid = pid});
+  }
+  ReachHandlers(due);
+}
+
 void Round::TermIgnorers() {
   for (const pid_t pid : table_.ListChildren().value_or(std::vector<pid_t>())) {
     if (needs_no_term_.insert(pid).second && Ignores(pid)) Send(pid, SIGTERM);

@@ -35,6 +35,9 @@ class Round {
   // Signals those of `audience` who have not had it. `leader` is 0 once it is
   // reaped. Those who had and heed the signal of `spared` are left alone.
   void Reach(pid_t leader, Audience audience, const Round* spared = nullptr);
+  // For a forwarded signal that has ended the leader. Sends it to each child
+  // that has not had it and has a handler for it.
+  void ReachAdoptedHandlers();
   // Sends TERM to each child that ignores this round's signal.
   void TermIgnorers();
 

@@ -27,6 +27,11 @@ void Signaller::Forward(int signal, Round::Kind kind) {
 void Signaller::NoteFatalForward(int signal) {
   if (forwarded_ && forwarded_->history().signal() == signal) {
     fatal_ = std::move(forwarded_);
+    // A server that left its wrapper's group, as php-fpm does, has become a
+    // child only now. After HUP nobody drains, so it needs no copy of that.
+    if (mode_ == KillMode::kGroup && signal != SIGHUP)
+      fatal_->ReachAdoptedHandlers();
+    was_denied_ |= fatal_->was_denied();
   } else if (mode_ == KillMode::kGroup) {
     NoteFatalKey(signal);  // Its round is gone, but it went to the group too.
   }

@@ -65,6 +65,23 @@ TEST_P(Signalling, AfterAWrapperDiesOfQuitTheRestDrainAndThenGetTerm) {
   EXPECT_GE(end["stop_ms"].asInt(), 2250);
 }
 
+// php-fpm calls setsid, so a signal to its wrapper's group misses it.
+TEST_P(Signalling, AfterAWrapperDiesOfQuitAServerOutsideItsGroupGetsQuitToo) {
+  Sandbox& foster = Start(
+      "-- sh -c 'trap \"exec victim sleep 50 raise QUIT\" QUIT; "
+      "victim setsid count QUIT say up await sleep 300 report server & "
+      "victim setsid say up pause & wait'");
+  ASSERT_TRUE(foster.AwaitOut("up", 2));
+  foster.Signal(SIGQUIT);
+  EXPECT_EQ(foster.Wait(), 131);
+  EXPECT_THAT(foster.out(), HasSubstr("server got 1"));
+  // The one with no handler for QUIT got the step's signal.
+  Words fatal;
+  for (const Json::Value& reap : foster.Events("reap"))
+    fatal.push_back(reap["signal"].asString());
+  EXPECT_THAT(fatal, Contains("TERM"));
+}
+
 TEST_P(Signalling, LeaderThatDiesMuchLaterOfTheSameSignalEndedByItself) {
   Sandbox& foster = Start(
       "--linger 0 -- sh -c 'trap \"exec victim sleep 1100 raise USR1\" USR1; "
