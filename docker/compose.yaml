@@ -8,7 +8,9 @@ services:
     volumes: ["./nginx:/srv:ro"]
     environment:
       FOSTER_CONTROL: /dev/shm/foster
-    # Above FOSTER_TIMEOUT_STOP, so that foster kills first and says why.
+      FOSTER_STOP_WITHIN: 28s
+    # Above FOSTER_STOP_WITHIN, so that foster kills first and says why.
     stop_grace_period: 30s
     healthcheck:
-      test: [CMD, foster, ctl, ready]
+      test: [CMD, foster, ctl, ready, main]
+      interval: 5s

@@ -59,7 +59,7 @@ add_suite(programs)
 register(programs)
 
 add_suite(container)
-register(container RUN_SERIAL TRUE)
+register(container PROCESSORS 2)
 
 add_suite(stress EXCLUDE_FROM_ALL)
 

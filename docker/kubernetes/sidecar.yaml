@@ -1,6 +1,6 @@
 # foster as a sidecar that runs jobs for the app container. The pod shares one
 # PID namespace, so foster is not PID 1 and touches only what it started.
-# Both images hold foster, as docker/nginx/Dockerfile shows.
+# Both images have the README's lines, so `args` run under `foster -c`.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -8,6 +8,7 @@ metadata:
 spec:
   shareProcessNamespace: true
   restartPolicy: Never
+  # The app stops first and the runner after it, so their budgets add up.
   terminationGracePeriodSeconds: 30
   volumes:
     - name: control
@@ -16,15 +17,20 @@ spec:
     - name: runner
       image: my-tools
       imagePullPolicy: IfNotPresent
-      command: [foster, --pause, --timeout-stop, 20s,
-                --termination-log, /dev/termination-log]
+      # The kubelet sends TERM to both containers at once. The runner drops it,
+      # and serves until the app stops it. With no main job, -c has no use.
+      command: [foster, --pause, --rewrite, "TERM:0"]
       env:
         - {name: FOSTER_CONTROL, value: /run/control/foster}
+        - {name: FOSTER_STOP_WITHIN, value: 8s}
+        - {name: FOSTER_TERMINATION_LOG, value: /dev/termination-log}
       volumeMounts:
         - {name: control, mountPath: /run/control}
+      # Not `ready`, which is false whenever one of the app's jobs is starting.
       readinessProbe:
         exec:
-          command: [foster, ctl, ready]
+          command: [foster, ctl, list]
+        timeoutSeconds: 5
       securityContext:
         runAsUser: 1000
         runAsGroup: 1000
@@ -34,17 +40,20 @@ spec:
     - name: app
       image: my-app
       imagePullPolicy: IfNotPresent
-      # Stands for an app: it has one job run, works until it is told to stop,
-      # and then stops the sidecar.
-      command:
+      # Stands for an app that has one job run at its start and one at its stop.
+      # However it exits, it stops the runner, or the pod would stay Running.
+      args:
         - sh
         - -c
         - |
-          trap 'foster ctl stop; exit' TERM
+          trap 'foster ctl stop' EXIT
+          trap 'foster ctl spawn bye --wait -- echo "goodbye from the app"; exit 0' TERM
           foster ctl --retry 60s spawn hello --wait -- echo "hello from the app"
           sleep 86400 & wait
       env:
-        - {name: FOSTER_CONTROL, value: /run/control/foster}
+        # Not FOSTER_CONTROL, which the app's own foster would try to serve.
+        - {name: FOSTER_CONNECT, value: /run/control/foster}
+        - {name: FOSTER_STOP_WITHIN, value: 20s}
       volumeMounts:
         - {name: control, mountPath: /run/control}
       securityContext:

@@ -1,12 +1,11 @@
 // The images and manifests of docker/, in real containers.
 #include "absl/strings/str_cat.h"
+#include "tests/container/isolation.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
 namespace {
 
-// podman runs in a namespace of its own, so all that it starts and mounts goes
-// with the test.
 class Podman : public FosterTest {
  protected:
   void SetUp() override {
@@ -17,15 +16,16 @@ class Podman : public FosterTest {
                   absl::StrCat(program, " is not installed"));
     }
     FosterTest::SetUp();
-    options_.mode = Mode::kSubreaper;
     options_.environment = {"SOURCE=" SOURCE_DIRECTORY, "HOME=" + home_.path(),
                             "TERM=dumb"};
   }
 
   // Runs a function of scenarios.sh.
   Sandbox& Play(const std::string& scenario) {
-    return Launch("bash " SOURCE_DIRECTORY "/tests/container/scenarios.sh " +
-                  scenario);
+    const Words argv = {
+        "bash", "-c",
+        SOURCE_DIRECTORY "/tests/container/scenarios.sh " + scenario};
+    return podman_.emplace(argv, options_, home_).sandbox();
   }
 
   std::string Played(const std::string& scenario) {
@@ -37,6 +37,9 @@ class Podman : public FosterTest {
 
   // Images are built with a storage driver that copies each layer whole.
   static constexpr absl::Duration kContainerPatience = absl::Minutes(3);
+
+ private:
+  std::optional<Isolation> podman_;
 };
 
 TEST_F(Podman, NginxBehindAWrapperFinishesADownloadReadOnlyAndUnprivileged) {

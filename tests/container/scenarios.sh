@@ -24,24 +24,16 @@ build() {
   podman build --quiet --network none --pull-never --format docker --tag "$tag" "$@" >/dev/null
 }
 
-# Stands in for the images of a registry: busybox, and this machine's PROGRAMs.
+# build_base [PROGRAM...]
 build_base() {
-  local program applet
-  mkdir -p base/bin base/etc base/tmp base/srv
-  chmod 1777 base/tmp
-  cp "$(command -v busybox)" base/bin/
-  for applet in cat echo grep id kill setsid sleep touch wget; do ln -s busybox "base/bin/$applet"; done
-  for program in /bin/sh "$@"; do
-    cp -L "$program" base/bin/
-    ldd "$program" | grep -o '/[^ ]*' | xargs cp -L --parents -t base
-  done
-  echo 'nobody:x:65534:65534::/:/bin/sh' >base/etc/passwd
+  "$SOURCE/tests/container/make_root.sh" base "$@"
   tar -C base -c . | podman import --quiet --change 'ENV PATH=/usr/local/bin:/bin' - base >/dev/null
 }
 
 build_foster() {
   mkdir dist
   cp "$(command -v foster)" dist/foster-x86_64
+  cp "$SOURCE/LICENSE" dist/NOTICES
   build foster -f "$SOURCE/docker/Dockerfile" dist
 }
 
@@ -119,7 +111,8 @@ pod() {
   local runner=foster-sidecar-runner app=foster-sidecar-app orphan
   build_base
   mkdir tools
-  printf 'FROM base\nCOPY --from=foster /foster /usr/local/bin/foster\n' >tools/Dockerfile
+  printf 'FROM base\nCOPY --from=foster /foster /usr/local/bin/foster\n%s\n' \
+    'ENTRYPOINT ["foster", "-c", "--"]' >tools/Dockerfile
   build my-tools --tag my-app tools
   # A kubelet makes an emptyDir writable for all; podman does not.
   podman volume create control >/dev/null

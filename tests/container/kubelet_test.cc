@@ -1,0 +1,100 @@
+// The manifests of docker/kubernetes, and what docs/kubernetes.md says of pods.
+// Each test starts its pods together, since they mostly wait for the kubelet.
+#include "tests/container/kubelet.h"
+
+#include "tests/support/manual.h"
+
+namespace foster {
+namespace {
+
+using testing::AllOf;
+using testing::StartsWith;
+
+std::string Shipped(const std::string& name) {
+  return SlurpSource("docker/kubernetes/" + name + ".yaml");
+}
+
+std::string TestPod(const std::string& name) {
+  return SlurpSource("tests/container/pods/" + name + ".yaml");
+}
+
+TEST_F(Kubelet, SidecarServesTheAppToItsEndAndGoesWithIt) {
+  const std::string manifest = Shipped("sidecar");
+  Create("shipped", manifest);
+  Create("failing", Replaced(manifest, "sleep 86400 & wait", "exit 1"));
+
+  ASSERT_TRUE(AwaitReady("shipped"));
+  ASSERT_TRUE(AwaitLog("shipped", "app", "hello: exited"));
+  Delete("shipped");
+  EXPECT_EQ(Log("shipped", "runner"),
+            "hello from the app\ngoodbye from the app\n");
+  EXPECT_THAT(Log("shipped", "app"), Not(HasSubstr("foster:")));
+  EXPECT_EQ(ExitCode("shipped", "app"), 0);
+  EXPECT_EQ(ExitCode("shipped", "runner"), 0);
+
+  EXPECT_EQ(AwaitLastPhase("failing"), "Failed");
+  EXPECT_EQ(ExitCode("failing", "app"), 1);
+  EXPECT_EQ(ExitCode("failing", "runner"), 0);
+}
+
+TEST_F(Kubelet, NativeSidecarRunsAToolForAnAppOfAnotherUser) {
+  const std::string manifest = Shipped("native-sidecar");
+  const std::string tool = "echo, hello from the sidecar";
+  Create("shipped", manifest);
+  Create("failing", Replaced(manifest, tool, "sh, -c, 'id; exit 3'"));
+
+  EXPECT_EQ(AwaitLastPhase("shipped"), "Succeeded");
+  EXPECT_EQ(Log("shipped", "runner"), "hello from the sidecar\n");
+  EXPECT_EQ(ExitCode("shipped", "runner"), 0);
+
+  EXPECT_EQ(AwaitLastPhase("failing"), "Failed");
+  EXPECT_THAT(Log("failing", "runner"), StartsWith("uid=1000"));
+  EXPECT_EQ(ExitCode("failing", "app"), 3);
+}
+
+TEST_F(Kubelet, ProbesPreStopAndStopDelayDoWhatTheManualSays) {
+  Create("probes", TestPod("probes"));
+  Create("prestop", TestPod("prestop"));
+
+  ASSERT_TRUE(AwaitReady("prestop"));
+  ASSERT_TRUE(AwaitLog("prestop", "app", "worker up"));
+  Delete("prestop");
+  EXPECT_EQ(Log("prestop", "app"),
+            "worker up\nworker closed\nserving, and no longer ready\n");
+  EXPECT_EQ(ExitCode("prestop", "app"), 0);
+
+  // The trap that the manual warns of, and the two probes that it advises.
+  EXPECT_TRUE(Poll([&] { return ExitCode("probes", "ready") >= 0; }));
+  for (const char* container : {"list", "ready-main"}) {
+    ASSERT_TRUE(AwaitLog("probes", container, "job done")) << container;
+    EXPECT_EQ(ExitCode("probes", container), -1) << container;
+  }
+}
+
+TEST_F(Kubelet, TerminationMessageSaysWhyAContainerEnded) {
+  Create("pod", TestPod("messages"));
+  EXPECT_THAT(AwaitMessage("pod", "hung"),
+              AllOf(HasSubstr("KILL"), HasSubstr("ignores TERM")));
+  EXPECT_THAT(AwaitMessage("pod", "own-words"), StartsWith("disk full\n"));
+  EXPECT_THAT(AwaitMessage("pod", "killed-by-kubelet"),
+              HasSubstr("ignores TERM"));
+}
+
+TEST_F(Kubelet, NativeSidecarGetsWhatTheAppLeavesOfTheGracePeriod) {
+  const std::string manifest = TestPod("budgets");
+  Create("shared", manifest);
+  Create("greedy",
+         Replaced(manifest, "--stop-within, 1s", "--stop-within, 1h"));
+  for (const char* pod : {"shared", "greedy"}) {
+    ASSERT_TRUE(AwaitReady(pod));
+    ASSERT_TRUE(AwaitLog(pod, "app", "up"));
+    ASSERT_TRUE(AwaitLog(pod, "sidecar", "up"));
+    Delete(pod);
+  }
+  EXPECT_EQ(Log("shared", "sidecar"), "up\nsaving\nsaved\n");
+  EXPECT_EQ(Log("greedy", "sidecar"), "up\nsaving\n");
+  EXPECT_EQ(ExitCode("greedy", "sidecar"), 137);
+}
+
+}  // namespace
+}  // namespace foster
