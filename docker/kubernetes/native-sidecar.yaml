@@ -20,9 +20,10 @@ spec:
       image: my-tools
       imagePullPolicy: IfNotPresent
       restartPolicy: Always
-      # With no main job, -c has no use. The probe's request must be allowed too.
+      # With no main job, -c has no use. `ctl run` needs spawn and signal, and
+      # the probe's request must be allowed too.
       command: [foster, --pause, --control-mode, "0660",
-                --control-allow, "spawn,ready"]
+                --control-allow, "spawn,signal,ready"]
       env:
         - {name: FOSTER_CONTROL, value: /run/control/foster}
         - {name: FOSTER_STOP_WITHIN, value: 8s}
@@ -41,7 +42,8 @@ spec:
       image: my-bare-app
       imagePullPolicy: IfNotPresent
       # Stands for an app that needs a tool which only the runner's image has.
-      args: [foster, ctl, spawn, hello, --wait, --, echo, hello from the sidecar]
+      # The tool's output and status become the app's.
+      args: [foster, ctl, run, --, echo, hello from the sidecar]
       env:
         # Not FOSTER_CONTROL, which the app's own foster would try to serve.
         - {name: FOSTER_CONNECT, value: /run/control/foster}

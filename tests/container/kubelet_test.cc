@@ -37,19 +37,30 @@ TEST_F(Kubelet, SidecarServesTheAppToItsEndAndGoesWithIt) {
   EXPECT_EQ(ExitCode("failing", "runner"), 0);
 }
 
-TEST_F(Kubelet, NativeSidecarRunsAToolForAnAppOfAnotherUser) {
+// The app's image holds foster and nothing else.
+TEST_F(Kubelet, NativeSidecarRunsAToolForAnAppOfAnotherUserWithNoShell) {
   const std::string manifest = Shipped("native-sidecar");
   const std::string tool = "echo, hello from the sidecar";
   Create("shipped", manifest);
-  Create("failing", Replaced(manifest, tool, "sh, -c, 'id; exit 3'"));
+  Create("failing", Replaced(manifest, tool, "sh, -c, 'id >&2; exit 3'"));
+  Create("deleted", Replaced(manifest, tool,
+                             R"(sh, -c, 'trap "echo got TERM; exit 5" TERM; )"
+                             R"(sleep 600 & echo up; wait')"));
 
   EXPECT_EQ(AwaitLastPhase("shipped"), "Succeeded");
-  EXPECT_EQ(Log("shipped", "runner"), "hello from the sidecar\n");
+  EXPECT_EQ(Log("shipped", "app"), "hello from the sidecar\n");
+  EXPECT_EQ(Log("shipped", "runner"), "");
   EXPECT_EQ(ExitCode("shipped", "runner"), 0);
 
   EXPECT_EQ(AwaitLastPhase("failing"), "Failed");
-  EXPECT_THAT(Log("failing", "runner"), StartsWith("uid=1000"));
+  EXPECT_THAT(Log("failing", "app"), StartsWith("uid=1000"));
   EXPECT_EQ(ExitCode("failing", "app"), 3);
+
+  ASSERT_TRUE(AwaitReady("deleted"));
+  ASSERT_TRUE(AwaitLog("deleted", "app", "up"));
+  Delete("deleted");
+  EXPECT_THAT(Log("deleted", "app"), HasSubstr("got TERM\n"));
+  EXPECT_EQ(ExitCode("deleted", "app"), 5);
 }
 
 TEST_F(Kubelet, ProbesPreStopAndStopDelayDoWhatTheManualSays) {
