@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,6 +41,8 @@ bool IsInBackgroundOf(int terminal) {
 Relay::Relay(int source, int sink, Writer::Sharing sharing, Callback on_end)
     : source_(source),
       source_can_wait_(CanWaitFor(source)),
+      between_pipes_(KindOfFile(source) == S_IFIFO &&
+                     KindOfFile(sink) == S_IFIFO),
       writer_(sink, sharing),
       on_end_(std::move(on_end)),
       readable_([this] { Pump(); }),
@@ -62,7 +65,23 @@ void Relay::Drain() {
 }
 
 void Relay::Pump() {
+  if (unsent_.empty() && between_pipes_ && Splice()) return;
   if (!unsent_.empty() || Fill()) Empty();
+}
+
+// Moves pages with no copy. False leaves an end or an error for Fill to find.
+bool Relay::Splice() {
+  if (splice(source_, nullptr, writer_.fd(), nullptr, buffer_.size(),
+             SPLICE_F_NONBLOCK) > 0) {
+    AwaitSource();
+    return true;
+  }
+  // An empty source may have ended, and that must not wait for room.
+  int waiting = 0;
+  ioctl(source_, FIONREAD, &waiting);
+  if (waiting == 0 || HasEvent(writer_.fd(), POLLOUT)) return false;
+  AwaitRoom();
+  return true;
 }
 
 // False if it has arranged to wait, or has ended.
@@ -74,9 +93,8 @@ bool Relay::Fill() {
   const int error = !ready ? EAGAIN : size < 0 ? errno : 0;
   if (size > 0) {
     unsent_ = absl::string_view(buffer_.data(), size);
-    mid_line_ = unsent_.back() != '\n';
   } else if (error == EAGAIN && !draining_) {
-    readable_.Start(source_, Watch::kReadable);
+    AwaitSource();
   } else if (error == EIO && IsInBackgroundOf(source_)) {
     readable_.Stop();
     again_.Set(Now() + kBackgroundPeriod);
@@ -91,18 +109,24 @@ void Relay::Empty() {
   while (!unsent_.empty()) {
     const ssize_t written = writer_.Write(unsent_);
     if (written < 0 && errno != EAGAIN) return End(errno == EPIPE ? 0 : errno);
-    if (written <= 0) {
-      readable_.Stop();
-      return room_.Start(writer_.fd(), Watch::kWritable);
-    }
+    if (written <= 0) return AwaitRoom();
     unsent_.remove_prefix(written);
   }
+  AwaitSource();
+}
+
+void Relay::AwaitSource() {
   room_.Stop();
   if (source_can_wait_ && !draining_) {
     readable_.Start(source_, Watch::kReadable);
   } else {
     again_.Set(Now());
   }
+}
+
+void Relay::AwaitRoom() {
+  readable_.Stop();
+  room_.Start(writer_.fd(), Watch::kWritable);
 }
 
 void Relay::End(int error) {

@@ -21,16 +21,19 @@ class Relay {
 
   // The errno that ended it, unless that was just a reader that left.
   int error() const { return error_; }
-  bool mid_line() const { return mid_line_; }
 
  private:
   void Pump();
+  bool Splice();
   bool Fill();
   void Empty();
+  void AwaitSource();
+  void AwaitRoom();
   void End(int error);
 
   int source_;
   bool source_can_wait_;  // A file is always ready, and epoll refuses it.
+  bool between_pipes_;
   Writer writer_;
   Callback on_end_;
   Fd sink_copy_;  // A descriptor can have only one watch.
@@ -39,7 +42,6 @@ class Relay {
   Watch reader_gone_;
   Timer again_;
   bool draining_ = false;
-  bool mid_line_ = false;
   int error_ = 0;
   absl::string_view unsent_;
   std::array<char, 64 << 10> buffer_;  // The size of a pipe.

@@ -44,7 +44,7 @@ void Stream::TypeEnd() {
   // In the middle of a line, the first Ctrl-D only hands that line over. The
   // FIFO may be full, so it is made larger.
   fcntl(fifo_.get(), F_SETPIPE_SZ, 2 * fcntl(fifo_.get(), F_GETPIPE_SZ));
-  WriteAll(fifo_.get(), relay_->mid_line() ? "\x04\x04" : "\x04");
+  WriteAll(fifo_.get(), "\x04\x04");
 }
 
 void Stream::OnRelayEnded() {
