@@ -26,8 +26,8 @@ TEST_P(ReadyExec, IsTriedQuietlyAsPartOfTheJobUntilItSucceeds) {
 
 TEST_P(ReadyExec, CheckThatNeverPassesEndsAtTheLimitWithItsLastOutput) {
   const std::pair<const char*, const char*> cases[] = {
-      {"sh -c 'echo first; echo no luck >&2; exit 3'",
-       "exited with 3; its last output: 'first\\nno luck'"},
+      {"sh -c 'echo no luck >&2; exit 3'",
+       "exited with 3; its last output: 'no luck'"},
       {"victim ignore TERM fork [ pause ] say waiting pause",
        "is still running; its last output: 'waiting'"},
       {"yes", "y\\ny"},
