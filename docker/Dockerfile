@@ -8,4 +8,5 @@ FROM scratch
 ARG ARCH=x86_64
 COPY foster-${ARCH} /foster
 COPY NOTICES /NOTICES
+# No -c and no stop budget: those belong to the image that foster is copied into.
 ENTRYPOINT ["/foster", "--"]

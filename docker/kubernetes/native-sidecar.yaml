@@ -20,10 +20,10 @@ spec:
       image: my-tools
       imagePullPolicy: IfNotPresent
       restartPolicy: Always
-      # With no main job, -c has no use. `ctl run` needs spawn and signal, and
-      # the probe's request must be allowed too.
+      # With no main job, -c has no use. `ctl run` needs spawn, and the probe's
+      # request must be allowed too.
       command: [foster, --pause, --control-mode, "0660",
-                --control-allow, "spawn,signal,ready"]
+                --control-allow, "spawn,ready"]
       env:
         - {name: FOSTER_CONTROL, value: /run/control/foster}
         - {name: FOSTER_STOP_WITHIN, value: 8s}

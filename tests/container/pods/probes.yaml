@@ -1,5 +1,5 @@
-# Three liveness probes, each tried while a oneshot job runs. The job starts at
-# once and outlasts the probe's delay.
+# Liveness probes, each tried while a spawned job is starting. The kubelet may
+# take long to begin probing, so that lasts until the job has seen four probes.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -8,23 +8,42 @@ spec:
   restartPolicy: Never
   containers:
     - &container
-      name: ready
+      name: ready-beside-task
       image: my-app
       imagePullPolicy: Never
-      args: [sh, -c, "foster ctl spawn job --type oneshot -- sleep 7; echo job done; exec sleep 600"]
-      env: [{name: FOSTER_CONTROL, value: /dev/shm/ready}]
+      args:
+        - sh
+        - -c
+        - |
+          foster ctl spawn job $FLAGS -- sh -c ': >/tmp/probes
+            until [ `grep -c . /tmp/probes` -ge 4 ]; do sleep 0.2; done; touch /tmp/ready'
+          echo job done
+          exec sleep 600
+      env:
+        - {name: FOSTER_CONTROL, value: /dev/shm/task}
+        - {name: FLAGS, value: --type oneshot}
+        - &bare {name: PROBE, value: ready}
       livenessProbe:
-        <<: &often {initialDelaySeconds: 1, periodSeconds: 1, timeoutSeconds: 20, failureThreshold: 2}
-        exec: {command: [foster, ctl, ready]}
+        exec: {command: [sh, -c, "echo one >>/tmp/probes; foster ctl $PROBE"]}
+        initialDelaySeconds: 1
+        periodSeconds: 1
+        timeoutSeconds: 20
+        failureThreshold: 2
+    - <<: *container
+      name: ready
+      env:
+        - {name: FOSTER_CONTROL, value: /dev/shm/ready}
+        - &checked {name: FLAGS, value: --ready-path /tmp/ready}
+        - *bare
     - <<: *container
       name: ready-main
-      env: [{name: FOSTER_CONTROL, value: /dev/shm/ready-main}]
-      livenessProbe:
-        <<: *often
-        exec: {command: [foster, ctl, ready, main]}
+      env:
+        - {name: FOSTER_CONTROL, value: /dev/shm/ready-main}
+        - *checked
+        - {name: PROBE, value: ready main}
     - <<: *container
       name: list
-      env: [{name: FOSTER_CONTROL, value: /dev/shm/list}]
-      livenessProbe:
-        <<: *often
-        exec: {command: [foster, ctl, list]}
+      env:
+        - {name: FOSTER_CONTROL, value: /dev/shm/list}
+        - *checked
+        - {name: PROBE, value: list}
