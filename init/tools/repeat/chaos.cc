@@ -27,8 +27,8 @@ void Chaos::Tick() {
   for (Slot& slot : slots_) {
     if (now >= std::min(slot.until, end_)) {
       // Whoever was paused must get some time before it is paused again.
-      if (slot.pause.active() && next_ <= now)
-        next_ = now + DrawPause(repeat_, run_, index_).gap;
+      if (slot.pause.active())
+        next_ = std::max(next_, now + DrawPause(repeat_, run_, index_).gap);
       slot = {};
       free = &slot;
     }
@@ -36,8 +36,11 @@ void Chaos::Tick() {
   if (now >= end_) return timer_.Cancel();
   if (now >= next_ && free != nullptr && PauseOne(*free))
     next_ = Now() + DrawPause(repeat_, run_, ++index_).gap;
-  // With nobody to pause, it looks again after a while or after a resumption.
-  absl::Time wake = next_ > now ? next_ : now + absl::Milliseconds(20);
+  // With nobody to pause, it looks for newcomers less and less often.
+  absl::Time wake =
+      next_ > now ? next_
+                  : now + std::clamp((now - next_) / 4, absl::Microseconds(300),
+                                     absl::Milliseconds(20));
   for (const Slot& slot : slots_) {
     if (slot.pause.active()) wake = std::min({wake, slot.until, end_});
   }
@@ -57,13 +60,17 @@ bool Chaos::PauseOne(Slot& slot) {
 }
 
 // A process that is at work is in the middle of something, so it is chosen more
-// often than one that waits.
+// often than one that waits. During another's pause, one that waits is not
+// chosen at all: holding up both sides of a race would hide it again.
 std::optional<Process> Chaos::Choose(uint32_t choice) {
   constexpr size_t kWeightAtWork = 8;
   const Snapshot tree = TakeSnapshot(children_.ListOrProbe(), Budget(Now()));
+  const bool one_is_paused = absl::c_any_of(
+      slots_, [](const Slot& slot) { return slot.pause.active(); });
   std::vector<size_t> lots;
   for (size_t at = 0; at < tree.processes.size(); ++at) {
     const Process& process = tree.processes[at];
+    if (process.state == 'S' && one_is_paused) continue;
     // CONT must not resume one that somebody else has stopped.
     if (process.state == 'T' || process.state == 't' || process.IsZombie() ||
         absl::c_any_of(slots_, [&process](const Slot& slot) {

@@ -32,7 +32,7 @@ class Chaos {
   };
 
   void Tick();
-  // False if all are paused already.
+  // False if there is nobody to pause.
   bool PauseOne(Slot& slot);
   std::optional<Process> Choose(uint32_t choice);
   void Note(const Process& process, absl::Duration length);

@@ -35,6 +35,7 @@ void Repeater::RunAll() {
   if (const absl::Status status = inbox_.Open(); !status.ok()) {
     return Fail({.message = std::string(status.message())});
   }
+  MakeNextDirectory();
   FillSlot();
   RunLoopUntil([this] { return running_.empty(); });
   keepers_.EndIdleKeepers();
@@ -56,7 +57,7 @@ bool Repeater::WantsMoreRuns() const {
 
 absl::Status Repeater::StartRun() {
   const int64_t number = spec_.id = ++started_;
-  RETURN_IF_ERROR(MakeRunDirectory(Directory(number), spec_.identity));
+  RETURN_IF_ERROR(next_directory_);
   int trigger = -1;
   if (!repeat_.after_file.empty()) {
     ASSIGN_OR_RETURN(trigger, files_.Await(Directory(number), [this, number] {
@@ -65,7 +66,14 @@ absl::Status Repeater::StartRun() {
   }
   RETURN_IF_ERROR(keepers_.Start(spec_));
   running_[number] = trigger;
+  MakeNextDirectory();
   return absl::OkStatus();
+}
+
+// On a disk this takes a tenth as long as a short run, so it is done while the
+// run before is under way.
+void Repeater::MakeNextDirectory() {
+  next_directory_ = MakeRunDirectory(Directory(started_ + 1), spec_.identity);
 }
 
 void Repeater::Finish(int64_t number, const report::Ended& ended) {

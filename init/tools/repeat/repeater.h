@@ -30,6 +30,7 @@ class Repeater {
   void FillSlot();
   bool WantsMoreRuns() const;
   absl::Status StartRun();
+  void MakeNextDirectory();
   void Finish(int64_t number, const report::Ended& ended);
   RunRecord RecordLoss(int64_t number, const report::Ended& ended) const;
   void Fail(StartFailure failure);
@@ -48,6 +49,7 @@ class Repeater {
   FileTrigger files_;
   Timer next_start_;
   std::map<int64_t, int> running_;  // From a run's number to its FileTrigger.
+  absl::Status next_directory_;
   absl::Time start_no_later_;
   int64_t started_ = 0;
   int interrupted_by_ = 0;
