@@ -87,8 +87,10 @@ constexpr const char* kRepeatUsage =
 
 Runs COMMAND many times, and says how often it hangs, fails or leaks, and why.
 Each run has $FOSTER_RUN (from 1) and $FOSTER_RUN_DIR (its $TMPDIR too).
+It names failed tests of go test, GoogleTest, pytest, node, TAP and cargo test.
 Exit: 0 if all runs passed, else 1. For example:
   foster repeat -n 200 --send INT --after-file daemon.pid --timeout 1s -- ./test
+  foster repeat --timeout 9s --kill-signal QUIT --keep kept -- go test -count=1
 )";
 
 }  // namespace

@@ -168,15 +168,18 @@ TEST_F(Stress, InputPastALimitIsRefusedInBoundedMemory) {
 }
 
 TEST_F(Stress, RepeatsMemoryGrowsWithNeitherRunsNorOutput) {
+  // The largest of repeat and its keepers, which read the output.
   const std::string peak =
-      "grep VmHWM /proc/1/status | tr -dc 0-9 >> peaks; echo >> peaks";
+      "for pid in 1 $(cat /proc/1/task/1/children); do "
+      "grep VmHWM /proc/$pid/status | tr -dc '0-9\\n'; "
+      "done | sort -n | tail -1 >> peaks";
   Sandbox& foster =
       Launch("foster repeat -n 20000 -j 2 -- sh -c " +
              QuoteWord("case $FOSTER_RUN in 1) head -c 4000000 /dev/zero;; "
                        "2000) head -c 1000000000 /dev/zero;; 1000|20000) " +
-                       peak + ";; esac"));
+                       peak + ";; esac; echo not ok 1 - t$FOSTER_RUN; false"));
   foster.set_patience(absl::Minutes(10));
-  EXPECT_EQ(foster.Wait(), 0);
+  EXPECT_EQ(foster.Wait(), 1);
   const std::vector<pid_t> peaks = ParsePids(Slurp(home_ / "peaks"));
   ASSERT_THAT(peaks, SizeIs(2));
   std::cout << "peak memory: " << peaks[0] << " kB, then " << peaks[1]
