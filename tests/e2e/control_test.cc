@@ -350,8 +350,11 @@ TEST_F(Fifo, MendingIsTriedUntilItWorks) {
   Sandbox& foster = Serve();
   ASSERT_EQ(rename(home_.Write("plain", "").c_str(), control().c_str()), 0);
   ASSERT_TRUE(foster.AwaitErr("requests are lost"));
+  // It stays past the tries that the old FIFO's last inotify events cause.
+  Complete("sleep 1");
   unlink(control().c_str());
   ASSERT_TRUE(foster.AwaitErr("made it again"));
+  EXPECT_EQ(CountOf(foster.err(), "requests are lost"), 1);
   Do("list");
 }
 
