@@ -2,6 +2,11 @@ include(GoogleTest)
 
 # Tests wait far more than they compute, so the build is what should be quick.
 add_compile_options(-O0)
+# Most of a test file's cost is the templates that it shares with the others.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+endif()
 
 add_executable(victim fixtures/victim.cc)
 target_link_libraries(victim PRIVATE foster_config)
@@ -19,8 +24,7 @@ target_precompile_headers(test_support PRIVATE
   <absl/strings/str_cat.h> <absl/strings/str_split.h> <absl/time/time.h>)
 add_dependencies(test_support foster victim)
 
-# One program for each folder. Its files compile apart, so that a change to one
-# test is quick to try.
+# One program for each folder.
 function(add_suite name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_executable(${name}_test ${ARGN} ${sources})
