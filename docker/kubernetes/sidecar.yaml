@@ -26,7 +26,7 @@ spec:
         - {name: FOSTER_TERMINATION_LOG, value: /dev/termination-log}
       volumeMounts:
         - {name: control, mountPath: /run/control}
-      # Not `ready`, which is false while one of the app's jobs awaits its check.
+      # Not `ready`, which is false whenever one of the app's jobs is starting.
       readinessProbe:
         exec:
           command: [foster, ctl, list]

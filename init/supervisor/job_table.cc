@@ -4,7 +4,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "config/text/printable.h"
-#include "reaper/job/job_life.h"
 
 namespace foster {
 namespace {
@@ -59,7 +58,6 @@ absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
              .role = settings.role,
              .essential = settings.essential,
              .oneshot = settings.type == JobType::kOneshot,
-             .has_ready_check = HasReadyCheck(settings),
              .argv_json = JsonStrings(settings.command.words)};
   if (!serves_list_) return job;
   // The longest pid and end, and a comma.

@@ -21,7 +21,6 @@ struct Job {
   JobRole role = JobRole::kMain;
   bool essential = false;
   bool oneshot = false;
-  bool has_ready_check = false;
   bool attached = false;  // It is closed if its client goes away.
   std::string argv_json;
   size_t list_bytes = 0;  // The most that its entry in `list` can take.

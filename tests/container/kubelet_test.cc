@@ -76,7 +76,7 @@ TEST_F(Kubelet, ProbesPreStopAndStopDelayDoWhatTheManualSays) {
 
   // The trap that the manual warns of, and the probes that it calls safe.
   EXPECT_TRUE(Poll([&] { return ExitCode("probes", "ready") >= 0; }));
-  for (const char* container : {"ready-beside-task", "list", "ready-main"}) {
+  for (const char* container : {"list", "ready-main"}) {
     ASSERT_TRUE(AwaitLog("probes", container, "job done")) << container;
     EXPECT_EQ(ExitCode("probes", container), -1) << container;
   }

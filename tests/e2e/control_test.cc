@@ -286,11 +286,12 @@ TEST_F(Fifo, WhatStopsEverythingNeedsStopAllowed) {
   ExpectCleanStop(foster, 0);
 }
 
-TEST_F(Fifo, SpawnedTaskDoesNotMakeTheContainerUnready) {
+TEST_F(Fifo, SpawnedTaskHoldsBackABareReadyButNotThatOfMain) {
   Sandbox& foster = Serve("-- sleep 600");
   SendRaw(control(), "spawn task --type oneshot -- sleep 600\n");
   foster.AwaitEvent("start", "task");
-  EXPECT_EQ(Do("ready")["ready"], true);
+  EXPECT_EQ(Do("ready")["ready"], false);
+  EXPECT_EQ(Do("ready main")["ready"], true);
   EXPECT_EQ(Do("ready task")["ready"], false);
 }
 

@@ -27,11 +27,7 @@ bool StopsEverything(const Request& request, const Job* job) {
          (job->role == JobRole::kFile && job->live() && !job->was_ready);
 }
 
-// A task that a request spawned says nothing about the container's health.
-bool HoldsReadinessBack(const Job& job) {
-  return job.state == JobState::kStarting &&
-         (job.role != JobRole::kSpawned || job.has_ready_check);
-}
+bool IsStarting(const Job& job) { return job.state == JobState::kStarting; }
 
 }  // namespace
 
@@ -210,7 +206,7 @@ bool ControlServer::IsReady(const Job* job) const {
     return job->state == JobState::kRunning || (job->oneshot && job->was_ready);
   }
   return absl::c_none_of(jobs_.table().jobs(), [](const auto& entry) {
-    return HoldsReadinessBack(entry.second);
+    return IsStarting(entry.second);
   });
 }
 

@@ -1,4 +1,4 @@
-# Liveness probes, each tried while a spawned job is starting. The kubelet may
+# Liveness probes, each tried while a spawned oneshot job runs. The kubelet may
 # take long to begin probing, so that lasts until the job has seen four probes.
 apiVersion: v1
 kind: Pod
@@ -8,21 +8,20 @@ spec:
   restartPolicy: Never
   containers:
     - &container
-      name: ready-beside-task
+      name: ready
       image: my-app
       imagePullPolicy: Never
       args:
         - sh
         - -c
         - |
-          foster ctl spawn job $FLAGS -- sh -c ': >/tmp/probes
-            until [ `grep -c . /tmp/probes` -ge 4 ]; do sleep 0.2; done; touch /tmp/ready'
+          foster ctl spawn job --type oneshot -- sh -c ': >/tmp/probes
+            until [ `grep -c . /tmp/probes` -ge 4 ]; do sleep 0.2; done'
           echo job done
           exec sleep 600
       env:
-        - {name: FOSTER_CONTROL, value: /dev/shm/task}
-        - {name: FLAGS, value: --type oneshot}
-        - &bare {name: PROBE, value: ready}
+        - {name: FOSTER_CONTROL, value: /dev/shm/ready}
+        - {name: PROBE, value: ready}
       livenessProbe:
         exec: {command: [sh, -c, "echo one >>/tmp/probes; foster ctl $PROBE"]}
         initialDelaySeconds: 1
@@ -30,20 +29,12 @@ spec:
         timeoutSeconds: 20
         failureThreshold: 2
     - <<: *container
-      name: ready
-      env:
-        - {name: FOSTER_CONTROL, value: /dev/shm/ready}
-        - &checked {name: FLAGS, value: --ready-path /tmp/ready}
-        - *bare
-    - <<: *container
       name: ready-main
       env:
         - {name: FOSTER_CONTROL, value: /dev/shm/ready-main}
-        - *checked
         - {name: PROBE, value: ready main}
     - <<: *container
       name: list
       env:
         - {name: FOSTER_CONTROL, value: /dev/shm/list}
-        - *checked
         - {name: PROBE, value: list}
