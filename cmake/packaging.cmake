@@ -10,7 +10,7 @@ install(FILES docs/completion.bash RENAME foster
 # Slim images keep no file of a package's documentation but this one.
 install(FILES ${PROJECT_BINARY_DIR}/NOTICES RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}
-        FILES_MATCHING PATTERN *.md PATTERN *.conf PATTERN *.sh)
+        PATTERN foster.1 EXCLUDE PATTERN completion.bash EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The foster authors")

@@ -26,7 +26,7 @@ std::optional<int> DescriptorOf(const std::string& target) {
 absl::Status EventLog::Open(const std::string& target) {
   std::optional<int> fd = DescriptorOf(target);
   const auto sharing =
-      fd ? Writer::Sharing::kShared : Writer::Sharing::kPrivate;
+      fd ? FdWriter::Sharing::kShared : FdWriter::Sharing::kPrivate;
   if (fd) {
     const int flags = fcntl(*fd, F_GETFL);
     // What foster opened itself is close-on-exec, and was not given to it.

@@ -53,8 +53,8 @@ void Pty::StartOutput(Fd file) {
   file_ = std::move(file);
   // Who writes decides whether a setuid bit stays, and which quota applies.
   writes_as_job_ = file_ && !IsFifo(file_);
-  outlet_.emplace(file_ ? file_.get() : STDOUT_FILENO, Writer::Sharing::kShared,
-                  SIZE_MAX, [this] { Pace(); });
+  outlet_.emplace(file_ ? file_.get() : STDOUT_FILENO,
+                  FdWriter::Sharing::kShared, SIZE_MAX, [this] { Pace(); });
   Pace();
 }
 

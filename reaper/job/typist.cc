@@ -21,7 +21,7 @@ Typist::Typist(Fd input, const Fd& master, const Identity& job)
       input_is_fifo_(IsFifo(input_)),
       job_(job),
       master_(fcntl(master.get(), F_DUPFD_CLOEXEC, 0)),
-      keys_(master_.get(), Writer::Sharing::kPrivate, SIZE_MAX,
+      keys_(master_.get(), FdWriter::Sharing::kPrivate, SIZE_MAX,
             [this] { Pace(); }),
       readable_([this] { TypeSome(); }),
       next_writer_([this] { Pace(); }) {

@@ -18,7 +18,7 @@ constexpr size_t kLinkQueueBytes = 1 << 20;
 Link::Link(Fd socket, Listener listener)
     : socket_(std::move(socket)),
       listener_(std::move(listener)),
-      outlet_(socket_.get(), Writer::Sharing::kPrivate, kLinkQueueBytes,
+      outlet_(socket_.get(), FdWriter::Sharing::kPrivate, kLinkQueueBytes,
               listener_.on_room),
       readable_([this] { ReadOnce(); }) {
   readable_.Start(socket_.get(), Watch::kReadable);

@@ -32,7 +32,7 @@ bool LogShows(Level level) { return log_verbosity >= static_cast<int>(level); }
 void LogText(Level level, absl::string_view text) {
   if (!LogShows(level)) return;
   if (log_outlet == nullptr) {
-    log_outlet = new Outlet(STDERR_FILENO, Writer::Sharing::kShared,
+    log_outlet = new Outlet(STDERR_FILENO, FdWriter::Sharing::kShared,
                             kLogQueueBytes, ReportDropsOnceCaughtUp);
   }
   std::string message;

@@ -7,7 +7,7 @@
 
 namespace foster {
 
-Outlet::Outlet(int fd, Writer::Sharing sharing, size_t capacity,
+Outlet::Outlet(int fd, FdWriter::Sharing sharing, size_t capacity,
                Callback on_change)
     : writer_(fd, sharing),
       capacity_(capacity),

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "reaper/os/event_loop.h"
-#include "reaper/output/writer.h"
+#include "reaper/output/fd_writer.h"
 
 namespace foster {
 
@@ -18,7 +18,7 @@ class Outlet {
  public:
   // Does not take `fd` over. `on_change` is called, from the loop, after a
   // stalled write has moved on or failed.
-  Outlet(int fd, Writer::Sharing sharing, size_t capacity,
+  Outlet(int fd, FdWriter::Sharing sharing, size_t capacity,
          Callback on_change = nullptr);
 
   // Sends `message` whole, now or later, or drops it whole.
@@ -57,7 +57,7 @@ class Outlet {
   void Pump();
   std::list<Message>::iterator Remove(std::list<Message>::iterator message);
 
-  Writer writer_;
+  FdWriter writer_;
   size_t capacity_;
   std::list<Message> queue_;
   size_t sent_of_first_ = 0;

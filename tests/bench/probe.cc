@@ -76,7 +76,9 @@ void Group(int64_t size) {
   while (--size > 0) {
     const pid_t child = fork();
     if (child < 0) _exit(1);
-    while (child == 0) pause();
+    if (child == 0) {
+      for (;;) pause();
+    }
   }
   WriteTime();
   for (;;) pause();

@@ -78,11 +78,11 @@ void PrintCost() {
     loop.push_back(millis({"/bin/bash", "-c",
                            "for ((i = 0; i < 300; i++)); do /bin/true; done"}));
   }
-  std::cout << "\n| 300 runs of `/bin/true` | A bash loop | Ratio | Target |\n"
-               "|--:|--:|--:|--:|\n| "
+  std::cout << "\n| 300 runs of `/bin/true` | A bash loop | Ratio |\n"
+               "|--:|--:|--:|\n| "
             << Decimal(Median(repeat), 0) << " ms | "
             << Decimal(Median(loop), 0) << " ms | "
-            << Decimal(Median(repeat) / Median(loop), 2) << " | 1.5 |\n";
+            << Decimal(Median(repeat) / Median(loop), 2) << " |\n";
 }
 
 }  // namespace

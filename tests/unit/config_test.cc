@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "config/load.h"
 #include "config/sources/flags.h"
@@ -241,7 +242,9 @@ TEST(File, ExamplesAreValid) {
   for (const auto& example :
        std::filesystem::directory_iterator(SOURCE_DIRECTORY "/docs/examples")) {
     if (example.path().extension() != ".conf") continue;
-    EXPECT_EQ(Load(Slurp(example.path())).status(), absl::OkStatus());
+    const std::string text = Slurp(example.path());
+    const char* command = absl::StrContains(text, "[Main]") ? "" : "true";
+    EXPECT_EQ(Load(text, command).status(), absl::OkStatus());
   }
 }
 

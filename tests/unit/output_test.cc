@@ -15,7 +15,7 @@ TEST(Outlets, DropTheLeastImportantFirstAndKeepTheOrder) {
   const FdPair sockets = MakeSocketPair(SOCK_STREAM).value();
   while (WriteAll(sockets.ours.get(), "x")) {
   }
-  Outlet outlet(sockets.ours.get(), Writer::Sharing::kPrivate, 4);
+  Outlet outlet(sockets.ours.get(), FdWriter::Sharing::kPrivate, 4);
   outlet.Write("A");
   outlet.Write("n", Priority::kNormal);
   for (const char* low : {"1", "2", "3"}) outlet.Write(low, Priority::kLow);

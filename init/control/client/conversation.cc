@@ -59,7 +59,7 @@ absl::StatusOr<std::string> Conversation::Ask(const Words& request,
     RunLoopUntil([] { return false; }, Now() + kRetryPeriod);
   }
   if (hooks_.on_connected) RETURN_IF_ERROR(hooks_.on_connected());
-  Outlet outlet(requests_.get(), Writer::Sharing::kPrivate, SIZE_MAX);
+  Outlet outlet(requests_.get(), FdWriter::Sharing::kPrivate, SIZE_MAX);
   outlet.Write(std::move(line));
   const absl::Time deadline = Now() + kTimeToAccept;
   RunLoopUntil([&] { return outlet.idle() || outlet.error() != 0; }, deadline);

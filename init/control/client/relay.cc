@@ -38,7 +38,7 @@ bool IsInBackgroundOf(int terminal) {
 
 }  // namespace
 
-Relay::Relay(int source, int sink, Writer::Sharing sharing, Callback on_end)
+Relay::Relay(int source, int sink, FdWriter::Sharing sharing, Callback on_end)
     : source_(source),
       source_can_wait_(CanWaitFor(source)),
       between_pipes_(KindOfFile(source) == S_IFIFO &&
@@ -52,7 +52,7 @@ Relay::Relay(int source, int sink, Writer::Sharing sharing, Callback on_end)
       }),
       again_([this] { Pump(); }) {
   // The job's very next write should fail then, as it would on that pipe.
-  if (sharing == Writer::Sharing::kShared && KindOfFile(sink) == S_IFIFO) {
+  if (sharing == FdWriter::Sharing::kShared && KindOfFile(sink) == S_IFIFO) {
     sink_copy_ = Fd(fcntl(sink, F_DUPFD_CLOEXEC, 0));
     reader_gone_.Start(sink_copy_.get(), Watch::kPeerGone);
   }

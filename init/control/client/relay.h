@@ -6,7 +6,7 @@
 #include <string>
 
 #include "reaper/os/event_loop.h"
-#include "reaper/output/writer.h"
+#include "reaper/output/fd_writer.h"
 
 namespace foster {
 
@@ -14,7 +14,7 @@ class Relay {
  public:
   // Takes neither descriptor over. `on_end` is called once, when the source has
   // ended or the sink has failed, and may destroy this.
-  Relay(int source, int sink, Writer::Sharing sharing, Callback on_end);
+  Relay(int source, int sink, FdWriter::Sharing sharing, Callback on_end);
 
   // From now on, a source with nothing to read has ended.
   void Drain();
@@ -34,7 +34,7 @@ class Relay {
   int source_;
   bool source_can_wait_;  // A file is always ready, and epoll refuses it.
   bool between_pipes_;
-  Writer writer_;
+  FdWriter writer_;
   Callback on_end_;
   Fd sink_copy_;  // A descriptor can have only one watch.
   Watch readable_;

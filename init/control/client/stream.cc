@@ -29,7 +29,7 @@ absl::Status Stream::Open(Conversation& conversation, Callback on_end) {
   if (is_input()) unread_input_ = foster::Open(path_, O_RDONLY | O_NONBLOCK);
   relay_ = std::make_unique<Relay>(
       is_input() ? local_ : fifo_.get(), is_input() ? fifo_.get() : local_,
-      is_input() ? Writer::Sharing::kPrivate : Writer::Sharing::kShared,
+      is_input() ? FdWriter::Sharing::kPrivate : FdWriter::Sharing::kShared,
       [this] { OnRelayEnded(); });
   return absl::OkStatus();
 }

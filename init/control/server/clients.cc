@@ -63,7 +63,7 @@ void Clients::Answer(int64_t client, std::string line) {
   if (found == clients_.end()) return;
   Client& entry = found->second;
   entry.gone.Stop();
-  entry.answer.emplace(entry.fifo.get(), Writer::Sharing::kPrivate, SIZE_MAX,
+  entry.answer.emplace(entry.fifo.get(), FdWriter::Sharing::kPrivate, SIZE_MAX,
                        [this, client] { DropIfDone(client); });
   entry.answer->Write(std::move(line));
   if (entry.answer->idle() || entry.answer->error() != 0) return Drop(client);

@@ -19,7 +19,7 @@ Progress::Progress(const Tally& tally, std::optional<int> planned)
       began_(Now()),
       redraw_([this] { Draw(); }) {
   if (isatty(STDERR_FILENO) == 0) return;
-  terminal_.emplace(STDERR_FILENO, Writer::Sharing::kShared);
+  terminal_.emplace(STDERR_FILENO, FdWriter::Sharing::kShared);
   Draw();
 }
 

@@ -5,7 +5,7 @@
 
 #include "init/tools/repeat/tally.h"
 #include "reaper/os/event_loop.h"
-#include "reaper/output/writer.h"
+#include "reaper/output/fd_writer.h"
 
 namespace foster {
 
@@ -22,7 +22,7 @@ class Progress {
   const Tally& tally_;
   std::optional<int> planned_;
   absl::Time began_;
-  std::optional<Writer> terminal_;
+  std::optional<FdWriter> terminal_;
   Timer redraw_;
 };
 

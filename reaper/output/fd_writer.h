@@ -8,14 +8,14 @@
 
 namespace foster {
 
-class Writer {
+class FdWriter {
  public:
   // kShared: others write through the same open file, so its flags must stay
   // as they are. kPrivate: foster opened it, non-blocking.
   enum class Sharing { kShared, kPrivate };
 
   // Does not take `fd` over.
-  Writer(int fd, Sharing sharing);
+  FdWriter(int fd, Sharing sharing);
 
   // As write(2), with EAGAIN when it would block.
   ssize_t Write(absl::string_view bytes) const;

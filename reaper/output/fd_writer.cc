@@ -1,4 +1,4 @@
-#include "reaper/output/writer.h"
+#include "reaper/output/fd_writer.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -72,7 +72,7 @@ Fd Reopen(int fd) {
 
 }  // namespace
 
-Writer::Writer(int fd, Sharing sharing) : fd_(fd) {
+FdWriter::FdWriter(int fd, Sharing sharing) : fd_(fd) {
   struct stat file {};
   fstat(fd, &file);
   if (S_ISSOCK(file.st_mode)) {
@@ -85,7 +85,7 @@ Writer::Writer(int fd, Sharing sharing) : fd_(fd) {
   }
 }
 
-ssize_t Writer::Write(absl::string_view bytes) const {
+ssize_t FdWriter::Write(absl::string_view bytes) const {
   switch (method_) {
     case Method::kSocket:
       return send(fd_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
