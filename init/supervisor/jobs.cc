@@ -63,9 +63,6 @@ absl::Status Jobs::Start(JobSpec& spec) {
   spec.traits = TraitsOf(spec.settings);
   spec.origin = &origin_;
   spec.wants_events = events_.enabled();
-  // Nothing starts after the main job.
-  spec.wants_ready = spec.settings.role != JobRole::kMain ||
-                     events_.enabled() || !settings_.control.empty();
   spec.logged_reaps =
       settings_.log_reaps ? LoggedReaps::kAll : LoggedReaps::kCrashes;
   return runner_.Start(spec);

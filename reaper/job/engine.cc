@@ -150,9 +150,7 @@ absl::StatusOr<pid_t> Engine::SpawnLeader() {
     ASSIGN_OR_RETURN(pty_, Pty::Create(spec_));
   }
   return leader_spawner_.Spawn(
-      {.spec = spec_,
-       .pty_slave = pty_ ? pty_->slave() : -1,
-       .exec_is_awaited = spec_.wants_ready || pty_ || ready_probe_});
+      {.spec = spec_, .pty_slave = pty_ ? pty_->slave() : -1});
 }
 
 void Engine::OnStartMessage(StartMessage message) {

@@ -17,8 +17,6 @@ struct Launch {
   pid_t main_pid = 0;  // For the others, while the leader lives.
   int pty_slave = -1;
   int captured_output = -1;  // In place of the job's input and outputs.
-  // If not, how the start went is read at the reap, which saves a wake-up.
-  bool exec_is_awaited = false;
 
   bool is_leader() const { return purpose == Purpose::kLeader; }
   // The main job stays in foster's session, to share its terminal.

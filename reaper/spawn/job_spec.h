@@ -22,7 +22,6 @@ struct JobSpec {
   // Where its client has made FIFOs for it, if it has one. It ends in a slash.
   std::string client_directory;
   bool wants_events = false;
-  bool wants_ready = true;  // Whether report::Ready must come without delay.
   LoggedReaps logged_reaps = LoggedReaps::kCrashes;
 };
 

@@ -50,7 +50,7 @@ absl::StatusOr<pid_t> Spawner::Spawn(const Launch& launch) {
   if (launch.StaysInSession()) setpgid(pid, pid);
   watch_.Stop();
   channel_ = std::move(channel->ours);
-  if (launch.exec_is_awaited) watch_.Start(channel_.get(), Watch::kReadable);
+  watch_.Start(channel_.get(), Watch::kReadable);
   return pid;
 }
 

@@ -101,8 +101,7 @@ absl::StatusOr<int> RepeatMain(const Flags& flags,
   origin.RaiseDescriptorLimit();
   JobSpec spec = {.settings = settings.job,
                   .traits = TraitsOf(settings.job),
-                  .origin = &origin,
-                  .wants_ready = repeat.send.has_value()};
+                  .origin = &origin};
   ASSIGN_OR_RETURN(spec.identity, ResolveIdentity(settings.job));
   if (repeat.cpus > 0) RETURN_IF_ERROR(PinToProcessors(repeat.cpus));
   RETURN_IF_ERROR(CheckDestinations(repeat));
