@@ -1,5 +1,5 @@
 // Measures an explanation of a usual job and of one ten times its size, and
-// prints the table of docs/explain.md.
+// prints the table of docs/performance.md.
 #include "absl/strings/str_cat.h"
 #include "config/text/json_writer.h"
 #include "reaper/os/clock.h"
