@@ -5,10 +5,18 @@
 
 #include <csignal>
 
+#include "absl/types/span.h"
 #include "reaper/os/files.h"
 
 namespace foster {
 namespace {
+
+// Opens a signalfd if `fd` is -1, and otherwise changes what it reports.
+int ListenFor(SignalSet wanted, int fd) {
+  return static_cast<int>(syscall(SYS_signalfd4, fd, &wanted.bits,
+                                  sizeof wanted.bits,
+                                  SFD_CLOEXEC | SFD_NONBLOCK));
+}
 
 // A failed write of foster's own raises these; they are not for the job.
 bool IsSelfInflicted(const signalfd_siginfo& info) {
@@ -58,28 +66,36 @@ SignalInbox::SignalInbox(Handler handler)
     : handler_(std::move(handler)), watch_([this] { Read(); }) {}
 
 absl::Status SignalInbox::Open() {
-  fd_ = Fd(static_cast<int>(syscall(SYS_signalfd4, -1, &kAllSignals.bits,
-                                    sizeof kAllSignals.bits,
-                                    SFD_CLOEXEC | SFD_NONBLOCK)));
+  fd_ = Fd(ListenFor(kAllSignals, -1));
   if (!fd_) return SystemError("cannot open a signalfd");
   watch_.Start(fd_.get(), Watch::kReadable,
                [this](const timespec* timeout) { return AwaitOne(timeout); });
   return absl::OkStatus();
 }
 
+// The lowest number comes first, so a storm can fill every batch and starve the
+// signals above it, SIGCHLD too. Those in a full batch sit out the rest of the
+// turn, which also keeps a storm from holding up a deadline.
 void SignalInbox::Read() {
-  // One batch a turn, so that a storm cannot hold up a deadline.
-  signalfd_siginfo batch[16];
-  const ssize_t size = read(fd_.get(), batch, sizeof batch);
-  for (ssize_t i = 0; i < size / static_cast<ssize_t>(sizeof *batch); ++i) {
-    Deliver(batch[i]);
+  SignalSet wanted = kAllSignals;
+  while (true) {
+    signalfd_siginfo batch[16];
+    const ssize_t size = read(fd_.get(), batch, sizeof batch);
+    const absl::Span<const signalfd_siginfo> taken(
+        batch, size > 0 ? size / sizeof *batch : 0);
+    for (const signalfd_siginfo& info : taken) Deliver(info);
+    if (taken.size() < std::size(batch)) break;
+    for (const signalfd_siginfo& info : taken) {
+      wanted = wanted.Without(static_cast<int>(info.ssi_signo));
+    }
+    if (ListenFor(wanted, fd_.get()) < 0) break;
   }
+  if (wanted.bits != kAllSignals.bits) ListenFor(kAllSignals, fd_.get());
 }
 
 // One system call, where epoll and the signalfd take two or three.
 bool SignalInbox::AwaitOne(const timespec* timeout) {
-  // The lowest number comes first, so a storm of one signal would starve those
-  // above it. Only a batch gets past that.
+  // Only Read() gets past a storm of a lower signal.
   if (++turns_ % 16 == 0) return false;
   siginfo_t info{};
   if (syscall(SYS_rt_sigtimedwait, &kAllSignals.bits, &info, timeout,

@@ -37,22 +37,22 @@ class Inbox : public testing::TestWithParam<bool> {
     return done();
   }
 
-  // HUP is pending again whenever the inbox looks.
-  void BeginStorm() {
-    storming_ = true;
-    kill(getpid(), SIGHUP);
+  // `signal` is pending again whenever the inbox looks.
+  void BeginStorm(int signal = SIGHUP) {
+    storm_ = signal;
+    kill(getpid(), signal);
   }
 
   std::vector<signalfd_siginfo> seen_;  // All but the storm.
 
  private:
   void OnSignal(const signalfd_siginfo& info) {
-    if (storming_ && info.ssi_signo == SIGHUP) return BeginStorm();
+    if (static_cast<int>(info.ssi_signo) == storm_) return BeginStorm(storm_);
     seen_.push_back(info);
   }
 
   sigset_t mask_before_{};
-  bool storming_ = false;
+  int storm_ = 0;
   FdPair silent_ = MakeSocketPair(SOCK_STREAM).value();
   Watch other_watch_{[] {}};
   SignalInbox inbox_{[this](const signalfd_siginfo& info) { OnSignal(info); }};
@@ -76,12 +76,11 @@ TEST_P(Inbox, NamesTheChildAndHowItEnded) {
 
 TEST_P(Inbox, DeliversEachQueuedSignalOnce) {
   for (int i = 0; i < 100; ++i) kill(getpid(), SIGRTMIN);
+  ASSERT_TRUE(RunUntil([this] { return seen_.size() >= 100; }));
   kill(getpid(), SIGRTMAX);
-  ASSERT_TRUE(RunUntil([this] {
-    return !seen_.empty() &&
-           static_cast<int>(seen_.back().ssi_signo) == SIGRTMAX;
-  }));
+  ASSERT_TRUE(RunUntil([this] { return seen_.size() > 100; }));
   EXPECT_EQ(seen_.size(), 101);
+  EXPECT_EQ(seen_.back().ssi_signo, SIGRTMAX);
 }
 
 TEST_P(Inbox, DropsThePipeSignalOfItsOwnWrite) {
@@ -98,6 +97,15 @@ TEST_P(Inbox, StormOfOneSignalStarvesNoOther) {
   kill(getpid(), SIGTERM);
   ASSERT_TRUE(RunUntil([this] { return !seen_.empty(); }));
   EXPECT_EQ(seen_[0].ssi_signo, SIGTERM);
+}
+
+// A sender on another processor can refill a batch while the kernel fills it.
+// Signals that queue do the same with no race.
+TEST_P(Inbox, StormThatFillsEveryBatchStarvesNoOther) {
+  for (int i = 0; i < 100; ++i) BeginStorm(SIGRTMIN);
+  kill(getpid(), SIGRTMAX);
+  ASSERT_TRUE(RunUntil([this] { return !seen_.empty(); }));
+  EXPECT_EQ(seen_[0].ssi_signo, SIGRTMAX);
 }
 
 TEST_P(Inbox, TimerFiresInSilenceAndInAStorm) {
