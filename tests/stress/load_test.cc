@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "reaper/os/clock.h"
-#include "reaper/proc/proc_fs.h"
+#include "reaper/proc/proc_text.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -83,9 +83,7 @@ TEST_F(Stress, SignalStormDuringAStopMovesNoDeadline) {
     ASSERT_TRUE(foster.AwaitOut("up"));
     const absl::Time start = Now();
     int64_t sent = 0;
-    // Unreaped, its pid stays ours.
-    while (!ReadProcess(foster.pid()).value().IsZombie() &&
-           Now() < start + kPatience) {
+    while (!foster.HasEnded() && Now() < start + kPatience) {
       for (int i = 0; i < 100; ++i, sent += 3) {
         for (const int signal : {SIGTERM, SIGHUP, SIGRTMIN})
           kill(foster.pid(), signal);

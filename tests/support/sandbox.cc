@@ -114,6 +114,12 @@ bool Sandbox::Await(const std::function<bool()>& holds) {
   return true;
 }
 
+bool Sandbox::HasEnded() {
+  Pump(0);
+  CheckEnded();
+  return status_.has_value();
+}
+
 bool Sandbox::AwaitOut(const std::string& text, size_t times) {
   return Await([&] { return CountOf(out(), text) >= times; });
 }

@@ -42,6 +42,9 @@ class Sandbox {
   // The exit code, 1000 plus the signal that ended it, or -1 if it runs on.
   int Wait();
   int Stop();  // TERM, then Wait.
+  // For a test that is too busy to wait. As PID 1, foster cannot end unless the
+  // test looks, since its last call is held for the census.
+  bool HasEnded();
 
   const std::string& out() const { return text_[kOut]; }
   const std::string& err() const { return text_[kErr]; }
