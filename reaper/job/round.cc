@@ -8,8 +8,6 @@
 namespace foster {
 namespace {
 
-constexpr size_t kSmallJob = 64;
-
 // A `docker exec` has its parent outside the namespace.
 bool EnteredFromOutside(ProcessTable& table, pid_t pid) {
   if (!table.IsInitOfNamespace()) return false;

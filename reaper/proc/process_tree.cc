@@ -57,21 +57,19 @@ bool AppendChildren(const Process& parent, const Budget& budget,
 
 }  // namespace
 
-Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
+Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const Budget& budget) {
   Snapshot snapshot;
   if (!ProcIsOurs()) return snapshot;
   std::optional<ChildrenByParent> scanned;
-  bool scanned_all = true;
+  bool missed_some = false;
   if (!KernelListsChildren()) {
     scanned = ScanAllProcesses(budget);
-    scanned_all = budget.Allows();
-    // The roots are worth a look even so.
-    if (!scanned_all) budget = Budget(absl::InfinitePast());
+    missed_some = !budget.Allows();
   }
   std::vector<pid_t> queue = roots;
   absl::flat_hash_set<pid_t> seen;  // Adoption can show a process twice.
   for (size_t next = 0; next < queue.size(); ++next) {
-    if (!budget.Allows()) return snapshot;
+    if (next >= kSmallJob && !budget.Allows()) return snapshot;
     const pid_t pid = queue[next];
     std::optional<Process> process;
     if (!seen.insert(pid).second || !(process = ReadProcess(pid))) continue;
@@ -79,10 +77,10 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget) {
     if (scanned) {
       queue.insert(queue.end(), (*scanned)[pid].begin(), (*scanned)[pid].end());
     } else if (!AppendChildren(*process, budget, queue)) {
-      return snapshot;
+      missed_some = true;
     }
   }
-  snapshot.complete = scanned_all;
+  snapshot.complete = !missed_some;
   return snapshot;
 }
 

@@ -17,8 +17,13 @@ struct Snapshot {
   bool complete = false;
 };
 
-// `roots` and all that descends from them, parents before their children.
-Snapshot TakeSnapshot(const std::vector<pid_t>& roots, Budget budget);
+// The most processes of a job at which foster looks closely, one by one.
+inline constexpr size_t kSmallJob = 64;
+
+// `roots` and all that descends from them, parents before their children. The
+// first kSmallJob are read whatever the budget says, because a process that is
+// left out may be signalled twice.
+Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const Budget& budget);
 
 // Every other process of this PID namespace, for a fraction of a snapshot's
 // cost. Only the first and the last few are read in full. The rest have a pid,
