@@ -39,8 +39,11 @@ bool ReadyCommand::Start(pid_t leader) {
                       .purpose = Launch::Purpose::kReadyExec,
                       .main_pid = leader,
                       .captured_output = theirs.get()});
-  start_failure_ = std::string(pid.status().message());
-  if (!pid.ok()) return false;
+  // An earlier failure stands until the spawner hears how this attempt began.
+  if (!pid.ok()) {
+    start_failure_ = std::string(pid.status().message());
+    return false;
+  }
   pid_ = *pid;
   output_is_stale_ = true;
   readable_.Start(output_.get(), Watch::kReadable);
