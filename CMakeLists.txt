@@ -48,36 +48,34 @@ include_directories(${PROJECT_SOURCE_DIR})
 set(product_options -fno-exceptions -fno-rtti -fno-threadsafe-statics
                     -fPIE -fstack-protector-strong)
 
-# Parsing Abseil's headers costs more than most files do, so each layer compiles
-# as one unit. The folders named after NAME get a unit each, which keeps all
-# cores busy. File-local names must therefore be unique within a layer.
-function(add_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/init/main\\.cc$")
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP rest)
-  foreach(folder IN LISTS ARGN)
-    file(GLOB_RECURSE apart ${name}/${folder}/*.cc)
-    set_source_files_properties(${apart} PROPERTIES UNITY_GROUP ${folder})
-  endforeach()
+# Parsing Abseil's headers costs more than most files do, so each library
+# compiles as one unit. File-local names must therefore be unique within it.
+# A library sees only those that it names, so the linker keeps the direction.
+function(add_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "FOLDERS;USES")
+  list(TRANSFORM part_FOLDERS APPEND "/*.cc")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${part_FOLDERS})
   add_library(foster_${name} STATIC ${sources})
-  set_target_properties(foster_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(foster_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(foster_${name} PRIVATE ${product_options})
+  target_link_libraries(foster_${name} PUBLIC ${part_USES})
 endfunction()
 
-add_layer(config)
-target_link_libraries(foster_config PUBLIC foster::libcap
-  absl::algorithm_container absl::flat_hash_map absl::flat_hash_set absl::span
-  absl::status absl::statusor absl::strings absl::time)
-
-add_layer(reaper explain job)
-target_link_libraries(foster_reaper PUBLIC foster_config foster::libcap
+add_part(config FOLDERS config USES foster::libcap
   absl::algorithm_container absl::cleanup absl::flat_hash_map absl::flat_hash_set
   absl::function_ref absl::span absl::status absl::statusor absl::strings absl::time)
+add_part(reaper FOLDERS reaper USES foster_config)
+add_part(supervisor FOLDERS init/supervisor USES foster_reaper)
+add_part(explain FOLDERS init/explain USES foster_reaper)
+target_link_libraries(foster_reaper PUBLIC foster_explain)
+add_part(control FOLDERS init/control USES foster_supervisor)
+add_part(tools FOLDERS init/tools USES foster_control foster_explain)
 
-add_layer(init control tools)
-target_link_libraries(foster_init PUBLIC foster_reaper
-  absl::algorithm_container absl::cleanup absl::flat_hash_map absl::flat_hash_set
-  absl::function_ref absl::span absl::status absl::statusor absl::strings absl::time)
+# Only these files put the parts together.
+add_library(foster_init STATIC init/init.cc init/invocation.cc)
+set_target_properties(foster_init PROPERTIES UNITY_BUILD ON)
+target_compile_options(foster_init PRIVATE ${product_options})
+target_link_libraries(foster_init PUBLIC foster_tools)
 
 add_executable(foster init/main.cc)
 target_compile_options(foster PRIVATE ${product_options})

@@ -19,7 +19,8 @@ enum Scope : unsigned {
   kExplainScope = 1 << 5,
   kSpawnScope = 1 << 6,
   kCloseScope = 1 << 7,
-  kHelpScope = 1 << 8,
+  kSignalScope = 1 << 8,
+  kHelpScope = 1 << 9,
 };
 
 // How a setting's value is written.

@@ -44,7 +44,7 @@ _foster() {
       verb=${verb:-$word}
       case $verb in
       run) flags="$job $ctl" words=2 ;; # It takes no name.
-      spawn) flags="$job --wait --attached $ctl" ;;
+      spawn) flags="$job --wait --attached -c --single-child $ctl" ;;
       close) flags="--wait --timeout-stop --kill-signal $ctl" ;;
       *) flags=$ctl ;;
       esac

@@ -7,6 +7,7 @@
 #include "config/text/status.h"
 #include "config/validate.h"
 #include "init/control/server/server.h"
+#include "init/explain/answer.h"
 #include "init/supervisor/departure.h"
 #include "init/supervisor/supervisor.h"
 #include "reaper/keeper/inbox.h"
@@ -157,7 +158,7 @@ absl::StatusOr<int> RunMain(const Flags& flags,
                                      flags.assignments, environment)));
   }
   SetLogVerbosity(config->init.verbosity);
-  Origin origin = Origin::Capture(environment);
+  Origin origin = Origin::Capture(environment, AnswerQuestion);
   TerminationLog termination_log(origin.Resolve(config->init.termination_log));
   absl::StatusOr<Plan> plan = MakePlan(*std::move(config));
   if (!plan.ok()) return Fail(plan.status(), termination_log);

@@ -5,10 +5,10 @@
 #include "config/text/printable.h"
 #include "config/text/status.h"
 #include "config/values/scalars.h"
+#include "init/explain/explainer.h"
+#include "init/explain/explanation_json.h"
+#include "init/explain/explanation_text.h"
 #include "init/tools/commands.h"
-#include "reaper/explain/explainer.h"
-#include "reaper/explain/explanation_json.h"
-#include "reaper/explain/explanation_text.h"
 #include "reaper/os/signal_inbox.h"
 #include "reaper/proc/proc_fs.h"
 
@@ -28,8 +28,8 @@ absl::StatusOr<int> ExplainMain(const Flags& flags,
     return Error(
         "explain needs a /proc that shows this PID namespace; mount one");
   }
-  const Explanation explanation = Explain(
-      {.roots = {*pid}, .signal = settings.tool.signal, .depth = kFullDepth});
+  const Explanation explanation =
+      Explain({.roots = {*pid}, .signal = settings.tool.signal});
   if (explanation.findings.empty()) {
     return Error("there is no process ", *pid, " that this user can see");
   }

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "config/text/status.h"
-#include "reaper/explain/explainer.h"
-#include "reaper/explain/explanation_json.h"
-#include "reaper/explain/explanation_text.h"
+#include "init/explain/explainer.h"
+#include "init/explain/explanation_json.h"
+#include "init/explain/explanation_text.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
@@ -223,7 +223,7 @@ Explanation Engine::Examine(absl::Time deadline) const {
   return Explain({.roots = signaller_.Children(),
                   .signal = history != nullptr ? history->signal() : 0,
                   .history = history,
-                  .job = &spec_.settings,
+                  .kill_mode = spec_.settings.kill_mode,
                   .deadline = deadline});
 }
 

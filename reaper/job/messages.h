@@ -9,7 +9,7 @@
 #include <variant>
 
 #include "config/stop_plan.h"
-#include "reaper/explain/explanation.h"
+#include "init/explain/explanation.h"
 #include "reaper/job/job_end.h"
 #include "reaper/output/outlet.h"
 

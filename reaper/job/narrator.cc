@@ -4,9 +4,9 @@
 #include "absl/strings/match.h"
 #include "config/text/printable.h"
 #include "config/values/time_span.h"
-#include "reaper/explain/explanation_json.h"
-#include "reaper/explain/explanation_text.h"
-#include "reaper/explain/wording.h"
+#include "init/explain/explanation_json.h"
+#include "init/explain/explanation_text.h"
+#include "init/explain/wording.h"
 #include "reaper/output/event.h"
 
 namespace foster {

@@ -5,13 +5,11 @@
 
 #include "reaper/job/actions.h"
 #include "reaper/job/messages.h"
+#include "reaper/job/question.h"
 #include "reaper/job/reap_log.h"
 #include "reaper/spawn/job_spec.h"
 
 namespace foster {
-
-// The most processes that an event or a reply lists for one job.
-inline constexpr size_t kMostListedProcesses = 256;
 
 class Narrator {
  public:

@@ -1,6 +1,6 @@
 #include "reaper/job/reap_log.h"
 
-#include "reaper/explain/wording.h"
+#include "init/explain/wording.h"
 #include "reaper/output/event.h"
 
 namespace foster {

@@ -84,13 +84,13 @@ std::optional<ProcessStatus> ReadStatus(pid_t pid) {
 }
 
 std::vector<int> ListFirstNumbers(const std::string& path, size_t most,
-                                  const Budget& budget) {
+                                  const TimeLimit& limit) {
   std::vector<int> numbers;
   VisitDirectory(Open(path, O_RDONLY | O_DIRECTORY),
                  [&](absl::string_view name) {
                    int number = 0;
                    if (!ReadNumber(name, number)) return true;
-                   if (numbers.size() >= most || !budget.Allows()) return false;
+                   if (numbers.size() >= most || !limit.Allows()) return false;
                    numbers.push_back(number);
                    return true;
                  });

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "reaper/proc/budget.h"
 #include "reaper/proc/proc_text.h"
+#include "reaper/proc/time_limit.h"
 
 namespace foster {
 
@@ -34,8 +34,8 @@ std::optional<Process> ReadThread(pid_t id);
 std::optional<ProcessStatus> ReadStatus(pid_t pid);
 
 // The first `most` entries of a directory that are numbers, or as many as the
-// budget allows: to list a process's descriptors can take many milliseconds.
+// limit allows: to list a process's descriptors can take many milliseconds.
 std::vector<int> ListFirstNumbers(const std::string& path, size_t most,
-                                  const Budget& budget);
+                                  const TimeLimit& limit);
 
 }  // namespace foster

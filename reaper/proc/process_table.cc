@@ -40,13 +40,13 @@ std::optional<ProcessStatus> KernelProcessTable::Status(pid_t pid) {
 Snapshot KernelProcessTable::Survey() {
   const std::optional<std::vector<pid_t>> children = ListChildren();
   if (!children) return {};
-  return TakeSnapshot(*children, Budget(Now() + Budget::kLeastWork));
+  return TakeSnapshot(*children, TimeLimit(Now() + TimeLimit::kLeastWork));
 }
 
 Snapshot KernelProcessTable::QuickSurvey() {
   // Elsewhere /proc lists the other jobs too, or a whole machine.
   if (!IsInitOfNamespace() || !has_all_children()) return Survey();
-  return TakeCensus(Budget(Now() + Budget::kLeastWork));
+  return TakeCensus(TimeLimit(Now() + TimeLimit::kLeastWork));
 }
 
 }  // namespace foster

@@ -18,11 +18,11 @@ namespace {
 using ChildrenByParent = absl::flat_hash_map<pid_t, std::vector<pid_t>>;
 
 // The slow way, for kernels that were built without the `children` file. It has
-// missed some if the budget is used up afterwards.
-ChildrenByParent ScanAllProcesses(const Budget& budget) {
+// missed some if the limit is used up afterwards.
+ChildrenByParent ScanAllProcesses(const TimeLimit& limit) {
   ChildrenByParent children;
-  for (const pid_t pid : ListFirstNumbers("/proc", SIZE_MAX, budget)) {
-    if (!budget.Allows()) break;
+  for (const pid_t pid : ListFirstNumbers("/proc", SIZE_MAX, limit)) {
+    if (!limit.Allows()) break;
     if (const auto process = ReadProcess(pid)) {
       children[process->ppid].push_back(pid);
     }
@@ -38,16 +38,16 @@ bool KernelListsChildren() {
   return access(ProcPath(getpid(), ChildrenFile(getpid())).c_str(), R_OK) == 0;
 }
 
-// False if the budget ran out first.
-bool AppendChildren(const Process& parent, const Budget& budget,
+// False if the limit ran out first.
+bool AppendChildren(const Process& parent, const TimeLimit& limit,
                     std::vector<pid_t>& pids) {
   std::vector<pid_t> threads = {parent.pid};
   if (parent.threads > 1) {
-    threads = ListFirstNumbers(ProcPath(parent.pid, "task"), SIZE_MAX, budget);
-    if (!budget.Allows()) return false;
+    threads = ListFirstNumbers(ProcPath(parent.pid, "task"), SIZE_MAX, limit);
+    if (!limit.Allows()) return false;
   }
   for (const pid_t thread : threads) {
-    if (thread != parent.pid && !budget.Allows()) return false;
+    if (thread != parent.pid && !limit.Allows()) return false;
     const std::vector<pid_t> children =
         ParsePids(ReadProcFile(parent.pid, ChildrenFile(thread)).value_or(""));
     pids.insert(pids.end(), children.begin(), children.end());
@@ -57,26 +57,26 @@ bool AppendChildren(const Process& parent, const Budget& budget,
 
 }  // namespace
 
-Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const Budget& budget) {
+Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const TimeLimit& limit) {
   Snapshot snapshot;
   if (!ProcIsOurs()) return snapshot;
   std::optional<ChildrenByParent> scanned;
   bool missed_some = false;
   if (!KernelListsChildren()) {
-    scanned = ScanAllProcesses(budget);
-    missed_some = !budget.Allows();
+    scanned = ScanAllProcesses(limit);
+    missed_some = !limit.Allows();
   }
   std::vector<pid_t> queue = roots;
   absl::flat_hash_set<pid_t> seen;  // Adoption can show a process twice.
   for (size_t next = 0; next < queue.size(); ++next) {
-    if (next >= kSmallJob && !budget.Allows()) return snapshot;
+    if (next >= kSmallJob && !limit.Allows()) return snapshot;
     const pid_t pid = queue[next];
     std::optional<Process> process;
     if (!seen.insert(pid).second || !(process = ReadProcess(pid))) continue;
     snapshot.processes.push_back(*process);
     if (scanned) {
       queue.insert(queue.end(), (*scanned)[pid].begin(), (*scanned)[pid].end());
-    } else if (!AppendChildren(*process, budget, queue)) {
+    } else if (!AppendChildren(*process, limit, queue)) {
       missed_some = true;
     }
   }
@@ -84,13 +84,13 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const Budget& budget) {
   return snapshot;
 }
 
-Snapshot TakeCensus(Budget budget) {
+Snapshot TakeCensus(TimeLimit limit) {
   // The first is the leader, and the last are the likeliest to exec soon.
   constexpr size_t kLastInFull = 7;
   constexpr size_t kMost = 1024;
   if (!ProcIsOurs()) return {};
-  std::vector<pid_t> pids = ListFirstNumbers("/proc", kMost, budget);
-  const bool cut_short = pids.size() == kMost || !budget.Allows();
+  std::vector<pid_t> pids = ListFirstNumbers("/proc", kMost, limit);
+  const bool cut_short = pids.size() == kMost || !limit.Allows();
   const bool was_listed = std::erase(pids, getpid()) == 1;
   Snapshot census = {.complete = was_listed && !cut_short};
   const uint64_t ticks = BootTicks();
@@ -129,7 +129,8 @@ std::optional<std::vector<pid_t>> OwnChildren::List() {
     return ParsePids(text);
   }
   // This list says who gets KILL, so it must be whole.
-  ChildrenByParent scanned = ScanAllProcesses(Budget(absl::InfiniteFuture()));
+  ChildrenByParent scanned =
+      ScanAllProcesses(TimeLimit(absl::InfiniteFuture()));
   if (scanned.empty()) return std::nullopt;
   return std::move(scanned[getpid()]);
 }

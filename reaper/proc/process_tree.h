@@ -7,8 +7,8 @@
 #include "absl/time/time.h"
 #include "reaper/os/children.h"
 #include "reaper/os/fd.h"
-#include "reaper/proc/budget.h"
 #include "reaper/proc/proc_text.h"
+#include "reaper/proc/time_limit.h"
 
 namespace foster {
 
@@ -21,14 +21,14 @@ struct Snapshot {
 inline constexpr size_t kSmallJob = 64;
 
 // `roots` and all that descends from them, parents before their children. The
-// first kSmallJob are read whatever the budget says, because a process that is
+// first kSmallJob are read whatever the limit says, because a process that is
 // left out may be signalled twice.
-Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const Budget& budget);
+Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const TimeLimit& limit);
 
 // Every other process of this PID namespace, for a fraction of a snapshot's
 // cost. Only the first and the last few are read in full. The rest have a pid,
 // a group, and in place of their start a time by which they had started.
-Snapshot TakeCensus(Budget budget);
+Snapshot TakeCensus(TimeLimit limit);
 
 // Whether `pid` is known to be outside this process's tree. That is unknown for
 // one that has gone.

@@ -8,13 +8,14 @@
 
 namespace foster {
 
-Origin Origin::Capture(const Environment& environment) {
+Origin Origin::Capture(const Environment& environment, Explainer explainer) {
   char directory[PATH_MAX];
   return {
       .pid = getpid(),
       .directory =
           getcwd(directory, sizeof directory) != nullptr ? directory : "",
       .environment = WithoutSettings(environment),
+      .explainer = explainer,
   };
 }
 

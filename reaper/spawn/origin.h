@@ -11,14 +11,20 @@
 
 namespace foster {
 
+struct Answer;
+struct Question;
+// It runs in a helper process, so it may block, crash or grow.
+using Explainer = Answer (*)(const Question& question);
+
 struct Origin {
   pid_t pid = 0;
   std::string directory;    // "" if it has no name, having been removed.
   Environment environment;  // Without foster's settings.
   std::string control;      // The FIFO that foster serves, if any.
   std::optional<rlimit> descriptor_limit;  // Set if foster raised its own.
+  Explainer explainer = nullptr;
 
-  static Origin Capture(const Environment& environment);
+  static Origin Capture(const Environment& environment, Explainer explainer);
 
   // foster holds a descriptor for each job; jobs keep the limit it was given.
   void RaiseDescriptorLimit();

@@ -263,7 +263,8 @@ std::string MemoryPerKeeper() {
     server.Ask(absl::StrCat("spawn j", job, " -- sleep 600"));
   Row memory;
   for (const Process& process :
-       TakeSnapshot({server.pid()}, Budget(absl::InfiniteFuture())).processes) {
+       TakeSnapshot({server.pid()}, TimeLimit(absl::InfiniteFuture()))
+           .processes) {
     if (process.comm == "foster-keeper")
       memory.push_back(MemoryKb(process.pid, "Private_Dirty"));
   }

@@ -1,7 +1,7 @@
 // The parsers of what the kernel says about waits and sockets.
 #include "config/text/printable.h"
-#include "reaper/explain/activity.h"
-#include "reaper/proc/socket_text.h"
+#include "init/explain/activity.h"
+#include "init/explain/proc/socket_text.h"
 #include "tests/fuzz/targets.h"
 
 namespace foster {

@@ -2,11 +2,11 @@
 #include <gmock/gmock.h>
 #include <sys/syscall.h>
 
-#include "reaper/explain/deadlock.h"
-#include "reaper/explain/explainer.h"
-#include "reaper/explain/explanation_json.h"
-#include "reaper/explain/explanation_text.h"
-#include "reaper/proc/socket_text.h"
+#include "init/explain/deadlock.h"
+#include "init/explain/explainer.h"
+#include "init/explain/explanation_json.h"
+#include "init/explain/explanation_text.h"
+#include "init/explain/proc/socket_text.h"
 #include "tests/support/host.h"
 #include "tests/support/json.h"
 

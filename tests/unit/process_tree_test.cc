@@ -28,7 +28,7 @@ Snapshot SnapshotWithoutTime(size_t count) {
     children.push_back(child);
   }
   return TakeSnapshot(children,
-                      Budget(absl::InfinitePast(), absl::ZeroDuration()));
+                      TimeLimit(absl::InfinitePast(), absl::ZeroDuration()));
 }
 
 TEST(TakeSnapshot, ReadsAllOfASmallJobHoweverSlowTheMachine) {

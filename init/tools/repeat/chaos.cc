@@ -64,7 +64,7 @@ bool Chaos::PauseOne(Slot& slot) {
 // chosen at all: holding up both sides of a race would hide it again.
 std::optional<Process> Chaos::Choose(uint32_t choice) {
   constexpr size_t kWeightAtWork = 8;
-  const Snapshot tree = TakeSnapshot(children_.ListOrProbe(), Budget(Now()));
+  const Snapshot tree = TakeSnapshot(children_.ListOrProbe(), TimeLimit(Now()));
   const bool one_is_paused = absl::c_any_of(
       slots_, [](const Slot& slot) { return slot.pause.active(); });
   std::vector<size_t> lots;

@@ -8,6 +8,7 @@
 #include "config/text/printable.h"
 #include "config/validate.h"
 #include "config/warnings.h"
+#include "init/explain/answer.h"
 #include "init/tools/commands.h"
 #include "init/tools/repeat/load.h"
 #include "init/tools/repeat/progress.h"
@@ -97,7 +98,7 @@ absl::StatusOr<int> RepeatMain(const Flags& flags,
                                const Environment& environment) {
   ASSIGN_OR_RETURN(const Settings settings, ReadSettings(flags, environment));
   const RepeatSettings& repeat = settings.repeat;
-  Origin origin = Origin::Capture(environment);
+  Origin origin = Origin::Capture(environment, AnswerQuestion);
   origin.RaiseDescriptorLimit();
   JobSpec spec = {.settings = settings.job,
                   .traits = TraitsOf(settings.job),

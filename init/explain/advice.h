@@ -1,0 +1,17 @@
+// What to try for each cause, to fit the program and the settings. Pure.
+#pragma once
+
+#include <string>
+
+#include "init/explain/wait_graph.h"
+
+namespace foster {
+
+// For a cause of the process of `node`. "" if there is nothing to add.
+std::string Advice(const Explanation& explanation, const WaitGraph& graph,
+                   size_t node, Cause cause);
+
+// For a wait on a pipe, a socket or a lock that another process keeps going.
+const char* AdviceOnHeld(const Wait& wait);
+
+}  // namespace foster

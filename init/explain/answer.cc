@@ -1,0 +1,17 @@
+#include "init/explain/answer.h"
+
+#include "absl/strings/str_join.h"
+#include "init/explain/explainer.h"
+#include "init/explain/explanation_json.h"
+#include "init/explain/explanation_text.h"
+
+namespace foster {
+
+Answer AnswerQuestion(const Question& question) {
+  const Explanation found = Explain(question);
+  return {.text = ExplanationText(found),
+          .processes_json = ProcessesJson(found, kMostListedProcesses),
+          .causes = absl::StrJoin(found.AllCauses().Names(), ", ")};
+}
+
+}  // namespace foster

@@ -1,0 +1,10 @@
+// The Explainer that engines are handed.
+#pragma once
+
+#include "reaper/job/question.h"
+
+namespace foster {
+
+Answer AnswerQuestion(const Question& question);
+
+}  // namespace foster

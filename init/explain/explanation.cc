@@ -1,0 +1,87 @@
+#include "init/explain/explanation.h"
+
+namespace foster {
+
+absl::string_view CauseName(Cause cause) {
+  switch (cause) {
+    case Cause::kDeadlock:
+      return "deadlock";
+    case Cause::kAfterSignal:
+      return "after-signal";
+    case Cause::kFrozen:
+      return "frozen";
+    case Cause::kTraced:
+      return "traced";
+    case Cause::kStopped:
+      return "stopped";
+    case Cause::kVfork:
+      return "vfork";
+    case Cause::kUninterruptible:
+      return "uninterruptible";
+    case Cause::kNoPermission:
+      return "no-permission";
+    case Cause::kIgnored:
+      return "ignored";
+    case Cause::kBlocked:
+      return "blocked";
+    case Cause::kNotSignalled:
+      return "not-signalled";
+    case Cause::kPending:
+      return "pending";
+    case Cause::kCaught:
+      return "caught";
+    case Cause::kBusy:
+      return "busy";
+    case Cause::kLock:
+      return "lock";
+    case Cause::kFifoOpen:
+      return "fifo-open";
+    case Cause::kTerminal:
+      return "terminal";
+    case Cause::kPipeRead:
+      return "pipe-read";
+    case Cause::kPipeWrite:
+      return "pipe-write";
+    case Cause::kSocket:
+      return "socket";
+    case Cause::kWatching:
+      return "watching";
+    case Cause::kThreads:
+      return "threads";
+    case Cause::kWaitingForChild:
+      return "waiting-for-child";
+    case Cause::kSleeping:
+      return "sleeping";
+    case Cause::kZombie:
+      return "zombie";
+  }
+  return "";
+}
+
+std::vector<Cause> CauseSet::List() const {
+  std::vector<Cause> causes;
+  for (int i = 0; i <= static_cast<int>(Cause::kZombie); ++i) {
+    if (Has(static_cast<Cause>(i))) causes.push_back(static_cast<Cause>(i));
+  }
+  return causes;
+}
+
+std::vector<std::string> CauseSet::Names() const {
+  std::vector<std::string> names;
+  for (const Cause cause : List()) names.emplace_back(CauseName(cause));
+  return names;
+}
+
+bool Finding::MissedTheSignal() const {
+  return causes.HasAny(CauseSet::Of(Cause::kAfterSignal, Cause::kIgnored,
+                                    Cause::kBlocked)) ||
+         (causes.Has(Cause::kNotSignalled) && !may_have_been_relayed);
+}
+
+CauseSet Explanation::AllCauses() const {
+  CauseSet all;
+  for (const Finding& finding : findings) all |= finding.causes;
+  return all;
+}
+
+}  // namespace foster

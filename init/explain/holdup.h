@@ -1,0 +1,37 @@
+// Follows the waits from the first process to the end of the waiting. Pure.
+#pragma once
+
+#include <optional>
+
+#include "init/explain/wait_graph.h"
+
+namespace foster {
+
+// Why the end that was found may be the wrong one.
+enum class Doubt {
+  kNone,
+  kSeveral,    // A process waits for any of several others.
+  kHidden,     // Which descriptor it waits on cannot be seen.
+  kElsewhere,  // It may be waiting for something else altogether.
+};
+
+struct Holdup {
+  Peer holder;
+  std::optional<size_t> node;    // The holder's, if it is in the tree.
+  std::optional<size_t> waiter;  // The topmost one that it holds up.
+  // The last step: who waits for the holder directly, and in which wait.
+  size_t last_waiter = 0;
+  const Wait* last_wait = nullptr;
+  Doubt doubt = Doubt::kNone;
+  size_t doubted = 0;  // The node at which the doubt arose.
+  bool through_background_job = false;
+};
+
+// The causes of `finding` that are worth a sentence, the most telling first:
+// without those that a more exact one replaces.
+std::vector<Cause> TellingCauses(const Finding& finding, int signal);
+
+// The graph must not be empty.
+Holdup FindHoldup(const WaitGraph& graph, int signal);
+
+}  // namespace foster

@@ -1,0 +1,39 @@
+// Reads the descriptors of another process.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "reaper/proc/time_limit.h"
+
+namespace foster {
+
+// Nothing here follows the link to the file, as that could block.
+struct Descriptor {
+  pid_t pid = 0;
+  int fd = -1;
+  std::string link;  // "pipe:[123]", "socket:[123]" or a path; "" if unknown.
+
+  static Descriptor Read(pid_t pid, int fd);
+
+  bool IsPipe() const;  // Not a FIFO, whose link is its path.
+  bool IsSocket() const;
+  bool IsTerminal() const;
+  bool IsFile() const;  // It has a path outside /dev. A FIFO is one too.
+
+  // Each of these asks the kernel.
+  bool Reads() const;
+  bool Writes() const;
+  std::string Info() const;
+};
+
+struct Descriptors {
+  std::vector<Descriptor> list;  // By rising number.
+  bool complete = false;
+};
+
+Descriptors ReadDescriptors(pid_t pid, size_t most, const TimeLimit& limit);
+
+}  // namespace foster
