@@ -20,6 +20,11 @@ bool HasProgram(const std::string& name) {
   return Shell("PATH=$PATH:/usr/sbin; command -v " + name).status == 0;
 }
 
+bool YamaHidesSiblings() {
+  const std::string scope = Slurp("/proc/sys/kernel/yama/ptrace_scope");
+  return !scope.empty() && scope != "0\n";
+}
+
 std::string FosterBinary() {
   const char* chosen = getenv("FOSTER_TEST_BINARY");
   return chosen != nullptr ? chosen : FOSTER_BINARY;

@@ -23,6 +23,9 @@ inline constexpr absl::Duration kPatience = absl::Seconds(20);
 bool InCi();
 bool IsRoot();
 bool HasProgram(const std::string& name);
+// Whether only an ancestor, or a holder of CAP_SYS_PTRACE, may read the files
+// `syscall` and `mem` of a process. That is Ubuntu's default.
+bool YamaHidesSiblings();
 
 // build/foster, or $FOSTER_TEST_BINARY.
 std::string FosterBinary();

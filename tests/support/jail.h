@@ -30,6 +30,10 @@ struct JailOptions {
 using JailDescriptors = std::vector<int>;
 
 bool CanMakeNamespaces();
+// The reason to skip a test when it is false.
+inline constexpr char kNamespacesNeed[] =
+    "it needs root or unprivileged user namespaces (on Ubuntu, sysctl "
+    "kernel.apparmor_restrict_unprivileged_userns=0)";
 
 // As exec takes it.
 std::vector<char*> PointersTo(const Words& argv);

@@ -39,11 +39,12 @@ absl::Status EnterOwnNetwork() {
   if (unshare(CLONE_NEWNET) != 0) status = EnterUserAndNetworkNamespaces();
   if (status.ok()) status = RaiseLoopback();
   if (status.ok()) return status;
-  return {
-      status.code(),
-      absl::StrCat("--private-network: ", status.message(),
-                   "; run with CAP_SYS_ADMIN and CAP_NET_ADMIN (docker run "
-                   "--cap-add), allow user namespaces, or use -j 1 instead")};
+  return {status.code(),
+          absl::StrCat("--private-network: ", status.message(),
+                       "; run with CAP_SYS_ADMIN and CAP_NET_ADMIN (docker run "
+                       "--cap-add), allow user namespaces (on Ubuntu, sysctl "
+                       "kernel.apparmor_restrict_unprivileged_userns=0), or "
+                       "use -j 1 instead")};
 }
 
 }  // namespace foster
