@@ -22,12 +22,10 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      # The tests make namespaces and cgroups, so they run as root.
-      - run: sudo env CI=true ./dev test
-      # These runners have only cgroup v2, where the tests of Docker Engine and the
-      # kubelet skip. CI=true would make a skip fail.
-      - run: sudo env -u CI "PATH=$PATH" ./dev test-all
-      - run: sudo ./dev lint
+      # Some tests become a plain user, who then makes a user namespace.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      # The tests make namespaces and cgroups, so they run as root. micromamba is on PATH.
+      - run: sudo env CI=true "PATH=$PATH" .ci/run
       - uses: actions/upload-artifact@v4
         with:
           name: dist
