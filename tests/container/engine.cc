@@ -21,8 +21,9 @@ const std::string kEngines = BUILD_DIRECTORY "/engines/";
 void EngineTest::StartEngine(const std::string& name,
                              const Words& needed_programs) {
   SKIP_UNLESS(IsRoot(), "a container engine needs root");
-  SKIP_UNLESS(Isolation::HasCgroupV1(),
-              "isolate.sh needs cgroup v1, to keep the engine off the host");
+  SKIP_UNLESS(
+      Isolation::CanMakeCgroups(),
+      "the engine needs cgroups of its own, with the memory controller");
   // The kubelet uses Docker's containerd.
   for (const std::string& engine : Words{"docker", name}) {
     SKIP_UNLESS(std::filesystem::exists(kEngines + engine),

@@ -1,14 +1,31 @@
 #!/usr/bin/env bash
-# Keeps a container engine away from the host. It needs root and cgroup v1.
+# Keeps a container engine away from the host. It needs root.
 #
+#   isolate.sh possible                succeeds if the host's cgroups allow it
 #   isolate.sh enter NAME COMMAND...   in new PID, mount and network namespaces:
 #                                      runs COMMAND in new cgroups called NAME
 #   isolate.sh remove NAME             outside, once COMMAND's namespace is gone
 set -euo pipefail
 
-# One cgroup in each hierarchy, below the caller's, whose limits thus still hold.
+has_only_v2() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
+
+can_make_cgroups() {
+  if has_only_v2; then
+    [[ -w /sys/fs/cgroup ]] && grep -qw memory /sys/fs/cgroup/cgroup.subtree_control
+  else
+    [[ -w /sys/fs/cgroup/memory/tasks ]]
+  fi
+}
+
+# Under v1 there is one cgroup in each hierarchy, below the caller's, whose limits
+# thus still hold. Under v2 a cgroup that has processes cannot give controllers to
+# its children, so the new one is at the top.
 list_cgroups() {
   local hierarchy path
+  if has_only_v2; then
+    echo "/sys/fs/cgroup/$1"
+    return
+  fi
   while IFS=: read -r _ hierarchy path; do
     hierarchy=${hierarchy#name=}
     echo "/sys/fs/cgroup/${hierarchy:-unified}${path%/}/$1"
@@ -21,8 +38,8 @@ join_cgroups() {
   for group in "${groups[@]}"; do
     [[ -d ${group%/*} ]] || continue
     mkdir "$group"
-    # A new cpuset is empty, and takes no process until it is filled.
-    if [[ -e $group/cpuset.mems ]]; then
+    # Under v1 a new cpuset is empty, and takes no process until it is filled.
+    if ! has_only_v2 && [[ -e $group/cpuset.mems ]]; then
       cat "$group/../cpuset.cpus" >"$group/cpuset.cpus"
       cat "$group/../cpuset.mems" >"$group/cpuset.mems"
     fi
@@ -38,7 +55,7 @@ remove_cgroups() {
 }
 
 # Mounted again in a cgroup namespace, each hierarchy starts at the new cgroup.
-remount_cgroups() {
+remount_v1() {
   local hierarchy point
   umount -R /sys/fs/cgroup
   mount -t tmpfs none /sys/fs/cgroup
@@ -52,6 +69,18 @@ remount_cgroups() {
     *) mount -t cgroup -o "$hierarchy" none "$point" ;;
     esac
   done </proc/self/cgroup
+}
+
+# This process moves into a leaf, so that the engine's cgroups can have controllers.
+remount_v2() {
+  local controller
+  umount -R /sys/fs/cgroup
+  mount -t cgroup2 none /sys/fs/cgroup
+  mkdir /sys/fs/cgroup/engine
+  echo $$ >/sys/fs/cgroup/engine/cgroup.procs
+  for controller in $(</sys/fs/cgroup/cgroup.controllers); do
+    echo "+$controller" >/sys/fs/cgroup/cgroup.subtree_control
+  done
 }
 
 # The engines write below these directories whatever their flags say.
@@ -83,12 +112,13 @@ shield_sysctls() {
 }
 
 case $1 in
+possible) can_make_cgroups ;;
 enter)
   join_cgroups "$2"
   exec unshare --mount --cgroup --ipc --uts "$0" inside "${@:3}"
   ;;
 inside)
-  remount_cgroups
+  if has_only_v2; then remount_v2; else remount_v1; fi
   shield_files
   shield_sysctls
   exec "${@:2}"

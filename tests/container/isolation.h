@@ -10,9 +10,9 @@ namespace foster {
 
 class Isolation {
  public:
-  // Only there can an engine be given cgroups of its own. Elsewhere it gets
-  // just the PID, mount and network namespaces.
-  static bool HasCgroupV1();
+  // Whether the host lets an engine have cgroups of its own, with the memory
+  // controller. If not, it gets only the PID, mount and network namespaces.
+  static bool CanMakeCgroups();
 
   Isolation(Words argv, JailOptions options, const TempDirectory& home);
   Isolation(const Isolation&) = delete;

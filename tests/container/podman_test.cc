@@ -63,9 +63,7 @@ TEST_F(Podman, ProcessThatIgnoresTermIsKilledAtFostersDeadline) {
 }
 
 TEST_F(Podman, RealOutOfMemoryKillIsCalledThat) {
-  SKIP_UNLESS(Shell("test -d /sys/fs/cgroup/memory || "
-                    "grep -w memory /sys/fs/cgroup/cgroup.controllers")
-                      .status == 0,
+  SKIP_UNLESS(Isolation::CanMakeCgroups(),
               "it needs the memory controller of cgroups");
   const std::string seen = Played("greedy");
   EXPECT_THAT(seen, HasSubstr("likely an out-of-memory kill"));
