@@ -89,6 +89,8 @@ function(link_for_release program)
     --gc-sections --icf=all -O2 --hash-style=gnu
     # Names that the program no longer has are ignored.
     --symbol-ordering-file=${order} --no-warn-symbol-ordering
+    # start_path.py finds the functions of the stripped binary in this map.
+    --Map=${program}.map --no-demangle
     $<$<NOT:$<BOOL:${FOSTER_KEEP_SYMBOLS}>>:--strip-all>)
 endfunction()
 
