@@ -1,4 +1,5 @@
-# The image to copy foster from. In the repository's root:
+# The foster image, from binaries that are already built. The Dockerfile in the
+# repository's root makes the same image from the source. In the root:
 #
 #   ./dev release
 #   docker build -f docker/Dockerfile -t foster dist
@@ -8,5 +9,4 @@ FROM scratch
 ARG ARCH=x86_64
 COPY foster-${ARCH} /foster
 COPY NOTICES /NOTICES
-# No -c and no stop budget: those belong to the image that foster is copied into.
-ENTRYPOINT ["/foster", "--"]
+ENTRYPOINT ["/foster", "-c", "--"]

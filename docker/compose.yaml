@@ -1,4 +1,4 @@
-# Build the foster image first: see Dockerfile.
+# Build the foster image first: `docker build -t foster .` in the repository's root.
 services:
   web:
     build: nginx
@@ -8,8 +8,8 @@ services:
     volumes: ["./nginx:/srv:ro"]
     environment:
       FOSTER_CONTROL: /dev/shm/foster
+      # Just below stop_grace_period, so that foster kills first and says why.
       FOSTER_STOP_WITHIN: 28s
-    # Above FOSTER_STOP_WITHIN, so that foster kills first and says why.
     stop_grace_period: 30s
     healthcheck:
       test: [CMD, foster, ctl, ready, main]

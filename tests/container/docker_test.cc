@@ -62,7 +62,7 @@ TEST_F(Docker, ReadmeRecipeDrainsAServerAndExplainsAHangBeforeDockerKills) {
   ASSERT_TRUE(PollUntilSuccess("docker exec it cat /tmp/trapped"));
   EXPECT_EQ(Stop(), "up\nanswered\nexit 0\n");
 
-  RunDetached("app" + kHungApp);
+  RunDetached("-e FOSTER_STOP_WITHIN=8s app" + kHungApp);
   EXPECT_THAT(Stop(), AllOf(HasSubstr("sent KILL"), HasSubstr("ignores TERM"),
                             EndsWith("exit 137\n")));
 
@@ -71,13 +71,19 @@ TEST_F(Docker, ReadmeRecipeDrainsAServerAndExplainsAHangBeforeDockerKills) {
               StartsWith("uid=1234"));
 }
 
+// The worker needs longer than Docker's default grace period.
+TEST_F(Docker, ReadmeRecipeLeavesAWorkerAllTheTimeThatThePlatformGives) {
+  BuildRecipe();
+  RunDetached(R"(app sh -c 'trap "sleep 11; echo done; exit 0" TERM; echo up; )"
+              R"(while :; do sleep 0.1; done')");
+  EXPECT_THAT(Stop("-t 600"), EndsWith("done\nexit 0\n"));
+}
+
 TEST_F(Docker, StopSignalInitAndHealthCheckWorkWithTheRecipe) {
-  // The README has the line for a STOPSIGNAL in a comment.
-  const std::string recipe = CodeBlock("README.md", "foster", "dockerfile");
   const std::string stop_on = "ENV FOSTER_STOP_ON=TERM,INT,QUIT\n";
-  ASSERT_THAT(recipe, HasSubstr(stop_on));
-  BuildRecipe("STOPSIGNAL SIGQUIT\nENV FOSTER_STOP_WITHIN=1s\n" + stop_on);
-  RunDetached("app" + kHungApp);
+  ASSERT_THAT(SlurpSource("docs/kubernetes.md"), HasSubstr(stop_on));
+  BuildRecipe("STOPSIGNAL SIGQUIT\n" + stop_on);
+  RunDetached("-e FOSTER_STOP_WITHIN=1s app" + kHungApp);
   EXPECT_THAT(Stop("-t 600"),
               AllOf(HasSubstr("sent KILL"), HasSubstr("ignores QUIT")));
 
