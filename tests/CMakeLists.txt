@@ -65,6 +65,16 @@ register(programs)
 add_suite(container)
 register(container PROCESSORS 2)
 
+# Each guest boots once, first of all, and the suite judges what it wrote down.
+add_suite(guest)
+register(guest FIXTURES_REQUIRED guests)
+foreach(machine x86_64 aarch64)
+  add_test(NAME guest/Boot.${machine} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/boot.sh
+           ${PROJECT_BINARY_DIR}/guest ${machine} $<TARGET_FILE:foster>)
+  set_tests_properties(guest/Boot.${machine} PROPERTIES
+    LABELS guest FIXTURES_SETUP guests COST 1000 TIMEOUT 1500 SKIP_RETURN_CODE 77)
+endforeach()
+
 add_suite(stress EXCLUDE_FROM_ALL)
 
 add_executable(probe EXCLUDE_FROM_ALL bench/probe.cc)
