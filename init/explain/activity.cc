@@ -1,5 +1,6 @@
 #include "init/explain/activity.h"
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 #include "absl/strings/match.h"
@@ -14,6 +15,7 @@ struct KnownChannel {
 
 // The first that matches counts.
 constexpr KnownChannel kChannels[] = {
+    {"futex", Activity::kFutex},
     {"do_wait_", Activity::kUnknown},  // As in a read of an eventfd.
     {"do_wait", Activity::kChild},
     {"sigsuspend", Activity::kSignal},
@@ -22,6 +24,7 @@ constexpr KnownChannel kChannels[] = {
     {"pipe_wait_readable", Activity::kRead},
     {"pipe_write", Activity::kWrite},
     {"pipe_wait_writable", Activity::kWrite},
+    {"pipe_wait", Activity::kReadOrWrite},
     {"unix_stream_read", Activity::kRead},
     {"unix_stream_data_wait", Activity::kRead},
     {"sk_wait_data", Activity::kRead},
@@ -34,14 +37,16 @@ constexpr KnownChannel kChannels[] = {
     {"epoll", Activity::kEpoll},
     {"ep_poll", Activity::kEpoll},
     {"do_select", Activity::kSelect},
+    {"core_sys_select", Activity::kSelect},
     {"sys_poll", Activity::kPoll},
+    {"do_poll", Activity::kPoll},
     {"poll_schedule", Activity::kPoll},
-    {"futex", Activity::kFutex},
     {"nanosleep", Activity::kSleep},
     {"locks_lock", Activity::kLock},
+    {"flock_lock", Activity::kLock},
     {"fcntl_setlk", Activity::kLock},
-    {"wait_for_partner", Activity::kFifoOpen},
-    {"fifo_open", Activity::kFifoOpen},
+    {"wait_for_partner", Activity::kOpen},
+    {"fifo_open", Activity::kOpen},
     {"kernel_clone", Activity::kVfork},
     {"do_fork", Activity::kVfork},
     {"vfork", Activity::kVfork},
@@ -56,6 +61,10 @@ struct KnownCall {
   int8_t milliseconds = -1;
   int8_t time_pointer = -1;
 };
+
+// Old headers lack these, whose numbers are the same on every architecture.
+constexpr int kClone3 = 435;
+constexpr int kEpollPwait2 = 441;
 
 constexpr KnownCall kCalls[] = {
     {SYS_wait4, Activity::kChild},
@@ -80,11 +89,19 @@ constexpr KnownCall kCalls[] = {
      .activity = Activity::kEpoll,
      .milliseconds = 3},
     {.number = SYS_futex, .activity = Activity::kFutex, .time_pointer = 3},
-    {SYS_nanosleep, Activity::kSleep},
-    {SYS_clock_nanosleep, Activity::kSleep},
+    {.number = SYS_nanosleep, .activity = Activity::kSleep, .time_pointer = 0},
+    {.number = SYS_clock_nanosleep,
+     .activity = Activity::kSleep,
+     .time_pointer = 2},
+    {SYS_openat, Activity::kOpen},
+    {SYS_clone, Activity::kVfork},
+    {kClone3, Activity::kVfork},
+    {.number = kEpollPwait2, .activity = Activity::kEpoll, .time_pointer = 3},
     {SYS_flock, Activity::kLock},
     {SYS_fcntl, Activity::kLock},
 #ifdef SYS_poll  // Newer architectures lack these.
+    {SYS_open, Activity::kOpen},
+    {SYS_vfork, Activity::kVfork},
     {.number = SYS_poll, .activity = Activity::kPoll, .milliseconds = 2},
     {.number = SYS_select, .activity = Activity::kSelect, .time_pointer = 4},
     {.number = SYS_epoll_wait, .activity = Activity::kEpoll, .milliseconds = 3},
@@ -98,22 +115,43 @@ Activity ActivityIn(absl::string_view channel) {
   return Activity::kUnknown;
 }
 
-Timeout TimeoutOf(const KnownCall& known, const SystemCall& call) {
+Blockage BlockageIn(const KnownCall& known, const SystemCall& call) {
+  Blockage blockage = {known.activity, known.number};
   if (known.milliseconds >= 0) {
-    const auto limit = static_cast<int>(call.arguments[known.milliseconds]);
-    return limit < 0 ? Timeout::kNone : Timeout::kSet;
+    blockage.milliseconds =
+        static_cast<int>(call.arguments[known.milliseconds]);
+    blockage.timeout =
+        blockage.milliseconds < 0 ? Timeout::kNone : Timeout::kSet;
+  } else if (known.time_pointer >= 0) {
+    blockage.time_address = call.arguments[known.time_pointer];
+    blockage.timeout =
+        blockage.time_address == 0 ? Timeout::kNone : Timeout::kSet;
   }
-  if (known.time_pointer < 0) return Timeout::kUnknown;
-  return call.arguments[known.time_pointer] == 0 ? Timeout::kNone
-                                                 : Timeout::kSet;
+  // To poll no descriptor is an old way to sleep.
+  if ((known.activity == Activity::kSelect && call.arguments[0] == 0) ||
+      (known.activity == Activity::kPoll && call.arguments[1] == 0)) {
+    blockage.activity = Activity::kSleep;
+  }
+  return blockage;
 }
 
-// Under emulation foster's numbers are not the kernel's, so a number may only
-// make the channel's answer more exact, never overrule it.
-bool Refines(Activity by_number, Activity by_channel) {
-  return by_number == by_channel || by_channel == Activity::kUnknown ||
-         by_channel == Activity::kReadOrWrite ||
-         (by_channel == Activity::kPoll && by_number == Activity::kSelect);
+// After STOP and CONT, four calls go on as restart_syscall. They keep their
+// arguments, and the first two tell them apart.
+int ResumedCall(const SystemCall& call, Activity by_channel) {
+  constexpr uint64_t kLeastAddress = 1 << 16;
+  const uint64_t second = call.arguments[1];
+  if (by_channel == Activity::kFutex) return SYS_futex;
+  if (call.arguments[0] < kLeastAddress) return SYS_clock_nanosleep;
+  if (second == 0 || second >= kLeastAddress) return SYS_nanosleep;
+#ifdef SYS_poll
+  // The second is a number of descriptors, or a futex wait with its flags.
+  const uint64_t operation = second & FUTEX_CMD_MASK;
+  const bool is_futex_wait =
+      operation != second &&
+      (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET);
+  if (by_channel == Activity::kPoll || !is_futex_wait) return SYS_poll;
+#endif
+  return SYS_futex;
 }
 
 }  // namespace
@@ -121,16 +159,13 @@ bool Refines(Activity by_number, Activity by_channel) {
 Blockage Classify(absl::string_view channel,
                   const std::optional<SystemCall>& call) {
   const Activity by_channel = ActivityIn(channel);
-  if (!call || call->is_32_bit) return {by_channel};
+  if (!call || call->is_foreign || by_channel == Activity::kFrozen)
+    return {by_channel};
+  const int number = call->number == SYS_restart_syscall
+                         ? ResumedCall(*call, by_channel)
+                         : call->number;
   for (const KnownCall& known : kCalls) {
-    if (known.number == call->number && Refines(known.activity, by_channel)) {
-      // To poll no descriptor is an old way to sleep.
-      const bool polls_nothing =
-          (known.activity == Activity::kSelect && call->arguments[0] == 0) ||
-          (known.activity == Activity::kPoll && call->arguments[1] == 0);
-      return {polls_nothing ? Activity::kSleep : known.activity,
-              TimeoutOf(known, *call), call->number};
-    }
+    if (known.number == number) return BlockageIn(known, *call);
   }
   return {by_channel};
 }

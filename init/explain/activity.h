@@ -1,9 +1,9 @@
-// Tells what a sleeping thread does, from its `wchan` and `syscall`. Pure.
+// Tells what a sleeping thread does, from its `syscall` and `wchan`. Pure.
 #pragma once
 
 #include <optional>
 
-#include "reaper/proc/proc_text.h"
+#include "init/explain/proc/task_text.h"
 
 namespace foster {
 
@@ -22,7 +22,7 @@ enum class Activity : char {
   kFutex,
   kSleep,
   kLock,
-  kFifoOpen,
+  kOpen,
   kVfork,
   kFrozen,
 };
@@ -31,14 +31,17 @@ enum class Timeout : char { kUnknown, kNone, kSet };
 
 struct Blockage {
   Activity activity = Activity::kUnknown;
-  Timeout timeout = Timeout::kUnknown;
-  // The system call, if its number is one of ours and fits the activity. Only
-  // then can all the arguments be read. -1 otherwise.
+  // The system call, or for a resumed one the call that it continues. It is -1
+  // if foster does not know the call, and so the meaning of its arguments.
   int call = -1;
+  Timeout timeout = Timeout::kUnknown;
+  // A timeout that is set is in one of these.
+  int milliseconds = 0;
+  uint64_t time_address = 0;
 };
 
-// Either source may be missing: Yama hides `call`, and the names of channels
-// differ between kernels.
+// The call decides. The channel stands in where the call is hidden or unknown:
+// its names change with each kernel and compiler, and it may be "0".
 Blockage Classify(absl::string_view channel,
                   const std::optional<SystemCall>& call);
 

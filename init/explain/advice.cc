@@ -1,9 +1,24 @@
 #include "init/explain/advice.h"
 
+#include <csignal>
+#include <tuple>
+
 #include "absl/strings/str_cat.h"
+#include "init/explain/wording.h"
 
 namespace foster {
 namespace {
+
+constexpr char kOnStdin[] =
+    "It may be at a prompt, or its parent never closed its input. Turn the "
+    "prompt off, or give it </dev/null.";
+constexpr char kOnSharedPipe[] =
+    "It holds the write end too, so the pipe never ends. Close that end, or "
+    "find out who should write: a queue's producer, or a job that kept make's "
+    "token.";
+constexpr char kOnInheritedLock[] =
+    "It was forked without an exec, and a lock that another thread held then "
+    "stays locked. Fork before starting threads, or spawn instead.";
 
 // What holds for any program.
 const char* GeneralAdvice(Cause cause) {
@@ -11,9 +26,15 @@ const char* GeneralAdvice(Cause cause) {
     case Cause::kDeadlock:
       return "No timeout will help. Read a child's output, close its input and "
              "release locks before waiting for it.";
-    case Cause::kAfterSignal:
-      return "A longer timeout will not help. Send the signal only once the "
-             "program is fully up, or send it again.";
+    case Cause::kDumpingCore:
+      return "KILL cuts the dump short. Allow more time, or turn dumps off "
+             "with ulimit -c 0.";
+    case Cause::kStarved:
+      return "It need not be stuck. Raise its CPU limit, or run less beside "
+             "it.";
+    case Cause::kRetrying:
+      return "What it polls for has not happened. Check that, and give the "
+             "loop a limit.";
     case Cause::kFrozen:
       return "Thaw the cgroup. No handler runs until then.";
     case Cause::kTraced:
@@ -31,8 +52,9 @@ const char* GeneralAdvice(Cause cause) {
       return "It may need more time, or be in a loop; look with perf top or "
              "gdb.";
     case Cause::kLock:
-      return "A lock lasts until every copy of its descriptor is closed, also "
-             "those that children have inherited.";
+      return "The holder must unlock or end. A lock lasts until every copy of "
+             "its descriptor is closed, also those that children have "
+             "inherited.";
     case Cause::kFifoOpen:
       return "Opening a FIFO waits for its other end. Start that first.";
     case Cause::kTerminal:
@@ -40,8 +62,7 @@ const char* GeneralAdvice(Cause cause) {
              "redirect its input, or run it in the foreground.";
     case Cause::kPipeRead:
       return "A reader sees the end only when every writer has closed. "
-             "Redirect "
-             "the output of background processes.";
+             "Redirect the output of background processes.";
     case Cause::kPipeWrite:
       return "The other end must read, or close the pipe.";
     case Cause::kSocket:
@@ -93,6 +114,16 @@ const char* NotSignalledAdvice(KillMode mode, const WaitGraph& graph,
                "half of the step.";
 }
 
+const char* AfterSignalAdvice(const WaitGraph& graph, size_t node) {
+  const std::optional<size_t> parent = graph.parent(node);
+  return parent && graph[*parent].causes.Has(Cause::kCaught)
+             ? "If its parent's handler started it, it may only need more "
+               "time. If not, send the "
+               "signal only once the program is fully up, or send it again."
+             : "A longer timeout will not help. Send the signal only once the "
+               "program is fully up, or send it again.";
+}
+
 std::string IgnoredAdvice(const Explanation& explanation,
                           const Finding& finding) {
   const bool by_shell =
@@ -113,11 +144,11 @@ std::string WatchingAdvice(const Finding& finding) {
   }
   const bool hides_its_tasks =
       finding.runtime == Runtime::kGo || finding.runtime == Runtime::kNode;
-  return absl::StrCat(is_connected && !listens
-                          ? "If it awaits an answer, look at the other end. "
-                          : "",
-                      GeneralAdvice(Cause::kWatching), " ",
-                      hides_its_tasks ? StackDumpAdvice(finding.runtime) : "");
+  return absl::StrCat(
+      is_connected && !listens ? "If it awaits an answer, look at the other "
+                                 "end. If not, close the connection."
+                               : GeneralAdvice(Cause::kWatching),
+      " ", hides_its_tasks ? StackDumpAdvice(finding.runtime) : "");
 }
 
 }  // namespace
@@ -125,9 +156,19 @@ std::string WatchingAdvice(const Finding& finding) {
 std::string Advice(const Explanation& explanation, const WaitGraph& graph,
                    size_t node, Cause cause) {
   const Runtime runtime = graph[node].runtime;
+  const Wait* wait = MainWait(graph[node], cause);
+  if (wait != nullptr && wait->holding == Holding::kWriteEnd &&
+      wait->IsHeldBy(graph[node].process.pid)) {
+    return kOnSharedPipe;
+  }
+  if (wait != nullptr && wait->ReadsStdin()) return kOnStdin;
+  if (wait != nullptr && wait->holding == Holding::kLock)
+    return GeneralAdvice(Cause::kLock);
   switch (cause) {
     case Cause::kIgnored:
       return IgnoredAdvice(explanation, graph[node]);
+    case Cause::kAfterSignal:
+      return AfterSignalAdvice(graph, node);
     case Cause::kNotSignalled:
       return NotSignalledAdvice(
           explanation.kill_mode.value_or(KillMode::kLeader), graph, node);
@@ -137,7 +178,8 @@ std::string Advice(const Explanation& explanation, const WaitGraph& graph,
                    "only after its foreground command ends."
                  : "The handler is slow, or does not end the program.";
     case Cause::kThreads:
-      return StackDumpAdvice(runtime);
+      return graph[node].may_have_inherited_lock ? kOnInheritedLock
+                                                 : StackDumpAdvice(runtime);
     case Cause::kWatching:
       return WatchingAdvice(graph[node]);
     default:
@@ -146,12 +188,20 @@ std::string Advice(const Explanation& explanation, const WaitGraph& graph,
   return GeneralAdvice(cause);
 }
 
-const char* AdviceOnHeld(const Wait& wait) {
-  if (wait.cause != Cause::kWatching) return GeneralAdvice(wait.cause);
+const char* AdviceOnHeld(const Process& waiter, const Wait& wait,
+                         const Peer& holder) {
+  if (wait.holding == Holding::kLock) return GeneralAdvice(Cause::kLock);
   if (wait.holding == Holding::kReadEnd)
     return GeneralAdvice(Cause::kPipeWrite);
-  return GeneralAdvice(wait.of_peer.empty() ? Cause::kPipeRead
-                                            : Cause::kSocket);
+  if (!wait.of_peer.empty() || wait.endpoint != Endpoint::kNone)
+    return GeneralAdvice(Cause::kSocket);
+  // A background process that has inherited the pipe is younger than its
+  // reader.
+  const bool is_left_over = (holder.fd == 1 || holder.fd == 2) &&
+                            std::tie(holder.start_ticks, holder.pid) >
+                                std::tie(waiter.start_ticks, waiter.pid);
+  return wait.ReadsStdin() && !is_left_over ? kOnStdin
+                                            : GeneralAdvice(Cause::kPipeRead);
 }
 
 }  // namespace foster

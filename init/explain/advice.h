@@ -11,7 +11,9 @@ namespace foster {
 std::string Advice(const Explanation& explanation, const WaitGraph& graph,
                    size_t node, Cause cause);
 
-// For a wait on a pipe, a socket or a lock that another process keeps going.
-const char* AdviceOnHeld(const Wait& wait);
+// For a wait of `waiter` on a pipe, a socket or a lock that `holder` keeps
+// going.
+const char* AdviceOnHeld(const Process& waiter, const Wait& wait,
+                         const Peer& holder);
 
 }  // namespace foster

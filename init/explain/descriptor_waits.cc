@@ -37,15 +37,20 @@ Descriptor DescriptorInCall(const Thread& thread) {
       thread.id, static_cast<int>(thread.call->arguments[splices_out ? 2 : 0]));
 }
 
-void AddSocketWait(const Thread& thread, const Socket* socket,
+void AddSocketWait(const Descriptor& descriptor, const Thread& thread,
                    Subject& subject) {
   Wait& wait =
-      subject.AddSocket(Cause::kSocket, VerbFor(thread.activity()), socket);
-  if (!InChannel(thread, "unix_wait_for_peer") || !wait.link.empty()) return;
+      subject.AddSocket(Cause::kSocket, VerbFor(thread.activity()), descriptor);
+  const Socket* socket = subject.SocketOf(descriptor);
+  const bool connects =
+      InChannel(thread, "unix_wait_for_peer") ||
+      (thread.activity() == Activity::kConnect && socket != nullptr &&
+       socket->kind == Socket::Kind::kUnix);
+  if (!connects || !wait.link.empty()) return;
   // Until it is let into the queue, nothing ties the socket to the listener.
   wait.verb = "waits to connect to";
   wait.object = "a unix socket with a full queue";
-  if (const Socket* listener = subject.sockets.OnlyFullListener()) {
+  if (const Socket* listener = subject.sources.sockets.OnlyFullListener()) {
     wait.object = "the unix socket " + Quoted(listener->local);
     SetOtherEnd(*listener, wait);
   }
@@ -62,16 +67,20 @@ void AddWaitOn(const Descriptor& descriptor, const Thread& thread,
     wait.link = descriptor.link;
     wait.holding = Holding::kLock;
   } else if (descriptor.IsSocket()) {
-    AddSocketWait(thread, subject.sockets.Find(thread.id, descriptor.link),
-                  subject);
+    AddSocketWait(descriptor, thread, subject);
   } else if (descriptor.IsTerminal()) {
     subject.Add(Cause::kTerminal, verb, TerminalName(descriptor));
-  } else if (!descriptor.IsPipe() && !InChannel(thread, "pipe_")) {
+  } else if (!descriptor.IsPipe() && !InChannel(thread, "pipe_") &&
+             !(thread.channel.empty() && thread.state == 'S' &&
+               descriptor.IsFifo())) {
     return;
-  } else if (activity == Activity::kRead) {
-    subject.AddPipe(Cause::kPipeRead, verb, descriptor, Holding::kWriteEnd);
-  } else if (activity == Activity::kWrite) {
-    subject.AddPipe(Cause::kPipeWrite, verb, descriptor, Holding::kReadEnd);
+  } else if (activity == Activity::kRead ||
+             (activity == Activity::kReadOrWrite && descriptor.Reads())) {
+    subject.AddPipe(Cause::kPipeRead, VerbFor(Activity::kRead), descriptor,
+                    Holding::kWriteEnd);
+  } else {
+    subject.AddPipe(Cause::kPipeWrite, VerbFor(Activity::kWrite), descriptor,
+                    Holding::kReadEnd);
   }
 }
 
@@ -96,27 +105,26 @@ bool Fits(const Descriptor& descriptor, const Thread& thread,
           Subject& subject) {
   if (thread.activity() == Activity::kLock) return descriptor.IsFile();
   if (InChannel(thread, "pipe_")) {
-    return descriptor.IsPipe() &&
-           (thread.activity() == Activity::kRead ? descriptor.Reads()
-                                                 : descriptor.Writes());
+    return (descriptor.IsPipe() ||
+            (descriptor.IsFile() && descriptor.IsFifo())) &&
+           (thread.activity() == Activity::kReadOrWrite ||
+            (thread.activity() == Activity::kRead ? descriptor.Reads()
+                                                  : descriptor.Writes()));
   }
   if (descriptor.IsTerminal()) return InChannel(thread, "wait_woken");
-  const Socket* socket = subject.sockets.Find(thread.id, descriptor.link);
+  const Socket* socket = subject.SocketOf(descriptor);
   return socket != nullptr && SocketFits(*socket, thread);
 }
 
 void GuessDescriptor(const Thread& thread, Subject& subject) {
   std::vector<const Descriptor*> fitting;
   for (const Descriptor& descriptor : subject.descriptors().list) {
-    if (fitting.size() == kMostGuesses || !subject.limit.Allows()) break;
+    if (fitting.size() == kMostGuesses) break;
     bool is_new = true;
     for (const Descriptor* seen : fitting)
       is_new &= seen->link != descriptor.link;
     if (is_new && Fits(descriptor, thread, subject))
       fitting.push_back(&descriptor);
-  }
-  if (fitting.empty() && InChannel(thread, "pipe_")) {
-    return AddWaitOn({}, thread, subject);  // A FIFO, which looks like a file.
   }
   std::vector<Wait>& waits = subject.finding.waits;
   const size_t first = waits.size();
@@ -142,7 +150,7 @@ void AddDescriptorWaits(const Thread& thread, Subject& subject) {
 }
 
 void AddTerminalStop(const Thread& thread, Subject& subject) {
-  const Process& process = subject.finding.process;
+  const TaskStat process = ReadTaskStat(thread.id).value_or(TaskStat());
   if (process.foreground_group <= 0 ||
       process.foreground_group == process.pgid) {
     return;

@@ -1,11 +1,9 @@
 #include "init/explain/evidence.h"
 
-#include <sys/capability.h>
-#include <unistd.h>
-
 #include <csignal>
 
 #include "absl/strings/match.h"
+#include "init/explain/title.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
 
@@ -15,104 +13,111 @@ namespace {
 // A thread that has only just gone to sleep shows no channel yet.
 bool IsInPassingState(const Thread& thread) {
   return thread.state == 'R' || thread.state == 'D' || thread.state == 't' ||
-         (thread.state == 'S' && thread.channel == "0");
+         (thread.state == 'S' && thread.channel.empty() && !thread.call);
 }
 
-Thread SampleThread(const Process& stat) {
-  constexpr uint64_t kTraceOfWork = 2;  // Ticks.
-  Thread thread = {.id = stat.pid,
-                   .name = stat.comm,
-                   .state = stat.state,
-                   .has_worked = stat.user_ticks > kTraceOfWork};
-  if (stat.state != 'S' && stat.state != 'D' && stat.state != 'T')
-    return thread;
-  thread.channel = ReadProcFile(stat.pid, "wchan").value_or("0");
+void ReadBlockage(Thread& thread, Ancestor* ancestor) {
+  thread.channel = ReadProcFile(thread.id, "wchan").value_or("");
+  if (thread.channel == "0") thread.channel.clear();
   // To read `syscall` waits for the end of an exec, which a dead disk or FUSE
-  // server can hold up for ever.
+  // server can hold up for ever. A parent in vfork is in state D too.
   const bool may_be_stuck_in_exec =
-      stat.state == 'D' || thread.channel == "request_wait_answer";
-  const std::string call = may_be_stuck_in_exec
-                               ? ""
-                               : ReadProcFile(stat.pid, "syscall").value_or("");
-  thread.unreadable =
-      stat.state == 'S' && call.empty() && thread.channel == "0";
-  if (absl::StartsWith(call, "running")) {
+      (thread.state == 'D' && !FindVforkChild(thread.id)) ||
+      thread.channel == "request_wait_answer";
+  const std::optional<std::string> text =
+      may_be_stuck_in_exec ? "" : ReadCallText(thread.id, ancestor);
+  thread.call_is_denied = !text;
+  if (text == "running\n") {
     thread.state = 'R';
-    return thread;
+    return;
   }
-  thread.call = ParseSystemCall(call);
+  thread.call = ParseSystemCall(text.value_or(""));
+  if (thread.call) thread.call->is_foreign |= KernelHasOtherCallNumbers();
   thread.blockage = Classify(thread.channel, thread.call);
-  return thread;
+}
+
+// A thread is starved if it has queued far longer than it has run: in all its
+// life, or on the whole and also while it was watched.
+void ReadStarvation(Thread& thread, const Thread& before) {
+  constexpr uint64_t kFarLonger = 10;
+  constexpr uint64_t kLeastQueued = 40'000'000;
+  const Schedule schedule =
+      ParseSchedule(ReadProcFile(thread.id, "schedstat").value_or(""));
+  const bool was_runnable = before.state == 'R';
+  thread.runnable_since = was_runnable ? before.runnable_since : Now();
+  thread.ran_before = was_runnable ? before.ran_before : schedule.ran;
+  const uint64_t watched =
+      absl::ToInt64Nanoseconds(Now() - thread.runnable_since);
+  const bool is_starved_now =
+      watched > kLeastQueued && schedule.ran == thread.ran_before;
+  thread.is_starved =
+      schedule.queued > kLeastQueued &&
+      schedule.queued >
+          schedule.ran * (is_starved_now ? kFarLonger / 2 : kFarLonger);
 }
 
 // The state is '?' if it has ended.
-Thread SampleThread(pid_t id) {
-  return SampleThread(ReadThread(id).value_or(Process{.pid = id}));
-}
-
-bool IsOneOf(absl::string_view name, absl::string_view names) {
-  for (const absl::string_view one : SplitFields(names)) {
-    if (name == one) return true;
-  }
-  return false;
+Thread SampleThread(const Thread& before, Ancestor* ancestor) {
+  constexpr uint64_t kTraceOfWork = 2;  // Ticks.
+  const TaskStat stat = ReadTaskStat(before.id).value_or(TaskStat());
+  Thread thread = {.id = before.id,
+                   .name = stat.comm,
+                   .state = stat.state,
+                   .has_worked = stat.user_ticks > kTraceOfWork};
+  if (absl::StrContains("SDT", thread.state)) ReadBlockage(thread, ancestor);
+  if (thread.state == 'R') ReadStarvation(thread, before);
+  return thread;
 }
 
 }  // namespace
 
-Identity InspectorOf(const ProcessStatus& status) {
-  if (status.uid == geteuid() && status.gid == getegid()) return {};
-  const Privileges own = Privileges::Current();
-  if (own.Has(CAP_SYS_PTRACE) || !own.Has(CAP_SETUID)) return {};
-  return {.account = Account{.uid = status.uid, .gid = status.gid},
-          .capabilities = own.permitted};
-}
-
-Evidence GatherEvidence(const Process& process, const Depth& depth,
+Evidence GatherEvidence(const Process& process, Ancestor* ancestor,
                         const TimeLimit& limit) {
   Evidence evidence;
   evidence.may_signal = kill(process.pid, 0) == 0 || errno != EPERM;
-  const auto status = ReadStatus(process.pid);
-
+  const std::optional<TaskStatus> status = ReadTaskStatus(process.pid);
   if (!status) return evidence;
   evidence.status = *status;
-  const BorrowedIdentity owner(InspectorOf(*status));
-  evidence.threads.push_back(SampleThread(process));
+  const AsOwner owner(*status);
+  evidence.threads.push_back(SampleThread({process.pid}, ancestor));
   uint64_t& blocked = evidence.status.blocked.bits;
   evidence.has_all_threads = process.threads <= 1;
   if (evidence.has_all_threads) return evidence;
-  const std::vector<pid_t> ids = ListFirstNumbers(ProcPath(process.pid, "task"),
-                                                  depth.most_threads, limit);
-  for (const pid_t id : ids) {
-    if (!limit.Allows()) break;
+  for (const pid_t id : ListNumbers(ProcPath(process.pid, "task"))) {
+    if (!limit.Allows()) {
+      blocked = 0;  // Another thread may take the signal.
+      return evidence;
+    }
     if (id == process.pid) continue;
-    evidence.threads.push_back(SampleThread(id));
+    evidence.threads.push_back(SampleThread({id}, ancestor));
     if (blocked != 0) blocked &= ReadStatus(id).value_or(*status).blocked.bits;
   }
-  evidence.has_all_threads = ids.size() < depth.most_threads && limit.Allows();
-  if (!evidence.has_all_threads) blocked = 0;  // Another may take the signal.
+  evidence.has_all_threads = true;
   return evidence;
 }
 
-bool SampleAgain(Evidence& evidence, const TimeLimit& limit) {
+bool SampleAgain(Evidence& evidence, Ancestor* ancestor,
+                 const TimeLimit& limit) {
   bool any_left = false;
   for (Thread& thread : evidence.threads) {
     if (!IsInPassingState(thread) || !limit.Allows()) continue;
-    const BorrowedIdentity owner(InspectorOf(evidence.status));
-    thread = SampleThread(thread.id);
+    const AsOwner owner(evidence.status);
+    thread = SampleThread(thread, ancestor);
     any_left |= IsInPassingState(thread);
   }
   return any_left;
 }
 
-std::optional<uint64_t> CountSleeps(const Evidence& evidence) {
-  const BorrowedIdentity owner(InspectorOf(evidence.status));
+std::optional<uint64_t> CountSleeps(const Evidence& evidence,
+                                    Ancestor* ancestor) {
+  const AsOwner owner(evidence.status);
   uint64_t sleeps = 0;
   for (const Thread& thread : evidence.threads) {
     // A runtime's own threads wake by the clock.
     if (thread.activity() == Activity::kFutex) continue;
     // In this order, an unchanged count proves that it has slept throughout.
-    const Thread now = SampleThread(thread.id);
-    const auto status = ReadStatus(thread.id);
+    const Thread now = SampleThread(thread, ancestor);
+    const std::optional<TaskStatus> status = ReadTaskStatus(thread.id);
     if (!status || now.state != thread.state ||
         now.activity() != thread.activity()) {
       return std::nullopt;
@@ -120,6 +125,24 @@ std::optional<uint64_t> CountSleeps(const Evidence& evidence) {
     sleeps += status->sleeps;
   }
   return sleeps;
+}
+
+std::optional<Process> FindVforkChild(pid_t thread) {
+  const std::vector<pid_t> children =
+      ParsePids(ReadProcFile(thread, absl::StrCat("task/", thread, "/children"))
+                    .value_or(""));
+  if (children.empty()) return std::nullopt;
+  std::optional<Process> youngest = ReadProcess(children.back());
+  if (youngest && !youngest->forked_without_exec) youngest.reset();
+  return youngest;
+}
+
+std::string ReadTitle(const Process& process) {
+  constexpr size_t kMostBytes = 256 << 10;  // A JVM's class path can be long.
+  // The read needs a lock that a process in state D may hold for ever.
+  if (process.state == 'D') return "";
+  return FindTitle(process.comm,
+                   ReadStartOf(ProcPath(process.pid, "cmdline"), kMostBytes));
 }
 
 Runtime FindRuntime(pid_t pid, const Evidence& evidence) {

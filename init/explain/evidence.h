@@ -6,57 +6,54 @@
 
 #include "init/explain/activity.h"
 #include "init/explain/explanation.h"
-#include "reaper/identity/borrowed_identity.h"
+#include "init/explain/proc/task_files.h"
 #include "reaper/proc/time_limit.h"
 
 namespace foster {
-
-// How deeply an explanation looks into each process.
-struct Depth {
-  size_t most_threads;
-  size_t most_descriptors;
-  int further_samples;  // Of a thread that is not asleep.
-  absl::Duration between_samples;
-  bool reads_memory;  // That can block.
-};
 
 struct Thread {
   pid_t id = 0;
   std::string name;
   char state = '?';
   bool has_worked = false;  // It has used more than a trace of processor time.
-  std::string channel;      // Where the kernel has put it to sleep.
-  bool unreadable = false;  // It sleeps, and we may not see where.
+  std::string channel;      // Where the kernel has put it to sleep, or "".
+  bool call_is_denied = false;
   std::optional<SystemCall> call;
   Blockage blockage;
+  // For one that is runnable: since when it is seen so, and its run time then.
+  absl::Time runnable_since;
+  uint64_t ran_before = 0;
+  bool is_starved = false;
 
   Activity activity() const { return blockage.activity; }
 };
 
 struct Evidence {
-  ProcessStatus status;  // `blocked` is what every thread blocks.
-  std::vector<Thread>
-      threads;  // The first thread first; none if they are hidden.
+  TaskStatus status;  // `blocked` is what every thread blocks.
+  // The first thread comes first. There are none if they are hidden.
+  std::vector<Thread> threads;
   bool has_all_threads = false;
-
   bool may_signal = true;
 };
 
-// The identity with which foster can look into a process. Root without
-// CAP_SYS_PTRACE cannot look into another user's, but that user can.
-Identity InspectorOf(const ProcessStatus& status);
-
-Evidence GatherEvidence(const Process& process, const Depth& depth,
+Evidence GatherEvidence(const Process& process, Ancestor* ancestor,
                         const TimeLimit& limit);
 
 // Looks again at the threads in a state that is often over in a moment, such as
 // R and D. Returns whether any is still in one.
-bool SampleAgain(Evidence& evidence, const TimeLimit& limit);
+bool SampleAgain(Evidence& evidence, Ancestor* ancestor,
+                 const TimeLimit& limit);
 
 // A number that changes whenever a blocked thread has run. Nothing if one is no
 // longer blocked as `evidence` has it.
-std::optional<uint64_t> CountSleeps(const Evidence& evidence);
+std::optional<uint64_t> CountSleeps(const Evidence& evidence,
+                                    Ancestor* ancestor);
+
+// The child that `thread` made with vfork, if it seems to have one.
+std::optional<Process> FindVforkChild(pid_t thread);
 
 Runtime FindRuntime(pid_t pid, const Evidence& evidence);
+
+std::string ReadTitle(const Process& process);
 
 }  // namespace foster

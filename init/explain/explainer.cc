@@ -2,19 +2,37 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 #include "init/explain/deadlock.h"
 #include "init/explain/holders.h"
+#include "init/explain/retries.h"
 #include "init/explain/wait_graph.h"
 #include "init/explain/waits.h"
 #include "reaper/os/clock.h"
+#include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
 
-void AddSignalCauses(const Process& process, const ProcessStatus& status,
+bool Ignores(const Evidence& evidence, int signal) {
+  constexpr SignalSet kIgnoredByDefault =
+      SignalSet().Add(SIGCHLD).Add(SIGCONT).Add(SIGURG).Add(SIGWINCH);
+  const TaskStatus& status = evidence.status;
+  // A process needs no handler for a signal that it blocks, or waits for.
+  const bool may_take_it = status.caught.Has(signal) ||
+                           status.blocked.Has(signal) ||
+                           evidence.threads.empty() ||
+                           evidence.threads[0].activity() == Activity::kSignal;
+  return status.ignored.Has(signal) ||
+         (kIgnoredByDefault.Has(signal) && !may_take_it);
+}
+
+void AddSignalCauses(const Process& process, const Evidence& evidence,
                      int signal, const SignalHistory* history,
                      CauseSet& causes) {
+  const TaskStatus& status = evidence.status;
   bool reached = true;
   if (history != nullptr) {
     reached = history->Reached(process);
@@ -25,7 +43,7 @@ void AddSignalCauses(const Process& process, const ProcessStatus& status,
     causes.AddIf(!reached && !after, Cause::kNotSignalled);
     reached = reached && !after;
   }
-  causes.AddIf(status.ignored.Has(signal), Cause::kIgnored);
+  causes.AddIf(Ignores(evidence, signal), Cause::kIgnored);
   causes.AddIf(status.blocked.Has(signal), Cause::kBlocked);
   const bool pending = status.pending.Has(signal);
   causes.AddIf(pending && !status.blocked.Has(signal), Cause::kPending);
@@ -33,8 +51,7 @@ void AddSignalCauses(const Process& process, const ProcessStatus& status,
                Cause::kCaught);
 }
 
-// One explanation in the making. Each stage gets a share of the time that is
-// left, so that none can starve the next.
+// One explanation in the making.
 class Inquiry {
  public:
   explicit Inquiry(const Question& question) : question_(question) {
@@ -45,93 +62,112 @@ class Inquiry {
   Explanation Run() && {
     GatherProcesses();
     SampleRestlessThreads();
-    NameCauses();
-    MarkRelayed();
-    const bool saw_all_holders =
-        FindHolders(kFullDepth, Share(90, TimeLimit::kLeastWork), findings());
+    const WaitGraph graph(explanation_);
+    NameCauses(graph);
+    const bool saw_all_holders = FindHolders(HalfTheTimeLeft(), findings());
+    for (size_t node = 0; node < graph.size(); ++node) {
+      Finding& finding = findings()[node];
+      for (const Wait& wait : finding.waits) finding.causes.Add(wait.cause);
+      if (finding.runtime == Runtime::kShell) {
+        AddShellRetries(graph, node, evidence_[node].status.sleeps, finding);
+      }
+    }
+    MarkRelayed(graph);
     if (saw_all_holders && explanation_.complete) MarkDeadlocks();
     return std::move(explanation_);
   }
 
  private:
-  static constexpr absl::Duration kLeastReading = absl::Milliseconds(10);
-
   std::vector<Finding>& findings() { return explanation_.findings; }
 
-  TimeLimit Share(int percent, absl::Duration least_work) const {
+  // Each stage gets this much, so that none can starve the next.
+  TimeLimit HalfTheTimeLeft() const {
     const absl::Time now = Now();
-    return TimeLimit(now + (question_.deadline - now) / 100 * percent,
-                     least_work);
+    return TimeLimit(now + (question_.deadline - now) / 2);
   }
 
   void GatherProcesses() {
-    Snapshot snapshot =
-        TakeSnapshot(question_.roots, Share(25, TimeLimit::kLeastWork));
+    Snapshot snapshot = TakeSnapshot(question_.roots, HalfTheTimeLeft());
     explanation_.complete = snapshot.complete;
-    const TimeLimit limit = Share(50, kLeastReading);
-    const pid_t self = getpid();
-    for (Process& process : snapshot.processes) {
-      const bool about_to_be_reaped =
-          process.IsZombie() && process.ppid == self;
-      if (about_to_be_reaped || process.pid == self) continue;
+    const TimeLimit limit = HalfTheTimeLeft();
+    for (const Process& process : snapshot.processes) {
+      // An engine is about to reap its own dead children.
+      const bool is_as_good_as_gone =
+          question_.kill_mode && process.IsZombie() &&
+          process.ppid == snapshot.processes[0].ppid;
+      if (is_as_good_as_gone || IsExplainer(process)) continue;
       if (!limit.Allows()) {
         explanation_.complete = false;
         return;
       }
-      evidence_.push_back(GatherEvidence(process, kFullDepth, limit));
-      findings().emplace_back().process = std::move(process);
+      evidence_.push_back(GatherEvidence(process, question_.ancestor, limit));
+      findings().push_back({.process = process, .title = ReadTitle(process)});
     }
   }
 
   // One sample can catch a blocked process just as a timer wakes it.
   void SampleRestlessThreads() {
-    const Depth& depth = kFullDepth;
-    const TimeLimit limit = Share(25, absl::Milliseconds(2));
-    for (int round = 0;; ++round) {
+    constexpr int kMostPauses = 5;
+    const timespec pause = absl::ToTimespec(
+        std::clamp((question_.deadline - Now()) / (3 * kMostPauses),
+                   absl::ZeroDuration(), absl::Milliseconds(10)));
+    const TimeLimit limit = HalfTheTimeLeft();
+    for (int pauses = 0;; ++pauses) {
       bool restless = false;
-      for (Evidence& evidence : evidence_)
-        restless |= SampleAgain(evidence, limit);
-      if (!restless || round == depth.further_samples ||
-          Now() + 2 * depth.between_samples > question_.deadline) {
-        return;
+      for (Evidence& evidence : evidence_) {
+        restless |= SampleAgain(evidence, question_.ancestor, limit);
       }
-      const timespec pause = absl::ToTimespec(depth.between_samples);
+      if (!restless || pauses == kMostPauses) return;
       nanosleep(&pause, nullptr);
     }
   }
 
-  void NameCauses() {
-    const TimeLimit limit = Share(50, kLeastReading);
-    SocketTable sockets(limit);
+  void NameCauses(const WaitGraph& graph) {
+    Sources sources = {question_.ancestor, HalfTheTimeLeft()};
     for (size_t node = 0; node < evidence_.size(); ++node) {
       const Evidence& evidence = evidence_[node];
       Finding& finding = findings()[node];
       Process& process = finding.process;
       if (!evidence.threads.empty() && evidence.threads[0].state != '?') {
         process.state = evidence.threads[0].state;
-        if (evidence.threads[0].channel != "0")
-          finding.channel = evidence.threads[0].channel;
+        finding.channel = evidence.threads[0].channel;
       }
       finding.causes =
           FindCauses(process, evidence, question_.signal, question_.history);
       finding.like_background_job = evidence.status.ignored.Has(SIGINT) &&
                                     evidence.status.ignored.Has(SIGQUIT);
-      if (process.IsZombie() || !limit.Allows()) continue;
-      // One that has just ended is not hidden from us, only gone.
+      if (process.IsZombie() || evidence.status.dumps_core) continue;
+      if (!sources.limit.Allows()) {
+        explanation_.complete = false;
+        continue;
+      }
+      const AsOwner owner(evidence.status);
+      finding.denial = DenialOf(process.pid, evidence);
       finding.unreadable =
-          (evidence.threads.empty() || evidence.threads[0].unreadable) &&
-          ReadProcess(process.pid);
-      Subject subject(finding, kFullDepth, limit, sockets);
-      ReadWaits(evidence, subject);
-      for (const Wait& wait : finding.waits) finding.causes.Add(wait.cause);
+          finding.denial != Denial::kNone && finding.channel.empty();
+      Subject subject(graph, node, finding, evidence, sources);
+      ReadWaits(subject);
     }
-    explanation_.complete &= limit.Allows();
+  }
+
+  Denial DenialOf(pid_t pid, const Evidence& evidence) const {
+    if (!evidence.threads.empty() && !evidence.threads[0].call_is_denied) {
+      return Denial::kNone;
+    }
+    // One that has just ended is not hidden from us, only gone.
+    if (const auto now = ReadProcess(pid); !now || now->IsZombie())
+      return Denial::kNone;
+    // Yama leaves the links readable. An init is an ancestor already, so what
+    // is denied to it is denied to all who lack the capability.
+    if (!ReadLink(ProcPath(pid, "exe")).empty()) {
+      return question_.kill_mode ? Denial::kNoCapability : Denial::kYama;
+    }
+    return geteuid() == 0 ? Denial::kNoCapability : Denial::kOtherUser;
   }
 
   // A shell's trap seldom passes a signal on, and a child that neither catches
   // nor ignores it would have died of it.
-  void MarkRelayed() {
-    const WaitGraph graph(explanation_);
+  void MarkRelayed(const WaitGraph& graph) {
     for (size_t node = 0; node < graph.size(); ++node) {
       const std::optional<size_t> above = graph.parent(node);
       if (!above || !graph[node].causes.Has(Cause::kNotSignalled)) continue;
@@ -148,17 +184,18 @@ class Inquiry {
   // The processes were read one after the other, so two that pass messages to
   // and fro can look stuck. A cycle counts only if none of it runs meanwhile.
   void MarkDeadlocks() {
-    const TimeLimit limit = Share(100, absl::Milliseconds(2));
+    const TimeLimit limit = HalfTheTimeLeft();
     const std::vector<size_t> suspects = FindDeadlocked(explanation_);
     std::vector<uint64_t> sleeps;
     for (const size_t node : suspects) {
       if (!limit.Allows()) return;
-      sleeps.push_back(CountSleeps(evidence_[node]).value_or(0));
+      sleeps.push_back(
+          CountSleeps(evidence_[node], question_.ancestor).value_or(0));
     }
     for (size_t i = 0; i < suspects.size(); ++i) {
       if (!limit.Allows()) return;
       findings()[suspects[i]].only_peers_wake_it =
-          CountSleeps(evidence_[suspects[i]]) == sleeps[i];
+          CountSleeps(evidence_[suspects[i]], question_.ancestor) == sleeps[i];
     }
     if (suspects.empty()) return;
     for (const size_t node : FindDeadlocked(explanation_)) {
@@ -178,16 +215,18 @@ CauseSet FindCauses(const Process& process, const Evidence& evidence,
   CauseSet causes;
   causes.AddIf(process.IsZombie(), Cause::kZombie);
   if (process.IsZombie()) return causes;
-  if (signal != 0)
-    AddSignalCauses(process, evidence.status, signal, history, causes);
+  // The kernel has taken it over, so its state and its masks say nothing.
+  if (evidence.status.dumps_core) return CauseSet::Of(Cause::kDumpingCore);
+  if (signal != 0) AddSignalCauses(process, evidence, signal, history, causes);
   causes.AddIf(process.state == 'T' || process.state == 't', Cause::kStopped);
   for (const Thread& thread : evidence.threads) {
     causes.AddIf(thread.state == 'D', Cause::kUninterruptible);
     // On a loaded machine, a runtime's timer thread can queue for many samples.
     causes.AddIf(
         thread.state == 'R' && (thread.has_worked || thread.id == process.pid),
-        Cause::kBusy);
+        thread.is_starved ? Cause::kStarved : Cause::kBusy);
   }
+  if (causes.Has(Cause::kBusy)) causes.Remove(Cause::kStarved);
   causes.AddIf(!evidence.may_signal, Cause::kNoPermission);
   return causes;
 }

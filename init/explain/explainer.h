@@ -1,9 +1,6 @@
 // Turns evidence into causes: the one explainer.
 #pragma once
 
-#include <vector>
-
-#include "config/settings.h"
 #include "init/explain/evidence.h"
 #include "init/explain/explanation.h"
 #include "reaper/job/question.h"
@@ -15,14 +12,7 @@ namespace foster {
 CauseSet FindCauses(const Process& process, const Evidence& evidence,
                     int signal, const SignalHistory* history);
 
-// For a process that has nothing else to do.
-inline constexpr Depth kFullDepth = {.most_threads = SIZE_MAX,
-                                     .most_descriptors = SIZE_MAX,
-                                     .further_samples = 5,
-                                     .between_samples = absl::Milliseconds(10),
-                                     .reads_memory = true};
-
-// Touches none of the processes.
+// Touches none of the processes. It can block, so an engine must not call it.
 Explanation Explain(const Question& question);
 
 }  // namespace foster

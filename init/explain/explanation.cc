@@ -1,11 +1,15 @@
 #include "init/explain/explanation.h"
 
+#include "absl/algorithm/container.h"
+
 namespace foster {
 
 absl::string_view CauseName(Cause cause) {
   switch (cause) {
     case Cause::kDeadlock:
       return "deadlock";
+    case Cause::kDumpingCore:
+      return "dumping-core";
     case Cause::kAfterSignal:
       return "after-signal";
     case Cause::kFrozen:
@@ -30,6 +34,8 @@ absl::string_view CauseName(Cause cause) {
       return "pending";
     case Cause::kCaught:
       return "caught";
+    case Cause::kStarved:
+      return "starved";
     case Cause::kBusy:
       return "busy";
     case Cause::kLock:
@@ -48,6 +54,8 @@ absl::string_view CauseName(Cause cause) {
       return "watching";
     case Cause::kThreads:
       return "threads";
+    case Cause::kRetrying:
+      return "retrying";
     case Cause::kWaitingForChild:
       return "waiting-for-child";
     case Cause::kSleeping:
@@ -70,6 +78,16 @@ std::vector<std::string> CauseSet::Names() const {
   std::vector<std::string> names;
   for (const Cause cause : List()) names.emplace_back(CauseName(cause));
   return names;
+}
+
+bool Wait::ReadsStdin() const {
+  return fd == 0 && of_peer.empty() && holding != Holding::kReadEnd &&
+         endpoint == Endpoint::kNone;
+}
+
+bool Wait::IsHeldBy(pid_t pid) const {
+  return absl::c_any_of(peers,
+                        [pid](const Peer& peer) { return peer.pid == pid; });
 }
 
 bool Finding::MissedTheSignal() const {

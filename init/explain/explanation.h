@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "config/settings.h"
 #include "reaper/proc/proc_text.h"
 
@@ -14,6 +15,7 @@ namespace foster {
 // From the most telling to the least.
 enum class Cause {
   kDeadlock,
+  kDumpingCore,
   kAfterSignal,
   kFrozen,
   kTraced,
@@ -26,6 +28,7 @@ enum class Cause {
   kNotSignalled,
   kPending,
   kCaught,
+  kStarved,
   kBusy,
   kLock,
   kFifoOpen,
@@ -35,6 +38,7 @@ enum class Cause {
   kSocket,
   kWatching,
   kThreads,
+  kRetrying,
   kWaitingForChild,
   kSleeping,
   kZombie,
@@ -77,7 +81,10 @@ inline constexpr size_t kMostPeers = 16;
 struct Peer {
   pid_t pid = 0;
   std::string comm;
-  int fd = -1;  // Its descriptor for the pipe, socket or lock.
+  std::string title;
+  int fd = -1;                 // Its descriptor for the pipe, socket or lock.
+  bool locks_all_out = false;  // Its lock is no mere read lock.
+  uint64_t start_ticks = 0;
 };
 
 // What a process must have open to be the peer of a wait.
@@ -86,31 +93,49 @@ enum class Holding : char { kNothing, kReadEnd, kWriteEnd, kSocket, kLock };
 // A socket with an address, which the process may be serving.
 enum class Endpoint : char { kNone, kListener, kConnection };
 
+// Some waits count only if another process turns out to hold their link, and
+// some only if no such wait does.
+enum class Condition : char { kAlways, kIfShared, kUnlessShared };
+
 // One thing that a process waits for. Its texts are safe to print.
 struct Wait {
   Cause cause = Cause::kSleeping;
   const char* verb = "";  // "waits to read from"
   std::string object;     // "a pipe"
-  std::string of_peer;    // "has not read 5 bytes"
-  std::string link;       // The peers are those who hold this, ...
+  std::string server;  // For a client's connection, the address that it called.
+  std::string of_peer;  // "has not read 5 bytes"
+  std::string link;     // The peers are those who hold this, ...
   Holding holding = Holding::kNothing;  // ... in this way.
   Endpoint endpoint = Endpoint::kNone;
+  Condition condition = Condition::kAlways;
+  int fd = -1;  // The waiter's descriptor for a pipe or a socket.
   std::vector<Peer> peers;
+  bool in_loop = false;  // An event loop watches it, and may not need it.
   bool decisive = true;  // It is up to the peers whether the process goes on.
   bool guessed = false;  // It is one of several that fit what can be seen.
+
+  bool ReadsStdin() const;
+  bool IsHeldBy(pid_t pid) const;
 };
 
-enum class Runtime { kOther, kShell, kPython, kNode, kGo, kJvm };
+enum class Runtime { kOther, kShell, kPython, kNode, kGo, kJvm, kInit };
+
+// Why the system calls of a process could not be read.
+enum class Denial : char { kNone, kYama, kNoCapability, kOtherUser };
 
 struct Finding {
   Process process;
+  std::string title;
   CauseSet causes;
   std::vector<Wait> waits;
   size_t unlisted_waits = 0;
   Runtime runtime = Runtime::kOther;
-  std::string
-      channel;  // Where its first thread sleeps in the kernel, if known.
-  bool unreadable = false;  // We may not see what it is blocked on.
+  std::string channel;  // Where its first thread sleeps in the kernel, or "".
+  std::optional<absl::Duration> sleep_length;  // If that thread is in a sleep.
+  Denial denial = Denial::kNone;
+  bool unreadable = false;  // Not even the kind of its wait can be seen.
+  // It waits on a lock that another thread may have held when it was forked.
+  bool may_have_inherited_lock = false;
   // No timer or other thread can wake it: only the peers of its waits can.
   bool only_peers_wake_it = false;
   // It is in no wait call, but has nothing else to wait for than its children.

@@ -8,9 +8,9 @@
 namespace foster {
 namespace {
 
-constexpr CauseSet kCausesWithPeers =
-    CauseSet::Of(Cause::kPipeRead, Cause::kPipeWrite, Cause::kSocket,
-                 Cause::kWatching, Cause::kLock, Cause::kTraced);
+constexpr CauseSet kCausesWithPeers = CauseSet::Of(
+    Cause::kPipeRead, Cause::kPipeWrite, Cause::kSocket, Cause::kWatching,
+    Cause::kLock, Cause::kTraced, Cause::kRetrying);
 
 std::string PeersJson(const Finding& finding) {
   std::vector<std::string> pids;
@@ -35,6 +35,7 @@ std::string FindingJson(const Finding& finding) {
       .String("comm", process.comm)
       .String("state", absl::string_view(&process.state, 1))
       .Strings("causes", finding.causes.Names());
+  if (!finding.title.empty()) json.String("title", finding.title);
   if (finding.causes.HasAny(kCausesWithPeers))
     json.Raw("peers", PeersJson(finding));
   if (finding.unreadable) json.Bool("unreadable", true);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "init/explain/advice.h"
 #include "init/explain/headline.h"
@@ -22,9 +24,11 @@ class TextBuilder {
         graph_(explanation),
         holdup_(FindHoldup(graph_, explanation.signal)),
         leads_to_holder_(findings_.size()) {
-    for (auto node = holdup_.node ? holdup_.node : holdup_.waiter; node;
-         node = graph_.parent(*node)) {
-      leads_to_holder_[*node] = 1;
+    MarkWayTo(holdup_.last_waiter);
+    MarkWayTo(holdup_.node);
+    if (!holdup_.node) return;
+    for (const Wait& wait : findings_[*holdup_.node].waits) {
+      for (const Peer& peer : wait.peers) MarkWayTo(graph_.Find(peer.pid));
     }
   }
 
@@ -33,10 +37,12 @@ class TextBuilder {
     const bool headline_says_all =
         findings_.size() == 1 && holdup_.node && !findings_[0].unreadable &&
         findings_[0].causes.List().size() == CausesOf(0).size() &&
-        CausesOf(0).size() <= 1;
+        CausesOf(0).size() <= 1 && findings_[0].waits.size() <= 1 &&
+        !holdup_.hidden;
     if (!headline_says_all) AddTree();
     if (!explanation_.complete)
       text_ += "  ... and more, not examined in time\n";
+    text_ += Caveats(graph_, holdup_);
     AddAdvice();
     return std::move(text_);
   }
@@ -46,6 +52,12 @@ class TextBuilder {
     size_t node;
     size_t count;
   };
+
+  void MarkWayTo(std::optional<size_t> node) {
+    for (; node && leads_to_holder_[*node] == 0; node = graph_.parent(*node)) {
+      leads_to_holder_[*node] = 1;
+    }
+  }
 
   std::vector<Cause> CausesOf(size_t node) const {
     return TellingCauses(findings_[node], explanation_.signal);
@@ -58,17 +70,31 @@ class TextBuilder {
     }
   }
 
+  // A server's idle helpers differ only in the titles that they gave
+  // themselves.
+  bool IsServersHelper(size_t node) const {
+    return leads_to_holder_[node] == 0 &&
+           absl::StrContains(findings_[node].title, ": ") &&
+           absl::c_none_of(findings_[node].waits, [](const Wait& wait) {
+             return wait.endpoint == Endpoint::kConnection;
+           });
+  }
+
   bool LooksAlike(size_t a, size_t b) const {
     return findings_[a].process.comm == findings_[b].process.comm &&
-           findings_[a].causes == findings_[b].causes;
+           findings_[a].causes == findings_[b].causes &&
+           (findings_[a].title == findings_[b].title ||
+            (IsServersHelper(a) && IsServersHelper(b)));
   }
 
   // The way to the holder comes first. Past a handful, lookalikes share a line.
-  std::vector<Lookalikes> Group(std::vector<size_t> nodes) const {
-    const auto first = std::find_if(
-        nodes.begin(), nodes.end(),
-        [this](size_t node) { return leads_to_holder_[node] != 0; });
-    if (first != nodes.end()) std::rotate(nodes.begin(), first, first + 1);
+  std::vector<Lookalikes> Group(const std::vector<size_t>& siblings) const {
+    std::vector<size_t> nodes;
+    for (const char leads : {1, 0}) {
+      for (const size_t node : siblings) {
+        if (leads_to_holder_[node] == leads) nodes.push_back(node);
+      }
+    }
     std::vector<Lookalikes> groups;
     for (const size_t node : nodes) {
       const auto same = std::find_if(
@@ -110,24 +136,28 @@ class TextBuilder {
     // Here no-permission is shown even if there is no signal.
     for (const Cause cause : TellingCauses(finding, SIGKILL)) {
       absl::StrAppend(&text_, indent,
-                      CauseSentence(explanation_, graph_, node, cause), " (",
+                      FullSentence(explanation_, graph_, node, cause), " (",
                       CauseName(cause), ")\n");
     }
     if (finding.unreadable) {
-      absl::StrAppend(&text_, indent,
-                      "what it waits for is unreadable to this user\n");
+      absl::StrAppend(&text_, indent, "what it waits for ",
+                      DenialSentence(finding.denial), "\n");
     }
   }
 
-  // The wait that the holder keeps going matters more than its own idling.
+  // The first advice is for what the first line names.
   void AddAdvice() {
+    if (holdup_.hidden) return;
     if (holdup_.node && findings_[*holdup_.node].causes.Has(Cause::kDeadlock)) {
       return Advise(Cause::kDeadlock, Advice(explanation_, graph_,
                                              *holdup_.node, Cause::kDeadlock));
     }
-    const Wait* wait = holdup_.last_wait;
-    const bool holds = wait != nullptr && wait->holding != Holding::kNothing;
-    if (holds) Advise(wait->cause, AdviceOnHeld(*wait));
+    const bool holds = holdup_.blames_last_wait;
+    if (holds) {
+      const Wait& wait = *holdup_.last_wait;
+      Advise(wait.cause, AdviceOnHeld(findings_[holdup_.last_waiter].process,
+                                      wait, holdup_.holder));
+    }
     if (!holdup_.node) return;
     size_t given = 0;
     for (const Cause cause : CausesOf(*holdup_.node)) {

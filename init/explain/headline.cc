@@ -1,6 +1,7 @@
 #include "init/explain/headline.h"
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
 #include "init/explain/wording.h"
@@ -12,85 +13,113 @@ std::string LabelOf(const WaitGraph& graph, size_t node) {
   return ProcessLabel(graph.AsPeer(node));
 }
 
+// A title is said once, however many processes have it.
+void DropRepeatedTitle(const Peer& process, std::string& text) {
+  const std::string suffix = TitleSuffix(process);
+  const size_t first = text.find(suffix);
+  if (suffix.empty() || first == std::string::npos) return;
+  for (size_t at = first + 1;
+       (at = text.find(suffix, at)) != std::string::npos;) {
+    text.erase(at, suffix.size());
+  }
+}
+
 // The first wait of `node` for another process of a deadlock, and that process.
-std::pair<Cause, size_t> NextInCycle(const WaitGraph& graph, size_t node) {
+std::pair<const Wait*, size_t> NextInCycle(const WaitGraph& graph,
+                                           size_t node) {
   for (const Wait& wait : graph[node].waits) {
     for (const Peer& peer : graph.PeersOf(node, wait)) {
       const size_t next = graph.Find(peer.pid).value_or(node);
       if (next != node && graph[next].causes.Has(Cause::kDeadlock)) {
-        return {wait.cause, next};
+        return {&wait, next};
       }
     }
   }
-  return {Cause::kDeadlock, node};
+  return {nullptr, node};
 }
 
-std::string CycleSentence(const Explanation& explanation,
-                          const WaitGraph& graph, size_t node) {
+std::string CycleSentence(const WaitGraph& graph, size_t node) {
   constexpr size_t kMostSteps = 4;
   std::string text = "Deadlock: ";
   std::vector<size_t> told;
   while (!absl::c_linear_search(told, node)) {
-    if (told.size() == kMostSteps) return text + "; and so on";
-    const auto [cause, next] = NextInCycle(graph, node);
+    const auto [wait, next] = NextInCycle(graph, node);
+    if (wait == nullptr || told.size() == kMostSteps)
+      return text + "; and so on";
     absl::StrAppend(&text, told.empty() ? "" : "; ", LabelOf(graph, node), " ",
-                    CauseSentence(explanation, graph, node, cause));
+                    LinkSentence(graph, node, *wait, graph.AsPeer(next)));
+    DropRepeatedTitle(graph.AsPeer(node), text);
+    DropRepeatedTitle(graph.AsPeer(next), text);
     told.push_back(std::exchange(node, next));
   }
   return text;
 }
 
-// What the holder itself does. "" if nothing is known.
+// What the holder itself does.
 std::string OwnSentence(const Explanation& explanation, const WaitGraph& graph,
                         size_t node) {
-  const std::vector<Cause> causes =
-      TellingCauses(graph[node], explanation.signal);
-  if (causes.empty()) return "";
-  std::string text = CauseSentence(explanation, graph, node, causes[0]);
-  // These say that the process has not ended, and the next cause says why.
-  const bool needs_next =
-      causes[0] == Cause::kCaught || causes[0] == Cause::kPending ||
-      (causes[0] == Cause::kNotSignalled && graph[node].may_have_been_relayed);
-  if (causes.size() == 1 || !needs_next) return text;
-  // Only the init knows that the signal was sent at all.
-  if (causes[0] == Cause::kCaught && explanation.kill_mode) {
-    text = "has handled " + SignalName(explanation.signal);
+  const Finding& finding = graph[node];
+  const std::vector<Cause> causes = TellingCauses(finding, explanation.signal);
+  const Cause main = MainCause(finding, explanation.signal);
+  std::string text = explanation.complete
+                         ? "shows none of the known causes of a hang"
+                         : "could not be examined in time";
+  if (!causes.empty())
+    text = BriefSentence(explanation, graph, node, causes[0]);
+  if (finding.causes.Has(main) && main != causes[0]) {
+    // Only the init knows that the signal was sent at all.
+    if (causes[0] == Cause::kCaught && explanation.kill_mode) {
+      text = "has handled " + SignalName(explanation.signal);
+    }
+    absl::StrAppend(&text, ", and ",
+                    BriefSentence(explanation, graph, node, main));
   }
-  return absl::StrCat(text, ", and ",
-                      CauseSentence(explanation, graph, node, causes[1]));
+  // Where foster can name no wait, the kernel's own word is the best lead.
+  if ((main == Cause::kZombie || main == Cause::kUninterruptible) &&
+      !finding.channel.empty()) {
+    absl::StrAppend(&text, "; its wchan is ", Quoted(finding.channel));
+  }
+  return text;
 }
 
-// What the holder has that another waits for. "" for a child.
-std::string HeldSentence(const WaitGraph& graph, const Holdup& holdup) {
-  const Wait* wait = holdup.last_wait;
-  if (wait == nullptr || wait->holding == Holding::kNothing) return "";
-  return absl::StrCat(
-      "holds, as its fd ", holdup.holder.fd,
-      wait->holding == Holding::kLock ? ", " : ", the other end of ",
-      wait->object, " that ", LabelOf(graph, holdup.last_waiter), " ",
-      wait->verb, wait->of_peer.empty() ? "" : ", but ", wait->of_peer);
-}
-
-// Where foster can name no wait, the kernel's own word is the best lead.
-std::string ChannelSentence(const Finding& finding) {
-  CauseSet others = finding.causes;
-  others.Remove(Cause::kCaught);
-  others.Remove(Cause::kPending);
-  others.Remove(Cause::kUninterruptible);
-  if (others != CauseSet() || finding.channel.empty()) return "";
-  return absl::StrCat(" Its wchan is ", Quoted(finding.channel), ".");
+std::string HoldupSentence(const Explanation& explanation,
+                           const WaitGraph& graph, const Holdup& holdup) {
+  if (holdup.hidden) {
+    return absl::StrCat("What ", LabelOf(graph, *holdup.hidden), " waits for ",
+                        DenialSentence(graph[*holdup.hidden].denial));
+  }
+  if (holdup.blames_last_wait ||
+      (!holdup.node && holdup.last_wait != nullptr)) {
+    return absl::StrCat(LabelOf(graph, holdup.last_waiter), " ",
+                        LinkSentence(graph, holdup.last_waiter,
+                                     *holdup.last_wait, holdup.holder));
+  }
+  const size_t node = holdup.node.value_or(0);
+  if (graph[node].causes.Has(Cause::kDeadlock))
+    return CycleSentence(graph, node);
+  const std::string own = OwnSentence(explanation, graph, node);
+  // The waiter is left out if the sentence names it anyway.
+  if (!holdup.waiter ||
+      absl::StrContains(own, LabelOf(graph, *holdup.waiter))) {
+    return absl::StrCat(LabelOf(graph, node), " ", own);
+  }
+  const bool is_unsure =
+      holdup.doubt == Doubt::kElsewhere && holdup.doubted >= *holdup.waiter;
+  return absl::StrCat(LabelOf(graph, node),
+                      is_unsure ? " may hold up " : " holds up ",
+                      LabelOf(graph, *holdup.waiter), ": it ", own);
 }
 
 const char* DoubtSentence(Doubt doubt) {
   switch (doubt) {
     case Doubt::kSeveral:
       return " waits for any of several processes, so this is only the "
-             "likeliest.";
+             "likeliest.\n";
     case Doubt::kHidden:
       return " does not show which descriptor it waits on, so this is only the "
-             "likeliest.";
+             "likeliest.\n";
     default:
-      return " may be waiting for that, or for something else.";
+      return " may be waiting for that, or for something else.\n";
   }
 }
 
@@ -98,36 +127,36 @@ const char* DoubtSentence(Doubt doubt) {
 
 std::string Headline(const Explanation& explanation, const WaitGraph& graph,
                      const Holdup& holdup) {
-  if (holdup.node && graph[*holdup.node].causes.Has(Cause::kDeadlock)) {
-    return CycleSentence(explanation, graph, *holdup.node) + ".\n";
+  std::string text = HoldupSentence(explanation, graph, holdup);
+  DropRepeatedTitle(holdup.holder, text);
+  return text + ".\n";
+}
+
+std::string Caveats(const WaitGraph& graph, const Holdup& holdup) {
+  std::string text;
+  if (holdup.hidden) return text;
+  if (!holdup.node) {
+    text = absl::StrCat("  ", ProcessLabel(holdup.holder),
+                        " is outside this tree; try foster explain ",
+                        holdup.holder.pid, ".\n");
   }
-  std::string why = HeldSentence(graph, holdup);
-  const bool holds_nothing = why.empty();
-  const std::string own =
-      holdup.node ? OwnSentence(explanation, graph, *holdup.node) : "";
-  absl::StrAppend(&why, why.empty() || own.empty() ? "" : ", and ", own);
-  std::string text = ProcessLabel(holdup.holder);
-  if (holdup.waiter) {
-    absl::StrAppend(
-        &text, holdup.node ? "" : ", outside this tree,",
-        holdup.doubt == Doubt::kElsewhere && holdup.doubted >= *holdup.waiter
-            ? " may hold up "
-            : " holds up ",
-        LabelOf(graph, *holdup.waiter), why.empty() ? "" : ": it ");
-  } else if (why.empty()) {
-    text += explanation.complete ? " shows none of the known causes of a hang"
-                                 : " could not be examined in time";
-  } else {
-    text += " ";
-  }
-  absl::StrAppend(&text, why, ".");
-  if (holdup.node && holds_nothing)
-    text += ChannelSentence(graph[*holdup.node]);
   if (holdup.doubt != Doubt::kNone) {
-    absl::StrAppend(&text, " ", LabelOf(graph, holdup.doubted),
+    absl::StrAppend(&text, "  ", LabelOf(graph, holdup.doubted),
                     DoubtSentence(holdup.doubt));
   }
-  return text + "\n";
+  return text;
+}
+
+const char* DenialSentence(Denial denial) {
+  switch (denial) {
+    case Denial::kYama:
+      return "is unreadable under Yama; ask with foster ctl explain, or with "
+             "sudo";
+    case Denial::kNoCapability:
+      return "is unreadable without a capability; use --cap-add SYS_PTRACE";
+    default:
+      return "is unreadable to this user; ask as root";
+  }
 }
 
 }  // namespace foster

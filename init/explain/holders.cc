@@ -5,6 +5,7 @@
 #include <map>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "init/explain/proc/descriptors.h"
 #include "reaper/proc/proc_fs.h"
 
@@ -19,54 +20,84 @@ std::string HolderKey(const std::string& link, Holding holding) {
   return link + static_cast<char>(holding);
 }
 
-bool Holds(const Descriptor& descriptor, Holding holding) {
-  if (holding == Holding::kReadEnd) return descriptor.Reads();
-  if (holding == Holding::kWriteEnd) return descriptor.Writes();
+// Adds `process` to `peers` if `descriptor` is the one that they must hold.
+void AddIfHolder(const Process& process, const Descriptor& descriptor,
+                 Holding holding, std::vector<Peer>& peers) {
+  if (peers.size() == kMostPeers ||
+      (!peers.empty() && peers.back().pid == process.pid) ||
+      (holding == Holding::kReadEnd && !descriptor.Reads()) ||
+      (holding == Holding::kWriteEnd && !descriptor.Writes())) {
+    return;
+  }
   // /proc/locks names who took a lock, who may be dead. This names the heirs.
-  return holding != Holding::kLock || FindField(descriptor.Info(), "lock:");
+  const std::string info = holding == Holding::kLock ? descriptor.Info() : "";
+  if (holding == Holding::kLock && !FindField(info, "lock:")) return;
+  peers.push_back({process.pid, process.comm, ReadTitle(process), descriptor.fd,
+                   absl::StrContains(info, " WRITE "), process.start_ticks});
 }
 
 // Returns whether it has seen all the descriptors of `process`.
-bool SearchProcess(const Process& process, const Depth& depth,
-                   const TimeLimit& limit, Holders& holders) {
-  const std::optional<ProcessStatus> status = ReadStatus(process.pid);
+bool SearchProcess(const Process& process, const TimeLimit& limit,
+                   Holders& holders) {
+  const std::optional<TaskStatus> status = ReadTaskStatus(process.pid);
   if (!status) return true;
-  const BorrowedIdentity owner(InspectorOf(*status));
-  const Descriptors descriptors =
-      ReadDescriptors(process.pid, depth.most_descriptors, limit);
+  const AsOwner owner(*status);
+  const Descriptors descriptors = ReadDescriptors(process.pid, limit);
   for (const Descriptor& descriptor : descriptors.list) {
     for (const Holding holding : {Holding::kReadEnd, Holding::kWriteEnd,
                                   Holding::kSocket, Holding::kLock}) {
       const auto wanted = holders.find(HolderKey(descriptor.link, holding));
       if (wanted == holders.end()) continue;
-      if (!limit.Allows()) return false;
-      std::vector<Peer>& peers = wanted->second;
-      if (peers.size() < kMostPeers &&
-          (peers.empty() || peers.back().pid != process.pid) &&
-          Holds(descriptor, holding)) {
-        peers.push_back({process.pid, process.comm, descriptor.fd});
-      }
+      AddIfHolder(process, descriptor, holding, wanted->second);
     }
   }
   return descriptors.complete;
 }
 
-// A file that nobody has locked is not the one whose lock is awaited.
-void DropRefutedGuesses(std::vector<Wait>& waits) {
+// Leaves only those whose lock keeps `poller` out: writers, or readers if it is
+// a writer itself. Two writers share one inherited lock.
+void KeepRivals(pid_t poller, std::vector<Peer>& peers) {
+  bool writes = false;
+  for (const Peer& peer : peers)
+    writes |= peer.pid == poller && peer.locks_all_out;
+  std::erase_if(peers, [writes](const Peer& peer) {
+    return peer.locks_all_out == writes;
+  });
+}
+
+void DropRefutedWaits(Finding& finding) {
+  const pid_t pid = finding.process.pid;
+  const auto is_shared = [pid](const Wait& wait) {
+    return wait.peers.size() > 1 ||
+           (!wait.peers.empty() && wait.peers[0].pid != pid);
+  };
   bool has_locked_file = false;
-  for (const Wait& wait : waits) {
+  bool shares_any = false;
+  for (Wait& wait : finding.waits) {
+    if (wait.cause == Cause::kRetrying) KeepRivals(pid, wait.peers);
     has_locked_file |= wait.cause == Cause::kLock && !wait.peers.empty();
+    shares_any |= wait.condition == Condition::kIfShared && is_shared(wait);
   }
-  std::erase_if(waits, [has_locked_file](const Wait& wait) {
-    return has_locked_file && wait.guessed && wait.cause == Cause::kLock &&
+  std::erase_if(finding.waits, [&](const Wait& wait) {
+    if (wait.condition == Condition::kIfShared) return !is_shared(wait);
+    if (wait.condition == Condition::kUnlessShared) return shares_any;
+    // A file that nobody has locked is not the one whose lock is awaited.
+    return has_locked_file && wait.cause == Cause::kLock && wait.guessed &&
            wait.peers.empty();
   });
+  // One guess that is left is no longer a guess.
+  if (has_locked_file && finding.waits.size() == 1)
+    finding.waits[0].guessed = false;
 }
 
 }  // namespace
 
-bool FindHolders(const Depth& depth, const TimeLimit& limit,
-                 std::vector<Finding>& findings) {
+bool IsExplainer(const Process& process) {
+  return process.pid == getpid() ||
+         (process.comm == "foster-explain" && process.forked_without_exec);
+}
+
+bool FindHolders(const TimeLimit& limit, std::vector<Finding>& findings) {
   Holders holders;
   for (const Finding& finding : findings) {
     for (const Wait& wait : finding.waits) {
@@ -75,18 +106,19 @@ bool FindHolders(const Depth& depth, const TimeLimit& limit,
   }
   if (holders.empty()) return true;
   // The holder is most often in the tree, and otherwise young.
-  absl::flat_hash_set<pid_t> searched = {getpid()};
+  absl::flat_hash_set<pid_t> searched;
   bool complete = true;
   for (const Finding& finding : findings) {
     searched.insert(finding.process.pid);
     complete &=
-        limit.Allows() && SearchProcess(finding.process, depth, limit, holders);
+        limit.Allows() && SearchProcess(finding.process, limit, holders);
   }
   const std::vector<pid_t> all = ListFirstNumbers("/proc", SIZE_MAX, limit);
   for (auto pid = all.rbegin(); pid != all.rend() && limit.Allows(); ++pid) {
     if (!searched.insert(*pid).second) continue;
-    if (const std::optional<Process> process = ReadProcess(*pid)) {
-      SearchProcess(*process, depth, limit, holders);
+    const std::optional<Process> process = ReadProcess(*pid);
+    if (process && !IsExplainer(*process)) {
+      SearchProcess(*process, limit, holders);
     }
   }
   for (Finding& finding : findings) {
@@ -94,7 +126,7 @@ bool FindHolders(const Depth& depth, const TimeLimit& limit,
       if (!wait.link.empty())
         wait.peers = holders[HolderKey(wait.link, wait.holding)];
     }
-    DropRefutedGuesses(finding.waits);
+    DropRefutedWaits(finding);
   }
   return complete;
 }

@@ -24,12 +24,19 @@ struct Holdup {
   const Wait* last_wait = nullptr;
   Doubt doubt = Doubt::kNone;
   size_t doubted = 0;  // The node at which the doubt arose.
-  bool through_background_job = false;
+  // That wait is the news, rather than what the holder itself does.
+  bool blames_last_wait = false;
+  // Set if the answer would be a guess, since this node's calls were denied.
+  std::optional<size_t> hidden;
 };
 
 // The causes of `finding` that are worth a sentence, the most telling first:
 // without those that a more exact one replaces.
 std::vector<Cause> TellingCauses(const Finding& finding, int signal);
+
+// The first of those that says why it has not ended, and not merely that it has
+// not. It is kZombie, the least telling, if there is none.
+Cause MainCause(const Finding& finding, int signal);
 
 // The graph must not be empty.
 Holdup FindHoldup(const WaitGraph& graph, int signal);

@@ -1,5 +1,6 @@
 #include "init/explain/inner_waits.h"
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 #include <cstring>
@@ -8,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
 #include "config/values/time_span.h"
-#include "reaper/proc/proc_fs.h"
+#include "init/explain/retries.h"
 
 namespace foster {
 namespace {
@@ -20,24 +21,55 @@ constexpr char kJvmThreads[] =
     "thread|Common-Cleaner|Notification Th|Attach Listener|process "
     "reaper|StringDedup|JFR ";
 
-// " for 1h", " for another 5min", or "" where it cannot be read.
-std::string SleepTime(const Thread& thread, const Subject& subject) {
-  const int call = thread.blockage.call;
-  if (call != SYS_nanosleep && call != SYS_clock_nanosleep) return "";
-  const auto& arguments = thread.call->arguments;
+bool SleepsUntilATime(const Thread& thread) {
+  return thread.blockage.call == SYS_clock_nanosleep &&
+         (thread.call->arguments[1] & TIMER_ABSTIME) != 0;
+}
+
+// For a sleep until a given time, this is what is left of it.
+std::optional<absl::Duration> SleepLength(const Thread& thread,
+                                          const Subject& subject) {
+  const Blockage& blockage = thread.blockage;
+  if (blockage.timeout == Timeout::kNone) return absl::InfiniteDuration();
+  if (blockage.timeout == Timeout::kUnknown) return std::nullopt;
+  if (blockage.time_address == 0)
+    return absl::Milliseconds(blockage.milliseconds);
   timespec time{};
-  const std::string bytes = subject.Memory(
-      thread, arguments[call == SYS_nanosleep ? 0 : 2], sizeof time);
-  if (bytes.size() != sizeof time) return "";
+  const std::string bytes =
+      subject.Memory(thread, blockage.time_address, sizeof time);
+  if (bytes.size() != sizeof time) return std::nullopt;
   memcpy(&time, bytes.data(), sizeof time);
-  absl::Duration span = absl::DurationFromTimespec(time);
-  const bool absolute =
-      call != SYS_nanosleep && (arguments[1] & TIMER_ABSTIME) != 0;
-  if (absolute) span -= ReadClock(static_cast<clockid_t>(arguments[0]));
-  if (span <= absl::ZeroDuration()) return "";
-  if (span > absl::Hours(24 * 365 * 50)) return " for ever";
-  if (absolute) span = absl::Seconds(absl::ToInt64Seconds(span) + 1);
-  return (absolute ? " for at most another " : " for ") + FormatTimeSpan(span);
+  absl::Duration fraction = absl::Nanoseconds(time.tv_nsec);
+#ifdef SYS_select
+  if (blockage.call == SYS_select) fraction = absl::Microseconds(time.tv_nsec);
+#endif
+  const absl::Duration length = absl::Seconds(time.tv_sec) + fraction;
+  if (!SleepsUntilATime(thread)) return length;
+  const auto clock = static_cast<clockid_t>(thread.call->arguments[0]);
+  return std::max(length - ReadClock(clock), absl::ZeroDuration());
+}
+
+// "for 3600s", "for at most another 20s", or "" where it cannot be read.
+std::string SleepTime(const Thread& thread,
+                      std::optional<absl::Duration> length) {
+  if (!length) return "";
+  if (*length > absl::Hours(24 * 365 * 50)) return "for ever";
+  const bool is_rest = SleepsUntilATime(thread);
+  // A sleep that has resumed is no round number any more.
+  if (is_rest || *length > absl::Seconds(10)) {
+    length =
+        absl::Seconds(absl::ToInt64Seconds(*length + absl::Milliseconds(999)));
+  }
+  return (is_rest ? "for at most another " : "for ") + FormatTimeSpan(*length);
+}
+
+// After a fork only one thread goes on, so a lock that another held stays
+// locked. A lock that is shared between processes has other holders.
+bool MayHaveInheritedLock(const Thread& thread, const Process& process) {
+  return process.forked_without_exec &&
+         thread.blockage.timeout != Timeout::kSet &&
+         (thread.blockage.call < 0 ||
+          (thread.call->arguments[1] & FUTEX_PRIVATE_FLAG) != 0);
 }
 
 std::string ThreadLabel(const Thread& thread, const Subject& subject) {
@@ -51,7 +83,8 @@ std::string ThreadLabel(const Thread& thread, const Subject& subject) {
                           ? absl::StrCat("thread ", thread.id)
                           : Quoted(thread.name);
   if (thread.activity() == Activity::kSleep) {
-    absl::StrAppend(&label, " (asleep", SleepTime(thread, subject), ")");
+    const std::string time = SleepTime(thread, SleepLength(thread, subject));
+    absl::StrAppend(&label, time.empty() ? " (asleep" : " (asleep ", time, ")");
   }
   return label;
 }
@@ -59,11 +92,22 @@ std::string ThreadLabel(const Thread& thread, const Subject& subject) {
 }  // namespace
 
 void AddSleep(const Thread& thread, Subject& subject) {
-  const std::string time = SleepTime(thread, subject);
-  subject.Add(Cause::kSleeping, "sleeps", time.empty() ? "" : time.substr(1));
+  subject.finding.sleep_length = SleepLength(thread, subject);
+  subject.Add(Cause::kSleeping, "sleeps",
+              SleepTime(thread, subject.finding.sleep_length));
+  AddRetries(subject);
 }
 
 void AddThreadsWait(const std::vector<Thread>& threads, Subject& subject) {
+  if (threads.size() == 1 &&
+      MayHaveInheritedLock(threads[0], subject.finding.process)) {
+    subject.finding.may_have_inherited_lock = true;
+    subject
+        .Add(Cause::kThreads, "waits on",
+             "a lock that it probably inherited when it was forked")
+        .guessed = threads[0].call_is_denied;
+    return;
+  }
   constexpr size_t kMostNamed = 5;
   std::string names;
   size_t own = 0;

@@ -17,7 +17,6 @@ constexpr char kWatches[] = "watches";
 using Targets = std::optional<std::vector<int>>;  // Nothing if they are hidden.
 
 Targets EpollTargets(const Thread& thread, const Descriptors& descriptors) {
-  // The kernel prints all the targets in one call that cannot be cut short.
   if (!descriptors.complete) return std::nullopt;
   std::string info;
   for (const Descriptor& one : descriptors.list) {
@@ -86,10 +85,7 @@ class Loop {
     for (const int fd : targets_.value_or(std::vector<int>())) {
       if (fd >= 0 && fd <= all.back().fd) watched[fd] = 1;
     }
-    for (const Descriptor& one : all) {
-      if (!subject_.limit.Allows()) return false;
-      NoteOwnEnd(one);
-    }
+    for (const Descriptor& one : all) NoteOwnEnd(one);
     for (const Descriptor& one : all) {
       if (watched[one.fd] != 0 && IsListener(one)) Watch(one);
     }
@@ -99,11 +95,14 @@ class Loop {
       if (watched[one.fd] != 0 && !unlikely && !IsListener(one)) Watch(one);
     }
     if (!targets_ && !has_more_than_stdio_ && all[0].fd == 0) Watch(all[0]);
+    bool watches_any = false;
     for (size_t i = first_; i < waits_.size(); ++i) {
+      waits_[i].in_loop = true;
       waits_[i].guessed = !targets_;
       waits_[i].decisive &= !has_own_reason_;
+      watches_any |= waits_[i].condition == Condition::kAlways;
     }
-    return waits_.size() > first_;
+    return watches_any;
   }
 
  private:
@@ -116,22 +115,20 @@ class Loop {
     if (one.IsPipe()) own_ends_[one.link] |= one.Reads() ? kReadEnd : kWriteEnd;
   }
 
-  const Socket* SocketOf(const Descriptor& one) {
-    return subject_.sockets.Find(one.pid, one.link);
-  }
-
   bool IsListener(const Descriptor& one) {
-    const Socket* socket = SocketOf(one);
+    const Socket* socket = subject_.SocketOf(one);
     return socket != nullptr && socket->state == Socket::State::kListening;
   }
 
   void Watch(const Descriptor& one) {
     if (one.IsSocket()) {
-      WatchSocket(SocketOf(one));
+      WatchSocket(one);
     } else if (one.IsPipe() || (targets_ && one.IsFile())) {
       WatchPipe(one);
     } else if (one.IsTerminal()) {
       subject_.Add(Cause::kWatching, kWatches, TerminalName(one));
+    } else if (const pid_t pid = one.ProcessOfPidfd()) {
+      AddPeer(pid, subject_.Add(Cause::kWaitingForChild, "waits for"));
     } else if (one.link == "anon_inode:inotify") {
       subject_.Add(Cause::kWatching, kWatches, "files, through inotify");
     } else if (absl::EndsWith(one.link, "/ptmx")) {
@@ -144,22 +141,27 @@ class Loop {
     }
   }
 
-  // A runtime wakes itself through a pipe or a socket pair of its own.
   void WatchPipe(const Descriptor& pipe) {
-    if (own_ends_[pipe.link] == (kReadEnd | kWriteEnd)) return;
+    const bool has_both_ends = own_ends_[pipe.link] == (kReadEnd | kWriteEnd);
     const bool reads = pipe.Reads();
-    if (!reads && !targets_) return;
-    subject_.AddPipe(Cause::kWatching, kWatches, pipe,
-                     reads ? Holding::kWriteEnd : Holding::kReadEnd);
+    if (!targets_ && (has_both_ends || !reads)) return;
+    Wait& wait =
+        subject_.AddPipe(Cause::kWatching, kWatches, pipe,
+                         reads ? Holding::kWriteEnd : Holding::kReadEnd);
+    // A runtime wakes itself through a pipe that nobody else holds.
+    if (has_both_ends) wait.condition = Condition::kIfShared;
   }
 
-  void WatchSocket(const Socket* socket) {
-    const Socket* other =
-        socket == nullptr ? nullptr : subject_.sockets.OtherEnd(*socket);
+  void WatchSocket(const Descriptor& one) {
+    const Socket* socket = subject_.SocketOf(one);
+    const Socket* other = socket == nullptr
+                              ? nullptr
+                              : subject_.sources.sockets.OtherEnd(*socket);
     const bool is_pair =
         other != nullptr && socket->local.empty() && other->local.empty();
+    // A runtime may wake itself through a socket pair too.
     if (is_pair && own_ends_.contains(SocketLink(other->inode))) return;
-    Wait& wait = subject_.AddSocket(Cause::kWatching, kWatches, socket);
+    Wait& wait = subject_.AddSocket(Cause::kWatching, kWatches, one);
     // A quiet connection does not show which of its ends should speak next.
     wait.decisive = is_pair || !wait.of_peer.empty();
     has_own_reason_ |= wait.endpoint == Endpoint::kListener;
@@ -180,7 +182,8 @@ class Loop {
 bool AddLoopWaits(const Thread& thread, Subject& subject) {
   // Without their arguments, all the loops of a process look the same.
   for (const Wait& wait : subject.finding.waits) {
-    if (!thread.call && wait.cause == Cause::kWatching) return true;
+    if (!thread.call && wait.in_loop && wait.condition == Condition::kAlways)
+      return true;
   }
   return Loop(thread, subject).AddWaits();
 }

@@ -22,19 +22,28 @@ std::string SocketName(const Socket& socket, const Socket* other) {
                       has_remote ? "->" + socket.remote : "");
 }
 
+uint32_t PortOf(absl::string_view address) {
+  uint32_t port = 0;
+  ReadNumber(address.substr(address.rfind(':') + 1), port);
+  return port;
+}
+
 }  // namespace
 
 const Descriptors& Subject::descriptors() {
   if (!descriptors_) {
-    descriptors_ =
-        ReadDescriptors(finding.process.pid, depth.most_descriptors, limit);
+    descriptors_ = ReadDescriptors(finding.process.pid, sources.limit);
   }
   return *descriptors_;
 }
 
 std::string Subject::Memory(const Thread& thread, uint64_t address,
                             size_t size) const {
-  return depth.reads_memory ? ReadMemory(thread.id, address, size) : "";
+  return ReadMemory(thread.id, address, size, sources.ancestor);
+}
+
+const Socket* Subject::SocketOf(const Descriptor& descriptor) {
+  return sources.sockets.Find(descriptor.pid, descriptor.link);
 }
 
 Wait& Subject::Add(Cause cause, const char* verb, std::string object) {
@@ -45,15 +54,24 @@ Wait& Subject::Add(Cause cause, const char* verb, std::string object) {
   return wait;
 }
 
-Wait& Subject::AddSocket(Cause cause, const char* verb, const Socket* socket) {
+Wait& Subject::AddSocket(Cause cause, const char* verb,
+                         const Descriptor& descriptor) {
+  const Socket* socket = SocketOf(descriptor);
   if (socket == nullptr) return Add(cause, verb, "a socket");
-  const Socket* other = sockets.OtherEnd(*socket);
+  const Socket* other = sources.sockets.OtherEnd(*socket);
   Wait& wait = Add(cause, verb, SocketName(*socket, other));
+  wait.fd = descriptor.fd;
   if (socket->state == Socket::State::kListening) {
     wait.endpoint = Endpoint::kListener;
   } else if (!socket->local.empty() ||
              (other != nullptr && !other->local.empty())) {
     wait.endpoint = Endpoint::kConnection;
+  }
+  // The kernel gives a client a port from the top of the range.
+  if (socket->kind == Socket::Kind::kTcp &&
+      wait.endpoint == Endpoint::kConnection &&
+      PortOf(socket->local) > PortOf(socket->remote)) {
+    wait.server = socket->remote;
   }
   if (other != nullptr) SetOtherEnd(*other, wait);
   return wait;
@@ -65,9 +83,16 @@ Wait& Subject::AddPipe(Cause cause, const char* verb, const Descriptor& pipe,
       Add(cause, verb, cause == Cause::kPipeWrite ? "a full pipe" : "a pipe");
   if (pipe.IsFile())
     absl::StrAppend(&wait.object, " (", Quoted(pipe.link), ")");
+  wait.fd = pipe.fd;
   wait.link = pipe.link;
   wait.holding = other_end;
   return wait;
+}
+
+void AddPeer(pid_t pid, Wait& wait) {
+  if (const std::optional<Process> peer = ReadProcess(pid)) {
+    wait.peers.push_back({pid, peer->comm, ReadTitle(*peer)});
+  }
 }
 
 void SetOtherEnd(const Socket& other, Wait& wait) {

@@ -23,7 +23,8 @@ std::optional<size_t> WaitGraph::Find(pid_t pid) const {
 }
 
 Peer WaitGraph::AsPeer(size_t node) const {
-  return {findings_[node].process.pid, findings_[node].process.comm};
+  const Finding& finding = findings_[node];
+  return {finding.process.pid, finding.process.comm, finding.title};
 }
 
 std::vector<Peer> WaitGraph::LivingChildren(size_t node) const {

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
 #include "init/explain/descriptor_waits.h"
+#include "init/explain/inits.h"
 #include "init/explain/inner_waits.h"
 #include "init/explain/loop_waits.h"
 #include "reaper/proc/proc_fs.h"
@@ -19,10 +20,17 @@ namespace {
 
 constexpr size_t kMostWaits = 32;
 
-void AddPeer(pid_t pid, Wait& wait) {
-  if (const std::optional<Process> peer = ReadProcess(pid)) {
-    wait.peers.push_back({pid, peer->comm});
-  }
+// The child that a wait call names, or 0.
+pid_t AwaitedChild(const Thread& thread) {
+  constexpr uint64_t kByPidfd = 3;  // Old headers lack P_PIDFD.
+  if (thread.blockage.call < 0) return 0;
+  const auto& arguments = thread.call->arguments;
+  if (thread.blockage.call == SYS_wait4)
+    return static_cast<pid_t>(arguments[0]);
+  const int id = static_cast<int>(arguments[1]);
+  if (arguments[0] == kByPidfd)
+    return Descriptor::Read(thread.id, id).ProcessOfPidfd();
+  return arguments[0] == P_PID ? id : 0;
 }
 
 // A wait with no peer is for any child.
@@ -33,55 +41,66 @@ void AddChildWait(const Thread& thread, Subject& subject) {
     wait.verb = "may or may not be waiting for";
     wait.decisive = false;
   }
-  if (thread.blockage.call < 0) return;
-  const auto& arguments = thread.call->arguments;
-  const auto pid =
-      static_cast<pid_t>(thread.blockage.call == SYS_wait4 ? arguments[0]
-                         : arguments[0] == P_PID           ? arguments[1]
-                                                           : 0);
+  const pid_t pid = AwaitedChild(thread);
   // In another PID namespace, the number means another process.
   const std::optional<Process> child =
       pid > 0 ? ReadProcess(pid) : std::nullopt;
   if (child && child->ppid == subject.finding.process.pid) AddPeer(pid, wait);
 }
 
+// A path from the memory of `thread`, as foster can reach it.
+std::string PathFor(const Thread& thread, int directory,
+                    const std::string& path) {
+  const std::string start = absl::StartsWith(path, "/") ? "root"
+                            : directory == AT_FDCWD
+                                ? "cwd"
+                                : absl::StrCat("fd/", directory);
+  return ProcPath(thread.id, absl::StrCat(start, "/", path));
+}
+
 void AddFifoOpen(const Thread& thread, Subject& subject) {
-  Wait& wait = subject.Add(Cause::kFifoOpen, "waits to open", "a FIFO");
+  std::string object = "a FIFO";
   const char* partner = "its other end";
-  if (thread.call && !thread.call->is_32_bit) {
+  // An open can also wait for a lease or a device, so the call proves nothing.
+  bool is_fifo =
+      Classify(thread.channel, std::nullopt).activity == Activity::kOpen;
+  if (thread.blockage.call >= 0) {
     // openat has a directory before the path and the flags.
-    const uint64_t* arguments =
-        &thread.call->arguments[thread.call->number == SYS_openat ? 1 : 0];
-    const std::string path = subject.Memory(thread, arguments[0], PATH_MAX);
-    if (!path.empty())
-      wait.object = "the FIFO " + Quoted(path.substr(0, path.find('\0')));
+    const bool has_directory = thread.blockage.call == SYS_openat;
+    const uint64_t* arguments = &thread.call->arguments[has_directory ? 1 : 0];
+    std::string path = subject.Memory(thread, arguments[0], PATH_MAX);
+    path = path.substr(0, path.find('\0'));
+    if (!path.empty()) object = "the FIFO " + Quoted(path);
+    const int directory =
+        has_directory ? static_cast<int>(thread.call->arguments[0]) : AT_FDCWD;
+    is_fifo = is_fifo || IsFifoAt(PathFor(thread, directory, path));
     partner = (arguments[1] & O_ACCMODE) == O_RDONLY ? "it for writing"
                                                      : "it for reading";
   }
-  absl::StrAppend(&wait.object, ", and nobody has opened ", partner);
+  if (!is_fifo) return;
+  subject.Add(Cause::kFifoOpen, "waits to open",
+              absl::StrCat(object, ", and nobody has opened ", partner));
 }
 
 void AddVfork(const Thread& thread, Subject& subject) {
-  Wait& wait = subject.Add(Cause::kVfork, "waits in vfork for the exec of");
-  const std::vector<pid_t> children = ParsePids(
-      ReadProcFile(thread.id, absl::StrCat("task/", thread.id, "/children"))
-          .value_or(""));
-  if (!children.empty()) AddPeer(children.back(), wait);  // The youngest.
+  if (const std::optional<Process> child = FindVforkChild(thread.id)) {
+    AddPeer(child->pid,
+            subject.Add(Cause::kVfork, "waits in vfork for the exec of"));
+  }
 }
 
 // Returns false if the thread waits for nothing outside the process.
-bool AddThreadWaits(const Thread& thread, const Evidence& evidence,
-                    Subject& subject) {
+bool AddThreadWaits(const Thread& thread, Subject& subject) {
   Finding& finding = subject.finding;
   switch (thread.activity()) {
     case Activity::kChild:
       AddChildWait(thread, subject);
       return finding.waits.back().decisive;
     case Activity::kSignal:
-      if (!evidence.status.caught.Has(SIGCHLD)) return true;
       finding.may_await_children = true;
       // This is how dash's `wait` waits.
-      if (finding.runtime == Runtime::kShell) {
+      if (finding.runtime == Runtime::kShell &&
+          subject.evidence.status.caught.Has(SIGCHLD)) {
         subject.Add(Cause::kWaitingForChild, "waits for");
       }
       return true;
@@ -97,7 +116,7 @@ bool AddThreadWaits(const Thread& thread, const Evidence& evidence,
     case Activity::kSelect:
     case Activity::kEpoll:
       return AddLoopWaits(thread, subject);
-    case Activity::kFifoOpen:
+    case Activity::kOpen:
       AddFifoOpen(thread, subject);
       return true;
     case Activity::kVfork:
@@ -123,33 +142,32 @@ bool IsLoop(const Thread& thread) {
 
 void AddEmptyLoop(const Thread& thread, Subject& subject) {
   for (const Wait& wait : subject.finding.waits) {
-    if (wait.cause == Cause::kWatching) return;  // In another thread.
+    // Another thread has a loop that watches something.
+    if (wait.in_loop && wait.condition == Condition::kAlways) return;
   }
-  Wait& wait =
-      subject.Add(Cause::kWatching, "watches", "what could not be read");
+  Wait& wait = subject.Add(Cause::kWatching, "is in an event loop");
+  wait.condition = Condition::kUnlessShared;
+  wait.guessed =
+      thread.activity() != Activity::kEpoll && thread.blockage.call < 0;
   const Descriptors& descriptors = subject.descriptors();
   if (!descriptors.complete || descriptors.list.empty()) return;
   subject.finding.may_await_children = true;
-  wait.object = "nothing outside the process";
-  wait.guessed = thread.activity() != Activity::kEpoll &&
-                 (!subject.depth.reads_memory || thread.blockage.call < 0);
-  if (thread.blockage.timeout == Timeout::kSet)
-    wait.object += ": only a timer is left";
+  wait.object = thread.blockage.timeout == Timeout::kSet
+                    ? "where only a timer is left"
+                    : "that watches nothing outside the process";
 }
 
 // Returns whether the process is held as a whole, so that what its threads were
 // doing does not matter.
-bool AddHold(const Evidence& evidence, Subject& subject) {
+bool AddHold(Subject& subject) {
+  const Evidence& evidence = subject.evidence;
   const Thread& first = evidence.threads[0];
-  const bool in_freezer = first.activity() == Activity::kFrozen;
-  // Freezer v1 leaves a sleeper in its channel, and shows it as D.
-  if (in_freezer || first.state == 'D' || first.channel == "get_signal") {
-    const std::string group = FrozenCgroup(first.id);
-    if (in_freezer || !group.empty()) {
-      subject.Add(Cause::kFrozen, "is frozen with",
-                  group.empty() ? "its cgroup" : "the cgroup " + Quoted(group));
-      return true;
-    }
+  // A frozen thread still shows the call in which it was, so ask its cgroup.
+  const std::string& group = subject.sources.freezers.FrozenGroup(first.id);
+  if (!group.empty() || first.activity() == Activity::kFrozen) {
+    subject.Add(Cause::kFrozen, "is frozen with",
+                group.empty() ? "its cgroup" : "the cgroup " + Quoted(group));
+    return true;
   }
   if (first.state == 't') {
     Wait& wait = subject.Add(Cause::kTraced, "is held in a ptrace stop by");
@@ -161,7 +179,8 @@ bool AddHold(const Evidence& evidence, Subject& subject) {
 }
 
 // For a process none of whose threads waits for anything outside it.
-void AddInnerWait(const Evidence& evidence, Subject& subject) {
+void AddInnerWait(Subject& subject) {
+  const Evidence& evidence = subject.evidence;
   const Finding& finding = subject.finding;
   const Thread& first = evidence.threads[0];
   if (first.activity() == Activity::kSleep && finding.runtime != Runtime::kGo) {
@@ -179,15 +198,22 @@ void AddInnerWait(const Evidence& evidence, Subject& subject) {
   }
 }
 
+void AddStarvation(Subject& subject) {
+  const std::string group = ThrottledGroup(subject.finding.process.pid);
+  subject.Add(Cause::kStarved, "waits for a processor far longer than it runs",
+              group.empty()
+                  ? ""
+                  : "under the CPU limit of the cgroup " + Quoted(group));
+}
+
 // A server's master sleeps or polls until CHLD comes, and Python's wait with a
 // timeout sleeps again and again.
 bool MayPollForChildren(const Evidence& evidence, Runtime runtime) {
-  constexpr uint64_t kSleepsOfALoop = 100;
   // These catch CHLD whether or not they need their children.
   if (runtime == Runtime::kNode || runtime == Runtime::kGo) return false;
   const Thread& first = evidence.threads[0];
   const bool sleeps = first.activity() == Activity::kSleep;
-  if (sleeps && evidence.status.sleeps >= kSleepsOfALoop) return true;
+  if (sleeps && evidence.status.sleeps >= kManySleeps) return true;
   return (sleeps || IsLoop(first)) && evidence.status.caught.Has(SIGCHLD);
 }
 
@@ -204,13 +230,14 @@ bool WaitsWithoutTimer(const Thread& thread, const Finding& finding) {
 
 }  // namespace
 
-void ReadWaits(const Evidence& evidence, Subject& subject) {
+void ReadWaits(Subject& subject) {
+  const Evidence& evidence = subject.evidence;
   if (evidence.threads.empty()) return;
   Finding& finding = subject.finding;
   std::vector<Wait>& waits = finding.waits;
-  const BorrowedIdentity owner(InspectorOf(evidence.status));
   finding.runtime = FindRuntime(finding.process.pid, evidence);
-  if (AddHold(evidence, subject)) return;
+  if (AddHold(subject) || AddInitWait(subject)) return;
+  if (finding.causes.Has(Cause::kStarved)) return AddStarvation(subject);
   // Where the main thread has a wait of its own, the rest are its helpers. Go
   // has no main thread in that sense.
   const Thread& first = evidence.threads[0];
@@ -222,9 +249,9 @@ void ReadWaits(const Evidence& evidence, Subject& subject) {
   bool first_waits_outside = false;
   bool untimed = evidence.has_all_threads;
   for (const Thread& thread : evidence.threads) {
-    if (waits.size() >= kMostWaits || !subject.limit.Allows()) return;
+    if (waits.size() >= kMostWaits || !subject.sources.limit.Allows()) return;
     const size_t before = waits.size();
-    const bool outside = AddThreadWaits(thread, evidence, subject);
+    const bool outside = AddThreadWaits(thread, subject);
     waits_outside |= outside;
     if (&thread == &first) first_waits_outside = outside;
     untimed &= WaitsWithoutTimer(thread, finding) &&
@@ -234,9 +261,8 @@ void ReadWaits(const Evidence& evidence, Subject& subject) {
       waits[i].decisive = false;
     }
   }
-  if (!subject.limit.Allows()) return;
   if (!(first_decides ? first_waits_outside : waits_outside)) {
-    AddInnerWait(evidence, subject);
+    AddInnerWait(subject);
   }
   finding.only_peers_wake_it = untimed;
 }

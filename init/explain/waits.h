@@ -7,6 +7,6 @@ namespace foster {
 
 // Fills in the waits of the subject's finding. Peers that hold a descriptor are
 // left to FindHolders.
-void ReadWaits(const Evidence& evidence, Subject& subject);
+void ReadWaits(Subject& subject);
 
 }  // namespace foster

@@ -1,5 +1,6 @@
 #include "init/explain/wording.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
 
@@ -17,6 +18,7 @@ struct PlainSentence {
 
 constexpr PlainSentence kPlainSentences[] = {
     {Cause::kDeadlock, "is on a cycle of waits"},
+    {Cause::kDumpingCore, "has crashed, and is still writing its core dump"},
     {Cause::kAfterSignal, "started after ", " was sent, so it never saw it"},
     {Cause::kStopped, "is stopped by a signal"},
     {Cause::kUninterruptible,
@@ -27,73 +29,157 @@ constexpr PlainSentence kPlainSentences[] = {
     {Cause::kNotSignalled, "was not sent ", ""},
     {Cause::kPending, "was sent ", ", which is not yet delivered"},
     {Cause::kCaught, "has a handler for ", " and lives on"},
+    {Cause::kStarved, "waits for a processor far longer than it runs"},
     {Cause::kBusy, "is running"},
     {Cause::kZombie, "is dead, and its parent has not reaped it"},
 };
 
-// "a pipe held open by sleep[5]".
-std::string Awaited(const WaitGraph& graph, size_t node, const Wait& wait) {
-  const std::vector<Peer> peers = graph.PeersOf(node, wait);
-  const bool only_itself =
-      peers.size() == 1 && peers[0].pid == graph[node].process.pid;
-  const std::string names = only_itself ? "itself" : ProcessLabels(peers);
+// "stdin", "fd 7".
+std::string DescriptorName(int fd) {
+  constexpr char kNames[][7] = {"stdin", "stdout", "stderr"};
+  return fd >= 0 && fd <= 2 ? kNames[fd] : absl::StrCat("fd ", fd);
+}
+
+std::vector<Peer> OtherPeers(const WaitGraph& graph, size_t node,
+                             const Wait& wait) {
+  std::vector<Peer> peers = graph.PeersOf(node, wait);
+  const pid_t own = graph[node].process.pid;
+  std::erase_if(peers, [own](const Peer& peer) { return peer.pid == own; });
+  return peers;
+}
+
+// What `wait` is for, where `others` are the peers to name: "a pipe held open
+// by sleep[5]". `as_what` follows their names.
+std::string Awaited(const WaitGraph& graph, size_t node, const Wait& wait,
+                    const std::vector<Peer>& others,
+                    absl::string_view as_what = "") {
+  std::string names = ProcessLabels(others);
   if (wait.cause == Cause::kWaitingForChild || wait.cause == Cause::kVfork) {
-    return peers.empty() ? "a child"
-                         : (peers.size() > 1 ? "any of " : "") + names;
+    return others.empty() ? "a child"
+                          : (others.size() > 1 ? "any of " : "") + names;
   }
-  if (wait.cause == Cause::kTraced) return peers.empty() ? "its tracer" : names;
+  if (wait.cause == Cause::kTraced)
+    return others.empty() ? "its tracer" : names;
   if (wait.holding == Holding::kNothing) return wait.object;
-  const bool is_lock = wait.holding == Holding::kLock;
-  const char* joint = is_lock ? ", held by "
-                      : wait.holding == Holding::kSocket
-                          ? ", whose other end is "
-                          : " held open by ";
-  if (peers.empty() && wait.of_peer.empty()) {
-    return wait.object + (is_lock ? ", whose holder could not be found"
-                                  : " whose other end could not be found");
+  std::string object = wait.object;
+  if (wait.fd >= 0 && wait.fd <= 2)
+    object = absl::StrCat("its ", DescriptorName(wait.fd), ", ", object);
+  const bool holds_it_too = wait.IsHeldBy(graph[node].process.pid);
+  if (others.empty()) names = holds_it_too ? "itself" : "";
+  if (!wait.of_peer.empty()) {
+    return absl::StrCat(object, ", but ",
+                        names.empty() ? "the other end" : names, " ",
+                        wait.of_peer);
   }
-  return absl::StrCat(wait.object, joint, peers.empty() ? "a process" : names,
-                      wait.of_peer.empty() ? "" : ", which ", wait.of_peer);
+  const bool is_lock = wait.holding == Holding::kLock;
+  if (names.empty()) {
+    return object + (is_lock ? ", whose holder could not be found"
+                             : " whose other end could not be found");
+  }
+  const char* joint = " held open by ";
+  if (holds_it_too && !others.empty()) joint = " that it shares with ";
+  if (wait.holding == Holding::kSocket) joint = ", whose other end is ";
+  return absl::StrCat(object, is_lock ? ", held by " : joint, names, as_what);
 }
 
-const char* Opening(const Wait& wait) {
-  if (wait.cause != Cause::kWatching) return wait.guessed ? "probably " : "";
-  return wait.guessed ? "is in an event loop that probably "
-                      : "is in an event loop that ";
+std::string Predicate(const Wait& wait, const std::string& awaited) {
+  return absl::StrCat(wait.verb, awaited.empty() ? "" : " ", awaited);
 }
 
-const char* Conjunction(const Wait& wait) {
-  return wait.guessed && wait.cause != Cause::kWatching ? "; or " : "; and ";
+std::string BriefWait(const WaitGraph& graph, size_t node, const Wait& wait,
+                      const std::vector<Peer>& others) {
+  const bool is_plain = !wait.IsHeldBy(graph[node].process.pid);
+  if (wait.ReadsStdin() && is_plain) {
+    return others.empty()
+               ? "reads its stdin, so it may be at a prompt"
+               : absl::StrCat("reads its stdin, which ",
+                              ProcessLabel(others[0]), " has not closed");
+  }
+  if (wait.holding == Holding::kReadEnd && is_plain && !others.empty()) {
+    return absl::StrCat("waits to write to a full pipe that ",
+                        ProcessLabel(others[0]), " does not read");
+  }
+  const bool is_output = wait.holding != Holding::kLock &&
+                         wait.of_peer.empty() &&
+                         wait.endpoint == Endpoint::kNone && !others.empty() &&
+                         (others[0].fd == 1 || others[0].fd == 2);
+  if (is_output && is_plain) {
+    return absl::StrCat("waits on ", wait.object, " that ",
+                        ProcessLabel(others[0]), " keeps open as its ",
+                        DescriptorName(others[0].fd));
+  }
+  Wait shortened = wait;
+  if (!wait.server.empty())
+    shortened.object = "its connection to " + wait.server;
+  return Predicate(wait, Awaited(graph, node, shortened, others));
 }
 
-// All the waits with this cause, in one sentence. "" if there is none.
+// All the waits with this cause, in one sentence.
 std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
   std::string text;
-  size_t named = 0;
+  std::vector<std::string> told;
   size_t more = cause == Cause::kWatching ? graph[node].unlisted_waits : 0;
   const Wait* last = nullptr;
   for (const Wait& wait : graph[node].waits) {
     if (wait.cause != cause) continue;
-    const std::string awaited = Awaited(graph, node, wait);
-    if (named == kMostWaitsNamed || (named > 0 && text.ends_with(awaited))) {
+    const std::vector<Peer> others = OtherPeers(graph, node, wait);
+    // A child's stdout and stderr are two pipes, and one peer.
+    std::string gist =
+        absl::StrCat(wait.object, wait.of_peer, ProcessLabels(others));
+    if (absl::c_linear_search(told, gist)) continue;
+    told.push_back(std::move(gist));
+    if (told.size() > kMostWaitsNamed) {
       ++more;
       continue;
     }
-    text += named++ == 0 ? Opening(wait) : Conjunction(wait);
-    if (last == nullptr || last->verb != wait.verb) {
-      absl::StrAppend(&text, wait.verb, awaited.empty() ? "" : " ");
+    const bool has_fd = others.size() == 1 && others[0].fd >= 0;
+    const std::string awaited =
+        Awaited(graph, node, wait, others,
+                has_fd ? " as its " + DescriptorName(others[0].fd) : "");
+    if (last == nullptr) {
+      text = wait.guessed ? "probably " : "";
+    } else {
+      text += wait.guessed && !wait.in_loop ? "; or " : "; and ";
     }
-    text += awaited;
+    text += last != nullptr && last->verb == wait.verb
+                ? awaited
+                : Predicate(wait, awaited);
     last = &wait;
   }
   if (more > 0) absl::StrAppend(&text, "; and ", more, " more");
   return text;
 }
 
+// For a cause that has no wait.
+std::string PlainCause(const Explanation& explanation, const Finding& finding,
+                       Cause cause) {
+  const std::string signal = SignalName(explanation.signal);
+  if (cause == Cause::kNotSignalled && finding.may_have_been_relayed) {
+    return absl::StrCat("got ", signal, " only if its parent passed it on");
+  }
+  for (const PlainSentence& plain : kPlainSentences) {
+    if (plain.cause != cause) continue;
+    if (plain.after_signal == nullptr) return plain.start;
+    const bool left_the_group = cause == Cause::kNotSignalled &&
+                                explanation.kill_mode == KillMode::kGroup;
+    return absl::StrCat(
+        plain.start, signal, plain.after_signal,
+        left_the_group ? ", as it is in another process group" : "");
+  }
+  return "";
+}
+
 }  // namespace
 
+std::string TitleSuffix(const Peer& process) {
+  return process.title.empty()
+             ? ""
+             : absl::StrCat(" (", Printable(process.title), ")");
+}
+
 std::string ProcessLabel(const Peer& process) {
-  return absl::StrCat(Printable(process.comm), "[", process.pid, "]");
+  return absl::StrCat(Printable(process.comm), "[", process.pid, "]",
+                      TitleSuffix(process));
 }
 
 std::string ProcessLabels(const std::vector<Peer>& processes) {
@@ -108,22 +194,37 @@ std::string ProcessLabels(const std::vector<Peer>& processes) {
   return text;
 }
 
-std::string CauseSentence(const Explanation& explanation,
+std::string FullSentence(const Explanation& explanation, const WaitGraph& graph,
+                         size_t node, Cause cause) {
+  return MainWait(graph[node], cause) != nullptr
+             ? WaitsSentence(graph, node, cause)
+             : PlainCause(explanation, graph[node], cause);
+}
+
+std::string BriefSentence(const Explanation& explanation,
                           const WaitGraph& graph, size_t node, Cause cause) {
-  if (cause == Cause::kNotSignalled && graph[node].may_have_been_relayed) {
-    return absl::StrCat("got ", SignalName(explanation.signal),
-                        " only if its parent passed it on");
+  const Wait* wait = MainWait(graph[node], cause);
+  if (wait == nullptr) return PlainCause(explanation, graph[node], cause);
+  std::vector<Peer> others = OtherPeers(graph, node, *wait);
+  if (wait->holding != Holding::kNothing && others.size() > 1) others.resize(1);
+  return BriefWait(graph, node, *wait, others);
+}
+
+std::string LinkSentence(const WaitGraph& graph, size_t node, const Wait& wait,
+                         const Peer& peer) {
+  return BriefWait(graph, node, wait, {peer});
+}
+
+const Wait* MainWait(const Finding& finding, Cause cause) {
+  const Wait* main = nullptr;
+  for (const Wait& wait : finding.waits) {
+    // A socket with an address says more than the pipes beside it.
+    const bool says_more =
+        main == nullptr || (main->endpoint == Endpoint::kNone &&
+                            wait.endpoint != Endpoint::kNone && wait.in_loop);
+    if (wait.cause == cause && says_more) main = &wait;
   }
-  for (const PlainSentence& plain : kPlainSentences) {
-    if (plain.cause != cause) continue;
-    if (plain.after_signal == nullptr) return plain.start;
-    const bool left_the_group = cause == Cause::kNotSignalled &&
-                                explanation.kill_mode == KillMode::kGroup;
-    return absl::StrCat(
-        plain.start, SignalName(explanation.signal), plain.after_signal,
-        left_the_group ? ", as it is in another process group" : "");
-  }
-  return WaitsSentence(graph, node, cause);
+  return main;
 }
 
 }  // namespace foster

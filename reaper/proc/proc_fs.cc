@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "absl/strings/match.h"
 #include "reaper/os/files.h"
 
 namespace foster {
@@ -16,15 +15,6 @@ std::optional<std::string> ReadUnchecked(const std::string& path) {
   return std::nullopt;
 }
 
-bool CgroupSays(absl::string_view mount, absl::string_view group,
-                absl::string_view file, absl::string_view line) {
-  // A group outside our cgroup namespace has a path that leaves the mount.
-  if (absl::StartsWith(group, "/..")) return false;
-  const std::string path =
-      absl::StrCat("/sys/fs/cgroup/", mount, group, "/", file);
-  return FindField(ReadUnchecked(path).value_or(""), line).has_value();
-}
-
 }  // namespace
 
 bool ProcIsOurs() {
@@ -34,9 +24,11 @@ bool ProcIsOurs() {
   if (ReadLink("/proc/self") != absl::StrCat(getpid())) return false;
   // An outer namespace could give us the same number by chance, unless it is 1.
   if (getpid() == 1) return confirmed = true;
-  const auto status =
-      ParseStatus(ReadUnchecked("/proc/self/status").value_or(""));
-  confirmed = status && status->namespace_depth == 1;
+  // This line has our number in each namespace, from that of /proc inwards.
+  const std::optional<std::string> status = ReadUnchecked("/proc/self/status");
+  confirmed =
+      status &&
+      SplitFields(FindField(*status, "NSpid:").value_or("")).size() <= 1;
   return confirmed;
 }
 
@@ -48,35 +40,8 @@ std::optional<std::string> ReadProcFile(pid_t pid, absl::string_view file) {
   return ProcIsOurs() ? ReadUnchecked(ProcPath(pid, file)) : std::nullopt;
 }
 
-std::string ReadMemory(pid_t pid, uint64_t address, size_t size) {
-  const Fd memory = Open(ProcPath(pid, "mem"), O_RDONLY);
-  std::string bytes(size, '\0');
-  const ssize_t count =
-      pread(memory.get(), bytes.data(), size, static_cast<off_t>(address));
-  bytes.resize(std::max<ssize_t>(count, 0));
-  return bytes;
-}
-
-std::string FrozenCgroup(pid_t pid) {
-  FreezerGroups groups = ParseCgroups(ReadProcFile(pid, "cgroup").value_or(""));
-  if (CgroupSays("freezer", groups.version_1, "freezer.state", "FROZEN")) {
-    return std::move(groups.version_1);
-  }
-  for (const char* mount : {"", "unified"}) {
-    if (CgroupSays(mount, groups.version_2, "cgroup.events", "frozen 1")) {
-      return std::move(groups.version_2);
-    }
-  }
-  return "";
-}
-
 std::optional<Process> ReadProcess(pid_t pid) {
   return ParseStat(ReadProcFile(pid, "stat").value_or(""));
-}
-
-std::optional<Process> ReadThread(pid_t id) {
-  return ParseStat(
-      ReadProcFile(id, absl::StrCat("task/", id, "/stat")).value_or(""));
 }
 
 std::optional<ProcessStatus> ReadStatus(pid_t pid) {

@@ -16,20 +16,10 @@ bool ProcIsOurs();
 
 std::string ProcPath(pid_t pid, absl::string_view file);
 
-// Never for `cmdline` and the like, whose read can block on the process.
+// An engine must not read `cmdline` and the like, since that can block.
 std::optional<std::string> ReadProcFile(pid_t pid, absl::string_view file);
 
-// Up to `size` bytes of a process's memory. This can block for as long as the
-// process is stuck in the kernel, so an init must not call it.
-std::string ReadMemory(pid_t pid, uint64_t address, size_t size);
-
-// The cgroup of `pid` that says it is frozen, or "".
-std::string FrozenCgroup(pid_t pid);
-
 std::optional<Process> ReadProcess(pid_t pid);
-
-// Unlike ReadProcess, it does not add up the times of all the threads.
-std::optional<Process> ReadThread(pid_t id);
 
 std::optional<ProcessStatus> ReadStatus(pid_t pid);
 

@@ -165,15 +165,17 @@ TEST_F(Explaining, StatesOfTheKernelAndOfThreads) {
 TEST_F(Explaining, AnyTreeWithAPeerOutsideIt) {
   const std::string script =
       "bash -c 'trap \"\" HUP; x=$(sleep 300 & echo $!); :' & "
-      "until foster explain $! > text && grep -q '^sleep.*outside' text; do :; "
+      "until foster explain $! > text && grep -q 'sleep.*outside' text; do :; "
       "done; "
       "foster explain --json --signal HUP $!";
   const Json::Value found =
       ReadJson(Complete("bash -c " + QuoteWord(script)).out());
   EXPECT_THAT(Strings(ProcessNamed(found, "bash")["causes"]),
               ElementsAre("ignored", "pipe-read"));
-  EXPECT_THAT(Slurp(home_ / "text"),
-              HasSubstr("outside this tree, holds up bash"));
+  EXPECT_THAT(
+      Slurp(home_ / "text"),
+      testing::ContainsRegex(
+          "^bash.* waits on a pipe that sleep.* keeps open as its stdout"));
   EXPECT_THAT(Complete("foster explain 99999", 125).err(),
               HasSubstr("no process 99999"));
   EXPECT_THAT(Complete("foster explain me", 125).err(),
@@ -184,6 +186,7 @@ TEST_F(Explaining, AnyTreeWithAPeerOutsideIt) {
 TEST_F(Explaining, WchanStandsInForAnUnreadableSyscall) {
   const std::string script =
       "sleep 300 | cat & mount --bind /proc/1/clear_refs /proc/$!/syscall; "
+      "printf pipe_read > name; mount --bind name /proc/$!/wchan; "
       "until foster explain $! | grep 'pipe held open by sleep'; do :; done";
   Complete("bash -c " + QuoteWord(script));
 }

@@ -1,70 +1,20 @@
 // Programs that come close to a cause of a hang, where it must not be reported;
 // and the causes and texts that need more than one fixture file.
+#include <sched.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "reaper/os/files.h"
-#include "tests/support/foster_test.h"
+#include "tests/e2e/python_hang.h"
 
 namespace foster {
 namespace {
 
-class NearMisses : public FosterTest {
+class NearMisses : public PythonHang {
  protected:
-  // Runs Python until it calls `up()`. `child(f)` runs `f` in a named child.
-  Sandbox& Python(const std::string& script, const std::string& flags = "") {
-    home_.Write("script.py", R"(
-import ctypes, fcntl, os, select, signal, socket, threading, time
-libc = ctypes.CDLL(None)
-def up(): os.write(1, b"up\n")
-def name(text): libc.prctl(15, text)
-def child(run, called=b"child"):
-    pid = os.fork()
-    if pid == 0: name(called); run(); signal.pause()
-    return pid
-)" + script);
-    options_.private_network = true;
-    Sandbox& foster = Serve(flags + " -- python3 script.py");
-    EXPECT_TRUE(foster.AwaitOut("up"));
-    return foster;
-  }
-
-  // The explanation, once `comm` has just these causes.
-  Json::Value AwaitCauses(const std::string& comm, const Words& causes) {
-    Json::Value reply;
-    EXPECT_TRUE(Eventually([&] {
-      reply = Do("explain main");
-      return absl::c_any_of(reply["processes"],
-                            [&](const Json::Value& process) {
-                              return process["comm"] == comm &&
-                                     Strings(process["causes"]) == causes;
-                            });
-    })) << reply["text"].asString();
-    return reply;
-  }
-
-  // The whole text, once its first line starts with `pattern`.
-  std::string AwaitFirstLine(const std::string& pattern) {
-    const auto matcher = testing::ContainsRegex("^(job main: )?" + pattern);
-    std::string text;
-    EXPECT_TRUE(Eventually([&] {
-      text = Do("explain main")["text"].asString();
-      return testing::Value(text.substr(0, text.find('\n')), matcher);
-    })) << text;
-    return text;
-  }
-
-  void ExpectNever(const std::string& cause) {
-    for (int sample = 0; sample < 100; ++sample) {
-      const Json::Value reply = Do("explain main");
-      ASSERT_THAT(reply["processes"].toStyledString(), Not(HasSubstr(cause)))
-          << reply["text"].asString();
-    }
-  }
-
   // A process with a handler for TERM is frozen, and gets TERM.
   void ExpectFrozenUntilThawed(const std::string& mount,
                                const std::string& file,
@@ -74,6 +24,7 @@ def child(run, called=b"child"):
     const std::string group = absl::StrCat(mount, "/", name);
     SKIP_UNLESS(mkdir(group.c_str(), 0755) == 0, "it needs to make a cgroup");
     Sandbox& foster = Serve("-- victim count TERM say up pause");
+    foster_ = &foster;
     EXPECT_TRUE(foster.AwaitOut("up"));
     for (const SeenProcess& victim : foster.Named("victim")) {
       EXPECT_TRUE(
@@ -84,6 +35,7 @@ def child(run, called=b"child"):
     Words causes = {"frozen"};
     if (shows_as_d) causes.emplace_back("uninterruptible");
     AwaitCauses("victim", causes);
+    CoverChannels("0");
     foster.Signal(SIGTERM);
     causes.emplace_back("pending");
     const std::string text = AwaitCauses("victim", causes)["text"].asString();
@@ -178,6 +130,7 @@ for _ in range(20): threading.Thread(target=tick).start()
 up(); signal.pause())");
   AwaitCauses("python3", {});
   ExpectNever("busy");
+  ExpectNever("starved");
 }
 
 TEST_F(NearMisses, MessagesToAndFroAreNoDeadlock) {
@@ -228,7 +181,8 @@ TEST_F(NearMisses, SleepingMasterLeadsToItsWorker) {
 signal.signal(signal.SIGCHLD, lambda *_: None)
 os.mkfifo("fifo"); child(lambda: open("fifo"), b"worker")
 up(); time.sleep(300))");
-  AwaitFirstLine("worker.* waits to open a FIFO.* python3.* may be waiting");
+  EXPECT_THAT(AwaitFirstLine("worker.* waits to open the FIFO"),
+              testing::ContainsRegex("python3.* may be waiting"));
 }
 
 TEST_F(NearMisses, PollingParentLeadsToItsChild) {
@@ -236,7 +190,8 @@ TEST_F(NearMisses, PollingParentLeadsToItsChild) {
 os.mkfifo("fifo"); worker = child(lambda: open("fifo"), b"worker")
 up()
 while os.waitpid(worker, os.WNOHANG)[0] == 0: time.sleep(0.005))");
-  AwaitFirstLine("worker.* waits to open a FIFO.* python3.* may be waiting");
+  EXPECT_THAT(AwaitFirstLine("worker.* waits to open the FIFO"),
+              testing::ContainsRegex("python3.* may be waiting"));
 }
 
 // The sleeper is a fresh child, as Python's start may sleep often for the disk.
@@ -246,7 +201,7 @@ os.mkfifo("fifo")
 child(lambda: (child(lambda: open("fifo"), b"worker"), time.sleep(300)), b"sleeper")
 up(); os.wait())");
   AwaitCauses("worker", {"fifo-open"});
-  AwaitFirstLine("sleeper.* holds up python3.*: it sleeps.$");
+  AwaitFirstLine("sleeper.* holds up python3.*: it sleeps for");
 }
 
 // As in PostgreSQL, each child watches the master, and one has a client too.
@@ -270,7 +225,7 @@ TEST_F(NearMisses, MasterMayHavePassedTheSignalOn) {
   AwaitCauses("idler", {"watching"});
   foster.Signal(SIGTERM);
   EXPECT_THAT(AwaitFirstLine("worker.* got TERM only if its parent passed it "
-                             "on, and .* the connection 127.0.0.1:7000"),
+                             "on, and watches the connection 127.0.0.1:7000"),
               Not(testing::ContainsRegex("wrapper|was not sent")));
 }
 
@@ -286,7 +241,9 @@ up(); os.waitpid(worker, 0))",
 
 TEST_F(NearMisses, UnknownWaitIsNamedByItsChannel) {
   Python("up(); os.read(libc.eventfd(0, 0), 8)");
-  AwaitFirstLine("python3.* none of the known causes.* Its wchan is '.+'.$");
+  CoverChannels("eventfd_read");
+  AwaitFirstLine(
+      "python3.* none of the known causes.*; its wchan is 'eventfd_read'.$");
 }
 
 TEST_F(NearMisses, FrozenWithTermPending) {
@@ -329,37 +286,21 @@ os.waitpid(own_group, 0))")
   EXPECT_THAT(text, Not(testing::ContainsRegex("kill-mode|[Ss]hell")));
 }
 
-// A parent in vfork is in state D, as is one whose exec waits for a dead disk.
-TEST_F(NearMisses, InitDoesNotOpenTheSyscallOfAProcessInStateD) {
+// These reads could wait for ever for a process whose disk is dead. This one is
+// in state D since it made a sibling with vfork.
+TEST_F(NearMisses, FilesThatCanBlockAreNotOpenedInStateD) {
   SKIP_UNLESS(HasProgram("strace"), "strace is not installed");
-  home_.Write("script.py", R"(
-import os
-os.mkfifo("fifo")
-os.posix_spawnp("true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, "fifo", 0, 0)]))");
-  Adopt(
-      Launch("strace -f -o trace -e trace=open,openat foster --control ctl -- "
-             "python3 script.py"));
-  AwaitCauses("python3", {"vfork", "uninterruptible"});
-  const size_t before = Slurp(home_ / "trace").size();
-  const std::string pid = Do("explain main")["processes"][0]["pid"].asString();
-  const std::string trace = Slurp(home_ / "trace").substr(before);
+  Python(absl::StrCat("up()\nlibc.syscall(", SYS_clone, ", ",
+                      CLONE_VFORK | CLONE_PARENT,
+                      ", 0, 0, 0, 0); signal.pause()"));
+  const std::string pid =
+      AwaitCauses("python3", {"uninterruptible"})["processes"][0]["pid"]
+          .asString();
+  const std::string trace =
+      Beside("strace -e trace=open,openat foster explain " + pid);
   EXPECT_THAT(trace, HasSubstr("/" + pid + "/wchan"));
-  EXPECT_THAT(trace, Not(HasSubstr("/" + pid + "/syscall")));
-}
-
-// These reads wait for a lock that a process stuck in the kernel can hold.
-TEST_F(NearMisses, InitOpensNeitherMemNorCmdline) {
-  SKIP_UNLESS(HasProgram("strace"), "strace is not installed");
-  Sandbox& foster = Launch(
-      "strace -f -o trace -e trace=open,openat foster --control ctl -- sh -c "
-      "'mkfifo f; cat f & sleep 300'");
-  Adopt(foster);
-  AwaitCauses("sleep", {"sleeping"});
-  AwaitCauses("cat", {"fifo-open"});
-  const std::string trace = Slurp(home_ / "trace");
-  EXPECT_THAT(trace, HasSubstr("/wchan\""));
-  // A sanitizer reads its own.
-  EXPECT_THAT(trace, Not(testing::ContainsRegex("[0-9]/(mem|cmdline)\"")));
+  EXPECT_THAT(
+      trace, Not(testing::ContainsRegex("/" + pid + "/(syscall|mem|cmdline)")));
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
-// The parsers of what the kernel says about waits and sockets.
+// The parsers of what the kernel says about waits, sockets and arguments.
 #include "config/text/printable.h"
 #include "init/explain/activity.h"
 #include "init/explain/proc/socket_text.h"
+#include "init/explain/title.h"
+#include "init/explain/wording.h"
 #include "tests/fuzz/targets.h"
 
 namespace foster {
@@ -10,10 +12,25 @@ namespace {
 void FuzzWaits(absl::string_view input) {
   const std::optional<SystemCall> call = ParseSystemCall(input);
   const Blockage blockage = Classify(input, call);
-  Require(blockage.call < 0 || (call && !call->is_32_bit));
+  Require(blockage.call < 0 || (call && !call->is_foreign));
   for (const int fd : ParseEpollTargets(input)) Require(fd >= 0);
-  const FreezerGroups groups = ParseCgroups(input);
-  Require(groups.version_1.size() + groups.version_2.size() <= input.size());
+  Require(FindCgroup(input, "").value_or("").size() <= input.size());
+  if (const auto stat = ParseTaskStat(input))
+    Require(stat->comm.size() < input.size());
+  ParseTaskStatus(input);
+  ParseSchedule(input);
+}
+
+// A title is short and stays text, and a further argument does not change it.
+void FuzzTitle(absl::string_view input) {
+  const std::string title = FindTitle("name", input);
+  Require(title.size() <= kLongestTitle &&
+          title.find_first_of(std::string("=@\0", 3)) == std::string::npos);
+  const std::string label = ProcessLabel({1, "name", title});
+  Require(Printable(label) == label);
+  const std::string longer = std::string(input) + '\0';
+  Require(title.empty() || input.back() == '\0' ||
+          FindTitle("name", longer + "secret") == title);
 }
 
 // An address is printed as it is, and cut at its last colon.
@@ -36,6 +53,7 @@ void FuzzUnixSockets(absl::string_view input) {
 
 const AddFuzzTargets kExplainTargets = {
     {"waits", FuzzWaits},
+    {"title", FuzzTitle},
     {"inet-socket", FuzzInetSocket},
     {"unix-sockets", FuzzUnixSockets},
 };

@@ -87,7 +87,6 @@ void FuzzProc(absl::string_view input) {
   if (const auto process = ParseStat(input))
     Require(process->comm.size() < input.size());
   ParseStatus(input);
-  ParseSystemCall(input);
   for (const pid_t pid : ParsePids(input)) Require(pid > 0);
   const AccountFiles files = {std::string(input), std::string(input)};
   if (const auto account = FindAccount(files, "root", std::nullopt);

@@ -8,20 +8,25 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "config/values/signals.h"
 
 namespace foster {
 namespace {
 
-// Yama's default denies these two files to all but a process's ancestors.
-constexpr char kHideLikeYama[] =
-    "for task in /proc/[0-9]*/task/*; do for file in syscall mem; do "
-    "echo /proc/1/clear_refs /proc/${task##*/}/$file none bind; done; done > "
+// `cover SOURCE FILE...` mounts SOURCE over those files of every thread.
+constexpr char kCover[] =
+    "source=$1; shift; for task in /proc/[0-9]*/task/*; do for file; do "
+    "echo $source /proc/${task##*/}/$file none bind; done; done > "
     "$0.tab; mount -n -a -T $0.tab";
+constexpr char kUncover[] =
+    "umount -n $(cut -d' ' -f2 /proc/mounts | grep '/wchan$')";
+constexpr char kUnreadable[] = "^What .* waits for is unreadable";
 
 std::string AsStanding(Standing standing) {
-  if (standing == Standing::kRoot) return "";
+  if (standing == Standing::kRoot || standing == Standing::kCurrentRuntime)
+    return "";
   if (standing == Standing::kPlainUser) {
     return "setpriv --reuid 77 --regid 88 --clear-groups ";
   }
@@ -30,7 +35,7 @@ std::string AsStanding(Standing standing) {
          "+sys_chroot,+mknod,+audit_write,+setfcap ";
 }
 
-std::string FirstLineWithoutPids(absl::string_view text) {
+std::string PlainFirstLine(absl::string_view text, const std::string& file) {
   absl::ConsumePrefix(&text, "job main: ");
   std::string line(text.substr(0, text.find('\n')));
   for (size_t at = 0; (at = line.find('[', at)) != std::string::npos; ++at) {
@@ -38,7 +43,7 @@ std::string FirstLineWithoutPids(absl::string_view text) {
     if (end != std::string::npos && line[end] == ']')
       line.erase(at, end + 1 - at);
   }
-  return line;
+  return absl::StrReplaceAll(line, {{" (" + file + ")", ""}});
 }
 
 std::string AllCausesIn(const Json::Value& reply) {
@@ -63,6 +68,14 @@ int SignalNamedIn(const std::string& source) {
       .value_or(0);
 }
 
+bool LacksWchan() {
+  // The shell waits for cat, but may not have begun to yet.
+  static const bool lacks =
+      Shell("for try in 1 2 3; do sleep 0.05 && cat /proc/$$/wchan; done")
+          .output == "000";
+  return lacks;
+}
+
 }  // namespace
 
 std::string Hangs::Name(const testing::TestParamInfo<ParamType>& info) {
@@ -71,17 +84,28 @@ std::string Hangs::Name(const testing::TestParamInfo<ParamType>& info) {
   std::replace(name.begin(), name.end(), '-', '_');
   return name + (standing == Standing::kRoot         ? "_Root"
                  : standing == Standing::kDockerRoot ? "_DockerRoot"
-                                                     : "_PlainUser");
+                 : standing == Standing::kPlainUser  ? "_PlainUser"
+                                                     : "_Current");
 }
 
 void Hangs::ExpectTheRightAnswer() {
   const Hang& hang = std::get<Hang>(GetParam());
   const Standing standing = std::get<Standing>(GetParam());
-  SKIP_UNLESS(standing == Standing::kRoot || IsRoot(), "it needs other users");
-  const char* needed = ProgramFor(hang.file);
-  SKIP_UNLESS(HasProgram(needed), absl::StrCat(needed, " is not installed"));
+  const bool is_root = AsStanding(standing).empty();
+  SKIP_UNLESS(is_root || IsRoot(), "it needs other users");
+  const std::string bin = standing == Standing::kCurrentRuntime
+                              ? BUILD_DIRECTORY "/runtimes/bin/"
+                              : "";
+  SKIP_UNLESS(bin.empty() || std::filesystem::exists(bin + "../fetched"),
+              "run tests/programs/fetch_runtimes.sh " BUILD_DIRECTORY
+              "/runtimes");
+  for (const char* needed : {ProgramFor(hang.file), hang.needs}) {
+    SKIP_UNLESS(!bin.empty() || HasProgram(needed),
+                absl::StrCat(needed, " is not installed"));
+  }
+  SKIP_UNLESS(!hang.needs_wchan || !LacksWchan(), "this kernel has no wchan");
   chmod(home_.path().c_str(), 0777);
-  const std::string command = Build(hang.file);
+  const std::string command = Build(hang.file, bin);
   ASSERT_FALSE(HasFailure());
   options_.private_network = true;
   Sandbox& foster = Launch(absl::StrCat(
@@ -93,10 +117,13 @@ void Hangs::ExpectTheRightAnswer() {
     return Do("explain main")["text"].asString();
   };
   if (const int signal = SignalNamedIn(Slurp(home_ / hang.file))) {
-    AwaitFirstLine(ask_init, hang.before_signal);
+    AwaitFirstLine(ask_init, hang.before_signal, /*whole=*/true);
     foster.Signal(signal);
   }
-  AwaitFirstLine(ask_init, hang.first_line);
+  const std::string text = AwaitFirstLine(ask_init, hang.first_line);
+  EXPECT_THAT(text.substr(std::min(text.find("\nTry ("), text.size())),
+              testing::ContainsRegex(
+                  absl::StrCat("^(\nTry .[a-z-]+.: )?", hang.advice)));
   std::string causes;
   Eventually([&] {
     return (causes = AllCausesIn(Do("explain main"))) == hang.causes;
@@ -106,24 +133,43 @@ void Hangs::ExpectTheRightAnswer() {
   const std::string tool =
       absl::StrCat(AsStanding(standing), home_ / "bin/foster explain ",
                    Do("explain main")["processes"][0]["pid"].asString());
-  AwaitFirstLine([&] { return Inside(tool); },
-                 hang.from_tool != nullptr ? hang.from_tool : hang.first_line);
+  const char* when_hidden = LacksWchan()                  ? kUnreadable
+                            : hang.when_hidden != nullptr ? hang.when_hidden
+                                                          : hang.first_line;
+  const char* from_tool =
+      hang.from_tool != nullptr ? hang.from_tool : hang.first_line;
+  const std::string under_yama =
+      absl::StrCat(from_tool, "|", when_hidden, "|", kUnreadable);
+  AwaitFirstLine([&] { return Inside(tool); }, YamaHidesSiblings() && !is_root
+                                                   ? under_yama.c_str()
+                                                   : from_tool);
 
-  // A mount fails if its thread has just ended, as a JVM's compilers do.
-  const std::string hide = "sh " + home_.Write("hide", kHideLikeYama);
-  std::string errors;
-  Eventually([&] { return (errors = Inside(hide)).empty(); });
-  EXPECT_EQ(errors, "");
-  AwaitFirstLine(ask_init, hang.when_hidden != nullptr ? hang.when_hidden
-                                                       : hang.first_line);
+  if (is_root && !hang.needs_wchan) {
+    // Some kernels have no wchan at all.
+    Cover("wchan", home_.Write("zero", "0"));
+    AwaitFirstLine(ask_init, hang.first_line);
+    Inside("sh " + home_.Write("uncover", kUncover));
+  }
+  // Yama denies these two files to all but a process's ancestors.
+  Cover("syscall mem", "/proc/1/clear_refs");
+  AwaitFirstLine(ask_init, when_hidden);
 }
 
-// Returns the command that runs it.
-std::string Hangs::Build(const std::string& file) {
+void Hangs::Cover(const std::string& files, const std::string& source) {
+  const std::string cover = absl::StrCat("sh ", home_.Write("cover", kCover),
+                                         " ", source, " ", files);
+  // A mount fails if its thread has just ended, as a JVM's compilers do.
+  std::string errors;
+  Eventually([&] { return (errors = Inside(cover)).empty(); });
+  EXPECT_EQ(errors, "");
+}
+
+// Returns the command that runs it. `bin` is empty, or holds its runtime.
+std::string Hangs::Build(const std::string& file, const std::string& bin) {
   const std::string source = SlurpSource("tests/fixtures/hangs/" + file);
   home_.Write(file, source, 0755);
   if (file.ends_with(".sh")) return "./" + file;
-  if (file.ends_with(".py")) return "python3 " + file;
+  if (file.ends_with(".py")) return bin + "python3 " + file;
   if (file.ends_with(".js")) return "node " + file;
   const char* compiler = file.ends_with(".go") ? "go build -o program "
                          : file.ends_with(".java")
@@ -132,7 +178,7 @@ std::string Hangs::Build(const std::string& file) {
                              ? "cc -m32 -nostdlib -static -fno-pie -o program "
                              : "cc -o program ";
   const ShellResult built =
-      Shell(absl::StrCat("cd ", home_.path(), " && ", compiler, file));
+      Shell(absl::StrCat("cd ", home_.path(), " && ", bin, compiler, file));
   EXPECT_EQ(built.status, 0) << built.output;
   return file.ends_with(".java") ? "java -XX:-UsePerfData Main" : "./program";
 }
@@ -144,17 +190,19 @@ std::string Hangs::Inside(const std::string& command) const {
       .output;
 }
 
-void Hangs::AwaitFirstLine(const std::function<std::string()>& explain,
-                           const char* pattern) {
-  if (HasFailure()) return;
+std::string Hangs::AwaitFirstLine(const std::function<std::string()>& explain,
+                                  const char* pattern, bool whole) {
+  if (HasFailure()) return "";
+  const std::string file = std::get<Hang>(GetParam()).file;
   const auto matcher = testing::ContainsRegex(pattern);
   std::string text;
   EXPECT_TRUE(Eventually([&] {
     text = explain();
-    return testing::Value(FirstLineWithoutPids(text), matcher);
+    return testing::Value(whole ? text : PlainFirstLine(text, file), matcher);
   })) << "wanted "
       << pattern << "\n"
       << text;
+  return text;
 }
 
 void PrintTo(const Hang& hang, std::ostream* out) { *out << hang.file; }

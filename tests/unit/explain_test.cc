@@ -63,13 +63,14 @@ TEST(SocketText, ListenerNamesTheClientInItsQueue) {
   EXPECT_EQ(std::ranges::count(sockets, listener->inode, &Socket::peer), 1);
 }
 
-TEST(Activities, NumberFromAnotherTableNeverOverrulesTheChannel) {
+TEST(Activities, CallDecidesUnlessItsNumberIsFromAnotherTable) {
   const SystemCall wait = {.number = SYS_wait4};
-  EXPECT_EQ(Classify("0", wait).activity, Activity::kChild);
-  EXPECT_EQ(Classify("futex_wait_queue_me", wait).activity, Activity::kFutex);
-  EXPECT_EQ(Classify("0", SystemCall{.number = SYS_wait4, .is_32_bit = true})
-                .activity,
-            Activity::kUnknown);
+  EXPECT_EQ(Classify("", wait).activity, Activity::kChild);
+  EXPECT_EQ(Classify("futex_wait_queue_me", wait).activity, Activity::kChild);
+  const SystemCall foreign = {.number = SYS_wait4, .is_foreign = true};
+  EXPECT_EQ(Classify("", foreign).activity, Activity::kUnknown);
+  EXPECT_EQ(Classify("futex_wait_queue_me", foreign).activity,
+            Activity::kFutex);
 }
 
 TEST(Activities, SelectOnNothingIsASleep) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "absl/strings/match.h"
+#include "init/explain/proc/task_text.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
 
@@ -48,13 +49,25 @@ std::string Descriptor::Info() const {
   return ReadProcFile(pid, absl::StrCat("fdinfo/", fd)).value_or("");
 }
 
-Descriptors ReadDescriptors(pid_t pid, size_t most, const TimeLimit& limit) {
+pid_t Descriptor::ProcessOfPidfd() const {
+  if (IsFile() || !absl::StrContains(link, "pidfd")) return 0;
+  return static_cast<pid_t>(std::max<int64_t>(NumberField(Info(), "Pid:"), 0));
+}
+
+bool Descriptor::IsFifo() const { return IsFifoAt(LinkPath(pid, fd)); }
+
+bool IsFifoAt(const std::string& path) {
+  struct stat file {};
+  return stat(path.c_str(), &file) == 0 && S_ISFIFO(file.st_mode);
+}
+
+Descriptors ReadDescriptors(pid_t pid, const TimeLimit& limit) {
   Descriptors descriptors;
-  for (const int fd : ListFirstNumbers(ProcPath(pid, "fd"), most, limit)) {
+  for (const int fd : ListFirstNumbers(ProcPath(pid, "fd"), SIZE_MAX, limit)) {
     if (!limit.Allows()) break;
     descriptors.list.push_back(Descriptor::Read(pid, fd));
   }
-  descriptors.complete = descriptors.list.size() < most && limit.Allows();
+  descriptors.complete = limit.Allows();
   return descriptors;
 }
 

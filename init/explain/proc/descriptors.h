@@ -10,7 +10,6 @@
 
 namespace foster {
 
-// Nothing here follows the link to the file, as that could block.
 struct Descriptor {
   pid_t pid = 0;
   int fd = -1;
@@ -27,13 +26,17 @@ struct Descriptor {
   bool Reads() const;
   bool Writes() const;
   std::string Info() const;
+  pid_t ProcessOfPidfd() const;  // 0 if it is no pidfd.
+  bool IsFifo() const;           // This follows the link, which can block.
 };
+
+bool IsFifoAt(const std::string& path);
 
 struct Descriptors {
   std::vector<Descriptor> list;  // By rising number.
   bool complete = false;
 };
 
-Descriptors ReadDescriptors(pid_t pid, size_t most, const TimeLimit& limit);
+Descriptors ReadDescriptors(pid_t pid, const TimeLimit& limit);
 
 }  // namespace foster

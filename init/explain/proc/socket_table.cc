@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "absl/strings/match.h"
+#include "init/explain/proc/task_text.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
 

@@ -1,0 +1,73 @@
+#include "init/explain/retries.h"
+
+#include "absl/strings/str_cat.h"
+#include "config/text/printable.h"
+#include "init/explain/wording.h"
+
+namespace foster {
+namespace {
+
+// /proc keeps no history. But a process that is in a short pause, is several
+// such pauses old and has often slept before is very likely in a loop.
+constexpr absl::Duration kLongestPause = absl::Seconds(30);
+constexpr uint64_t kFewSleeps = 4;
+
+absl::Duration AgeOf(const Process& process) {
+  return absl::Milliseconds(10) *
+         static_cast<int64_t>(BootTicks() - process.start_ticks);
+}
+
+bool IsPauseOfALoop(absl::Duration pause, absl::Duration time_before,
+                    uint64_t sleeps) {
+  return pause <= kLongestPause && sleeps >= kFewSleeps &&
+         time_before >= std::max(2 * pause, absl::Milliseconds(500));
+}
+
+}  // namespace
+
+void AddRetries(Subject& subject) {
+  constexpr size_t kMostFiles = 64;
+  const std::optional<absl::Duration> pause = subject.finding.sleep_length;
+  const uint64_t sleeps = subject.evidence.status.sleeps;
+  if (pause ? !IsPauseOfALoop(*pause, AgeOf(subject.finding.process) - *pause,
+                              sleeps)
+            : sleeps < kManySleeps) {
+    return;
+  }
+  Wait& loop = subject.Add(Cause::kRetrying, "sleeps briefly",
+                           "again and again, as a retry loop does");
+  loop.guessed = !pause;
+  loop.condition = Condition::kUnlessShared;
+  subject.finding.may_await_children = true;
+  for (const Descriptor& file : subject.descriptors().list) {
+    if (!file.IsFile() || subject.finding.waits.size() > kMostFiles) continue;
+    Wait& wait = subject.Add(Cause::kRetrying, "keeps retrying, probably for",
+                             "the lock on " + Quoted(file.link));
+    wait.link = file.link;
+    wait.holding = Holding::kLock;
+    wait.condition = Condition::kIfShared;
+  }
+}
+
+void AddShellRetries(const WaitGraph& graph, size_t node, uint64_t sleeps,
+                     Finding& shell) {
+  if (graph.children(node).empty() || shell.waits.empty()) return;
+  const size_t youngest = graph.children(node).back();
+  const Finding& child = graph[youngest];
+  const absl::Duration child_age = AgeOf(child.process);
+  const absl::Duration time_before = AgeOf(shell.process) - child_age;
+  // Any script has a young child at times, so that alone needs more evidence.
+  if (child.sleep_length
+          ? !IsPauseOfALoop(*child.sleep_length, time_before, sleeps)
+          : child_age > absl::Seconds(1) || time_before < absl::Seconds(3) ||
+                sleeps < 3 * kFewSleeps) {
+    return;
+  }
+  shell.causes.Add(Cause::kRetrying);
+  shell.waits.push_back({Cause::kRetrying, "keeps starting",
+                         absl::StrCat("short commands such as ",
+                                      ProcessLabel(graph.AsPeer(youngest)),
+                                      ", as a retry loop does")});
+}
+
+}  // namespace foster

@@ -1,0 +1,16 @@
+// Recognises a loop that sleeps and tries again.
+#pragma once
+
+#include "init/explain/subject.h"
+
+namespace foster {
+
+// For a process whose first thread is in a sleep. If it seems to sleep briefly
+// again and again, this adds that, and the locks for which it may be polling.
+void AddRetries(Subject& subject);
+
+// For a shell. If it seems to keep starting short commands, this adds that.
+void AddShellRetries(const WaitGraph& graph, size_t node, uint64_t sleeps,
+                     Finding& shell);
+
+}  // namespace foster

@@ -1,0 +1,140 @@
+// Titles, and the causes that a fixture file cannot set up alone.
+#include "tests/e2e/python_hang.h"
+
+namespace foster {
+namespace {
+
+using RarerCauses = PythonHang;
+
+TEST_F(RarerCauses, PasswordAmongTheArgumentsReachesNoLog) {
+  home_.Write("app.py", "import time; time.sleep(300)");
+  home_.Write("main.sh", R"(trap '' TERM
+python3 -u app.py --password hunter2 &
+python3 -c 'import time; time.sleep(300) # hunter2' hunter2 &
+sh -ec 'sleep 300; : hunter2' hunter2 &
+bash -c 'exec -a "server: ready --url=db://me:hunter2@db" sleep 300' &
+wait)");
+  Sandbox& foster =
+      Serve("--timeout-stop 1s --termination-log why -- sh main.sh");
+  ASSERT_TRUE(foster.AwaitState("python3", 'S', 2) &&
+              foster.AwaitState("sleep", 'S', 2));
+  Json::Value reply;
+  EXPECT_TRUE(Eventually([&] {
+    reply = Do("explain main");
+    return CountOf(reply.toStyledString(), "\"title\"") == 3;
+  }));
+  EXPECT_EQ(reply["processes"][0]["title"], "main.sh");
+  EXPECT_THAT(
+      reply["text"].asString(),
+      testing::AllOf(HasSubstr("] (app.py)"), HasSubstr("] (server: ready)")));
+  foster.Stop();
+  EXPECT_THAT(Slurp(home_ / "why"), HasSubstr("(main.sh)"));
+  std::string all =
+      reply.toStyledString() + foster.err() + Slurp(home_ / "why");
+  for (const Json::Value& event : foster.Events()) {
+    all += event.toStyledString();
+  }
+  EXPECT_THAT(all, Not(HasSubstr("hunter2")));
+}
+
+TEST_F(RarerCauses, TitleStaysText) {
+  Python(R"(
+child(lambda: os.execv("/bin/sleep", [b"evil: \x1b[2J\xff" + b"x" * 5000, "300"]))
+up(); os.wait())");
+  const std::string text =
+      AwaitFirstLine(R"(sleep.* .evil: \\x1b.2J\\xffx+\.\.\.. holds up)");
+  EXPECT_THAT(text, Not(HasSubstr("\x1b")));
+  EXPECT_LT(text.find('\n'), 200);
+}
+
+TEST_F(RarerCauses, StarvedIsNotBusy) {
+  Python(R"(
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+def spin():
+    while True: pass
+child(spin, b"hog"); starved = child(lambda: (os.nice(19), spin()), b"last")
+up(); os.waitpid(starved, 0))");
+  AwaitCauses("last", {"starved"});
+  EXPECT_THAT(
+      AwaitFirstLine("last.* it waits for a processor far longer than it runs"),
+      Not(HasSubstr("Try (busy)")));
+}
+
+TEST_F(RarerCauses, StarvedNamesTheCgroupThatThrottlesIt) {
+  Python(R"(
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+def spin():
+    while True: pass
+child(spin, b"hog"); starved = child(lambda: (os.nice(19), spin()), b"last")
+up(); os.waitpid(starved, 0))");
+  // A real limit needs a controller that few hosts hand out.
+  Cover("cgroup", home_.Write("cgroup", "0::/ci/step\n"));
+  EXPECT_EQ(Beside("mount -t tmpfs none /sys/fs/cgroup && mkdir -p "
+                   "/sys/fs/cgroup/ci/step && "
+                   "echo nr_throttled 7 > /sys/fs/cgroup/ci/cpu.stat"),
+            "");
+  AwaitFirstLine("last.* under the CPU limit of the cgroup '/ci'.$");
+}
+
+// A dump ends too soon to be met, so this shows the status of one.
+TEST_F(RarerCauses, CoreDumpIsNotTakenForABlockedSignal) {
+  Python(
+      "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]); up(); "
+      "time.sleep(300)")
+      .Signal(SIGTERM);
+  const std::string pid =
+      AwaitCauses("python3", {"blocked", "sleeping"})["processes"][0]["pid"]
+          .asString();
+  EXPECT_EQ(
+      Beside(absl::StrCat("cd ", home_.path(),
+                          "; sed 's/^CoreDumping:.*/CoreDumping:\\t1/' /proc/",
+                          pid, "/status > status && mount --bind status /proc/",
+                          pid, "/status")),
+      "");
+  EXPECT_THAT(AwaitCauses("python3", {"dumping-core"})["text"].asString(),
+              HasSubstr("KILL cuts the dump short"));
+}
+
+TEST_F(RarerCauses, SignalThatDoesNothingByDefaultIsIgnored) {
+  Python(R"(
+child(lambda: (signal.signal(signal.SIGWINCH, print), up(), time.sleep(300)), b"handler")
+time.sleep(300))");
+  const std::string explain =
+      "foster explain --json --signal WINCH " +
+      Do("explain main")["processes"][0]["pid"].asString();
+  const Json::Value found = ReadJson(Beside(explain));
+  EXPECT_THAT(Strings(ProcessNamed(found, "python3")["causes"]),
+              Contains("ignored"));
+  EXPECT_THAT(Strings(ProcessNamed(found, "handler")["causes"]),
+              Not(Contains("ignored")));
+}
+
+TEST_F(RarerCauses, OnePeerIsNamedOnce) {
+  Python(R"(
+import subprocess
+up(); subprocess.run(["sleep", "300"], capture_output=True))");
+  const std::string text =
+      AwaitFirstLine("sleep.* may hold up python3.*: it sleeps");
+  EXPECT_EQ(CountOf(text, "held open by sleep"), 1) << text;
+  EXPECT_THAT(text, Not(HasSubstr("more")));
+}
+
+TEST_F(RarerCauses, LongSleepAfterManyShortOnesIsNoRetry) {
+  Python(R"(
+for _ in range(200): time.sleep(0.003)
+up(); time.sleep(300))");
+  AwaitCauses("python3", {"sleeping"});
+  ExpectNever("retrying");
+}
+
+TEST_F(RarerCauses, ForkedChildOnASharedSemaphoreHasInheritedNothing) {
+  Python(R"(
+import multiprocessing
+shared = multiprocessing.get_context("fork").Semaphore(0)
+child(shared.acquire); up(); os.wait())");
+  EXPECT_THAT(AwaitCauses("child", {"threads"})["text"].asString(),
+              Not(HasSubstr("forked")));
+}
+
+}  // namespace
+}  // namespace foster
