@@ -18,7 +18,7 @@
 namespace foster {
 namespace {
 
-absl::Status Fail(const absl::Status& status, TerminationLog termination_log) {
+absl::Status Fail(const absl::Status& status, TerminationLog& termination_log) {
   termination_log.Close(absl::StrCat(status.message(), "\n"));
   return status;
 }
@@ -154,8 +154,9 @@ absl::StatusOr<int> RunMain(const Flags& flags,
   absl::StatusOr<Config> config =
       ReadConfig(flags.assignments, flags.rest, environment);
   if (!config.ok()) {
-    return Fail(config.status(), TerminationLog(FindTerminationLog(
-                                     flags.assignments, environment)));
+    TerminationLog termination_log(
+        FindTerminationLog(flags.assignments, environment));
+    return Fail(config.status(), termination_log);
   }
   SetLogVerbosity(config->init.verbosity);
   Origin origin = Origin::Capture(environment, AnswerQuestion);

@@ -6,6 +6,7 @@
 #include "config/setters.h"
 #include "config/text/printable.h"
 #include "reaper/os/files.h"
+#include "reaper/os/safe_path.h"
 #include "reaper/output/event.h"
 #include "reaper/output/log.h"
 
@@ -41,10 +42,10 @@ absl::Status EventLog::Open(const std::string& target) {
       file_ = Fd(*fd);
     }
   } else {
-    file_ = foster::Open(target, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK);
+    file_ = OpenSafely(target, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK);
     // A FIFO whose reader comes later.
     if (!file_ && errno == ENXIO)
-      file_ = foster::Open(target, O_RDWR | O_NONBLOCK);
+      file_ = OpenSafely(target, O_RDWR | O_NONBLOCK);
     if (!file_) return SystemError("cannot open ", Quoted(target));
     fd = file_.get();
   }

@@ -2,10 +2,11 @@
 // write there too, and its words come first.
 #pragma once
 
-#include <optional>
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "reaper/os/fd.h"
 
 namespace foster {
 
@@ -27,17 +28,25 @@ class TerminationLog {
     int64_t written_ns = 0;
     bool operator==(const Version&) const = default;
   };
+  // All that foster remembers of one file. If the job puts another file in its
+  // place, none of this may go there: the job may not have been able to read
+  // it.
+  struct Memory {
+    Fd file;  // Held open, so that no other file gets its inode number.
+    bool made_here = false;
+    Version at_start;
+    Version known;  // As foster last saw or left it.
+    std::string jobs_words;
+    std::string own_words;  // As they stand in the file.
+  };
 
-  std::optional<Version> Read() const;
-  void TakeInJobsWords();
-  void Replace(absl::string_view text);
+  static Version Read(const Fd& file);
+  absl::Status Put(absl::string_view reason, bool may_be_taken_back);
+  void TakeInJobsWords(const Version& now);
 
   std::string path_;
-  bool is_file_ = true;  // If not, it can be neither read nor taken back.
-  std::optional<Version> at_start_;
-  std::optional<Version> known_;  // As foster last saw or left it.
-  std::string jobs_words_;
-  std::string own_words_;  // As they stand in the file.
+  Memory memory_;
+  bool has_written_ = false;
 };
 
 }  // namespace foster

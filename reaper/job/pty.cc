@@ -10,7 +10,6 @@
 #include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
-#include "reaper/spawn/streams.h"
 
 namespace foster {
 namespace {

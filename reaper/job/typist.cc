@@ -7,7 +7,7 @@
 
 #include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
-#include "reaper/spawn/streams.h"
+#include "reaper/os/files.h"
 
 namespace foster {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "absl/strings/numbers.h"
 #include "config/text/printable.h"
+#include "reaper/os/safe_path.h"
 
 namespace foster {
 
@@ -18,16 +19,25 @@ absl::Status ErrorFromErrno(int error, absl::string_view what) {
   // A write of no bytes fails with errno 0, which must not read as success.
   return {
       error == 0 ? absl::StatusCode::kUnknown : absl::ErrnoToStatusCode(error),
-      absl::StrCat(what, ": ", strerror(error))};
+      absl::StrCat(what, ": ",
+                   error == kPlantedLink
+                       ? "it leads through another user's link; remove that"
+                       : strerror(error))};
 }
 
 Fd Open(const std::string& path, int flags, int mode) {
   return Fd(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode));
 }
 
-Fd OpenAt(const Fd& directory, const std::string& name, int flags) {
-  return Fd(
-      openat(directory.get(), name.c_str(), flags | O_CLOEXEC | O_NOCTTY));
+Fd OpenAt(const Fd& directory, const std::string& name, int flags, int mode) {
+  return Fd(openat(directory.get(), name.c_str(), flags | O_CLOEXEC | O_NOCTTY,
+                   mode));
+}
+
+struct stat FactsOf(const Fd& fd) {
+  struct stat facts {};
+  if (fd) fstat(fd.get(), &facts);
+  return facts;
 }
 
 bool ReadAll(int fd, size_t limit, std::string& text) {
@@ -59,7 +69,7 @@ bool WriteAll(int fd, absl::string_view text) {
 
 absl::Status WriteFile(const std::string& path, absl::string_view text) {
   // Not waiting for a FIFO's reader keeps the exit on time.
-  const Fd file = Open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK);
+  const Fd file = OpenSafely(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK);
   if (file && WriteAll(file.get(), text)) return absl::OkStatus();
   return SystemError("cannot write ", Quoted(path));
 }
@@ -112,7 +122,7 @@ absl::StatusOr<std::vector<std::string>> MakeDirectories(
   for (size_t end = 0; end != std::string::npos && !path.empty();) {
     end = path.find('/', end + 1);
     const std::string part = path.substr(0, end);
-    if (mkdir(part.c_str(), 0755) == 0) {
+    if (MakeDirectory(part, 0755)) {
       made.push_back(part);
     } else if (errno != EEXIST) {
       return SystemError("cannot make the directory ", Quoted(part));

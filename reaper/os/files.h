@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <cstring>
@@ -30,7 +31,15 @@ inline constexpr int kDirectoryNoLink = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
 
 // Adds close-on-exec, and never takes a controlling terminal.
 Fd Open(const std::string& path, int flags, int mode = 0666);
-Fd OpenAt(const Fd& directory, const std::string& name, int flags);
+Fd OpenAt(const Fd& directory, const std::string& name, int flags,
+          int mode = 0);
+
+// As fstat. All zero if `fd` is not open, and errno then stays as it is.
+struct stat FactsOf(const Fd& fd);
+inline bool IsSameFile(const struct stat& a, const struct stat& b) {
+  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+inline bool IsFifo(const Fd& fd) { return S_ISFIFO(FactsOf(fd).st_mode); }
 
 // The rest of `fd`, up to `limit` bytes. False on an error.
 bool ReadAll(int fd, size_t limit, std::string& text);
@@ -40,6 +49,7 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit);
 // False on an error. Blocks, so it is not for use while a job runs.
 bool WriteAll(int fd, absl::string_view text);
 
+// It follows no planted link: see OpenSafely.
 absl::Status WriteFile(const std::string& path, absl::string_view text);
 
 // "" if it cannot be read.
@@ -54,7 +64,8 @@ void VisitDirectory(const Fd& directory,
 // The entries of a directory that are numbers.
 std::vector<int> ListNumbers(const std::string& path);
 
-// Makes `path` and whatever is missing above it. Returns what it made.
+// Makes `path` and whatever is missing above it, through no planted link.
+// Returns what it made.
 absl::StatusOr<std::vector<std::string>> MakeDirectories(
     const std::string& path);
 

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "config/text/printable.h"
 #include "reaper/os/files.h"
+#include "reaper/os/safe_path.h"
 #include "reaper/spawn/start_channel.h"
 
 namespace foster {
@@ -14,9 +15,9 @@ namespace {
 
 // A FIFO that is open for writing too does not end with its first writer.
 Fd OpenForTyping(const std::string& path) {
-  Fd file = Open(path, O_RDONLY | O_NONBLOCK);
+  Fd file = OpenSafely(path, O_RDONLY | O_NONBLOCK);
   if (!file || !IsFifo(file)) return file;
-  Fd both_ends = Open(path, O_RDWR | O_NONBLOCK);
+  Fd both_ends = OpenSafely(path, O_RDWR | O_NONBLOCK);
   return both_ends && IsFifo(both_ends) ? std::move(both_ends)
                                         : std::move(file);
 }
@@ -24,11 +25,11 @@ Fd OpenForTyping(const std::string& path) {
 Fd OpenForOutput(const Launch& launch, const std::string& path) {
   const std::string& clients = launch.spec.client_directory;
   if (clients.empty() || !absl::StartsWith(path, clients))
-    return Open(path, O_WRONLY | O_CREAT | O_APPEND);
+    return OpenSafely(path, O_WRONLY | O_CREAT | O_APPEND);
   // With fs.protected_fifos, O_CREAT is refused on another user's FIFO.
-  if (launch.is_leader()) return Open(path, O_WRONLY | O_APPEND);
+  if (launch.is_leader()) return OpenSafely(path, O_WRONLY | O_APPEND);
   // ExecStop must run even though the client has gone.
-  Fd fifo = Open(path, O_WRONLY | O_NONBLOCK);
+  Fd fifo = OpenSafely(path, O_WRONLY | O_NONBLOCK);
   if (!fifo) return Open("/dev/null", O_WRONLY);
   fcntl(fifo.get(), F_SETFL, O_APPEND);
   return fifo;
@@ -40,9 +41,8 @@ absl::Status SetUpInput(const Launch& launch, int channel) {
   if (launch.is_leader() && !launch.spec.settings.input.empty()) {
     const std::string path =
         launch.spec.origin->Resolve(launch.spec.settings.input);
-    file = on_pty ? OpenForTyping(path) : Open(path, O_RDONLY);
-    if (struct stat kind{};
-        file && fstat(file.get(), &kind) == 0 && S_ISDIR(kind.st_mode)) {
+    file = on_pty ? OpenForTyping(path) : OpenSafely(path, O_RDONLY);
+    if (S_ISDIR(FactsOf(file).st_mode)) {
       file.Close();
       errno = EISDIR;
     }
@@ -91,11 +91,6 @@ absl::Status SetUpStreams(const Launch& launch, int channel) {
   if (launch.captured_output >= 0) return absl::OkStatus();
   RETURN_IF_ERROR(SetUpInput(launch, channel));
   return SetUpOutputs(launch, channel);
-}
-
-bool IsFifo(const Fd& fd) {
-  struct stat file {};
-  return fstat(fd.get(), &file) == 0 && S_ISFIFO(file.st_mode);
 }
 
 }  // namespace foster

@@ -11,6 +11,4 @@ namespace foster {
 // copying, so Input and Output are sent back over `channel`.
 absl::Status SetUpStreams(const Launch& launch, int channel);
 
-bool IsFifo(const Fd& fd);
-
 }  // namespace foster

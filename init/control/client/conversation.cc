@@ -11,6 +11,7 @@
 #include "init/control/protocol/reply_names.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
+#include "reaper/os/safe_path.h"
 #include "reaper/output/outlet.h"
 
 namespace foster {
@@ -76,17 +77,16 @@ bool Conversation::IsPending() {
 
 bool Conversation::Tell(const Words& request) const {
   // foster may have made its FIFO anew since the first request.
-  return WriteAll(Open(control_, O_WRONLY | O_NONBLOCK).get(),
-                  RequestLine("", request));
+  return WriteAll(OpenFifo(control_, O_WRONLY).get(), RequestLine("", request));
 }
 
 absl::StatusOr<Fd> Conversation::MakeFifo(absl::string_view suffix, int flags,
                                           mode_t others_may) {
   const std::string path = absl::StrCat(reply_path_, suffix);
   Fd fifo;
-  if (mkfifo(path.c_str(), 0600) == 0) {
+  if (foster::MakeFifo(path)) {
     made_.push_back(path);
-    fifo = Open(path, flags | O_NONBLOCK | O_NOFOLLOW);
+    fifo = OpenFifo(path, flags | O_NOFOLLOW);
   }
   if (!fifo) return SystemError("cannot make the reply FIFO ", Quoted(path));
   fchmod(fifo.get(), 0600 | (server_user_ == geteuid() ? 0 : others_may));
@@ -94,13 +94,13 @@ absl::StatusOr<Fd> Conversation::MakeFifo(absl::string_view suffix, int flags,
 }
 
 absl::Status Conversation::Connect() {
-  struct stat file {};
-  if (stat(control_.c_str(), &file) == 0 && !S_ISFIFO(file.st_mode)) {
+  const struct stat file = FactsOf(OpenSafely(control_, O_PATH));
+  if (file.st_mode != 0 && !S_ISFIFO(file.st_mode)) {
     return Error(Quoted(control_),
                  " is not a FIFO; give the path of --control");
   }
   server_user_ = file.st_uid;
-  requests_ = Open(control_, O_WRONLY | O_NONBLOCK);
+  requests_ = OpenFifo(control_, O_WRONLY);
   if (!requests_ && (errno == ENXIO || errno == ENOENT)) {
     return Error(
         "nobody listens at ", Quoted(control_),
@@ -151,7 +151,7 @@ void Conversation::OnSignal(int signal) {
 }
 
 void Conversation::RemoveFifos() {
-  for (const std::string& path : made_) unlink(path.c_str());
+  for (const std::string& path : made_) RemoveFile(path);
   made_.clear();
 }
 

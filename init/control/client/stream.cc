@@ -6,6 +6,7 @@
 #include "init/control/protocol/reply_names.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
+#include "reaper/os/safe_path.h"
 
 namespace foster {
 namespace {
@@ -26,7 +27,7 @@ absl::Status Stream::Open(Conversation& conversation, Callback on_end) {
   // With both ends here, it never reads as ended before the job has.
   ASSIGN_OR_RETURN(
       fifo_, conversation.MakeFifo(suffix(), O_RDWR, is_input() ? 0044 : 0022));
-  if (is_input()) unread_input_ = foster::Open(path_, O_RDONLY | O_NONBLOCK);
+  if (is_input()) unread_input_ = OpenFifo(path_, O_RDONLY | O_NOFOLLOW);
   relay_ = std::make_unique<Relay>(
       is_input() ? local_ : fifo_.get(), is_input() ? fifo_.get() : local_,
       is_input() ? FdWriter::Sharing::kPrivate : FdWriter::Sharing::kShared,
@@ -60,8 +61,7 @@ void Stream::OnRelayEnded() {
 // job as it starts, or later through /dev/stdin. Opening our end for a moment
 // lets it through, to find the end of its input or a broken pipe.
 void Stream::Knock() {
-  foster::Open(path_,
-               (is_input() ? O_WRONLY : O_RDONLY) | O_NONBLOCK | O_NOFOLLOW);
+  OpenFifo(path_, (is_input() ? O_WRONLY : O_RDONLY) | O_NOFOLLOW);
   knock_period_ =
       std::min(knock_period_ + knock_period_ / 4, kLongestKnockPeriod);
   knock_.Set(Now() + knock_period_);

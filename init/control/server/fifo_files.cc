@@ -10,6 +10,7 @@
 #include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
+#include "reaper/os/safe_path.h"
 #include "reaper/output/log.h"
 
 namespace foster {
@@ -71,7 +72,7 @@ mode_t ReplyDirectoryMode(int fifo_mode) {
 absl::Status MakeFiles(const std::string& path, const Identity& owner) {
   const auto made = MakeDirectories(path.substr(0, path.rfind('/') + 1));
   if (!made.ok()) return made.status();
-  if (mkfifo(path.c_str(), 0600) != 0 && errno != EEXIST) {
+  if (!MakeFifo(path) && errno != EEXIST) {
     return SystemError("cannot make the FIFO ", Quoted(path));
   }
   if (struct stat file{};
@@ -80,12 +81,12 @@ absl::Status MakeFiles(const std::string& path, const Identity& owner) {
                  " exists and is not a FIFO; remove it, or pick another path");
   }
   const std::string replies = ReplyDirectory(path);
-  if (mkdir(replies.c_str(), 0700) != 0 && errno != EEXIST) {
+  if (!MakeDirectory(replies, 0700) && errno != EEXIST) {
     return SystemError("cannot make the directory ", Quoted(replies));
   }
   for (const std::string& directory : *made) {
-    RETURN_IF_ERROR(
-        HandOver(Open(directory, kDirectoryNoLink), directory, 0755, owner));
+    RETURN_IF_ERROR(HandOver(OpenSafely(directory, kDirectoryNoLink), directory,
+                             0755, owner));
   }
   return absl::OkStatus();
 }
@@ -95,8 +96,9 @@ bool IsPlainFifo(const struct stat& file) {
 }
 
 Fd OpenReplyDirectory(const std::string& control, const Identity& owner) {
-  return AsSelfOrOwner(
-      owner, [&] { return Open(ReplyDirectory(control), kDirectoryNoLink); });
+  return AsSelfOrOwner(owner, [&] {
+    return OpenSafely(ReplyDirectory(control), kDirectoryNoLink);
+  });
 }
 
 // It is done as the directory's owner wherever foster itself may not.
@@ -118,7 +120,7 @@ void RemoveFifoOlderThan(absl::Duration age, const Fd& directory,
 }
 
 Fd OpenReply(const std::string& directory_path, const std::string& name) {
-  const Fd directory = Open(directory_path, kDirectoryNoLink);
+  const Fd directory = OpenSafely(directory_path, kDirectoryNoLink);
   struct stat file {};
   if (!directory ||
       fstatat(directory.get(), name.c_str(), &file, AT_SYMLINK_NOFOLLOW) != 0) {
@@ -149,8 +151,8 @@ absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
   const Fd directory = OpenReplyDirectory(path, owner);
   if (!directory)
     return SystemError("cannot open the directory ", Quoted(replies));
-  Fd fifo = AsSelfOrOwner(
-      owner, [&] { return Open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW); });
+  Fd fifo =
+      AsSelfOrOwner(owner, [&] { return OpenFifo(path, O_RDWR | O_NOFOLLOW); });
   if (!fifo) return SystemError("cannot open ", Quoted(path));
   if (flock(fifo.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     return Error(Quoted(path),

@@ -1,11 +1,10 @@
 #include "init/tools/repeat/evidence.h"
 
-#include <sys/stat.h>
-
 #include "config/text/printable.h"
 #include "config/values/time_span.h"
 #include "init/tools/repeat/scratch.h"
 #include "reaper/os/files.h"
+#include "reaper/os/safe_path.h"
 
 namespace foster {
 namespace {
@@ -15,7 +14,7 @@ absl::Status KeepRun(const RunRemains& remains, const std::string& keep,
   // The evidence of an earlier `repeat` may be the only one of its kind.
   const std::string first = absl::StrCat(keep, "/run-", record.number);
   std::string path = first;
-  for (int copy = 2; mkdir(path.c_str(), 0777) != 0; ++copy) {
+  for (int copy = 2; !MakeDirectory(path, 0777); ++copy) {
     if (errno != EEXIST) return SystemError("cannot make ", Quoted(path));
     path = absl::StrCat(first, ".", copy);
   }

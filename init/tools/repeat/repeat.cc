@@ -16,6 +16,7 @@
 #include "init/tools/repeat/report.h"
 #include "init/tools/repeat/scratch.h"
 #include "reaper/os/files.h"
+#include "reaper/os/safe_path.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
@@ -50,12 +51,13 @@ absl::StatusOr<Settings> ReadSettings(const Flags& flags,
 absl::Status CheckDestinations(const RepeatSettings& repeat) {
   if (!repeat.keep.empty()) {
     RETURN_IF_ERROR(MakeDirectories(repeat.keep).status());
-    if (access((repeat.keep + "/.").c_str(), W_OK) != 0) {
+    const Fd keep = OpenSafely(repeat.keep, O_PATH | O_DIRECTORY);
+    if (!keep || faccessat(keep.get(), ".", W_OK, 0) != 0) {
       return SystemError("--keep: cannot write in ", Quoted(repeat.keep));
     }
   }
   if (!repeat.json.empty() &&
-      !Open(repeat.json, O_WRONLY | O_CREAT | O_NONBLOCK)) {
+      !OpenSafely(repeat.json, O_WRONLY | O_CREAT | O_NONBLOCK)) {
     return SystemError("--json: cannot write ", Quoted(repeat.json));
   }
   return absl::OkStatus();

@@ -11,6 +11,7 @@
 
 #include "config/text/printable.h"
 #include "reaper/os/files.h"
+#include "reaper/os/safe_path.h"
 
 namespace foster {
 namespace {
@@ -126,10 +127,14 @@ absl::Status RemoveTree(const std::string& path) {
 }
 
 absl::Status MoveTree(const std::string& path, const std::string& target) {
-  if (rename(path.c_str(), target.c_str()) == 0) return absl::OkStatus();
-  if (mkdir(target.c_str(), 0700) != 0)
+  const Place to(target);
+  if (to.directory && renameat(AT_FDCWD, path.c_str(), to.directory.get(),
+                               to.name.c_str()) == 0) {
+    return absl::OkStatus();
+  }
+  if (!MakeDirectory(target, 0700))
     return SystemError("cannot make ", Quoted(target));
-  return Dismantle(path, Open(target, kDirectoryNoLink));
+  return Dismantle(path, OpenSafely(target, kDirectoryNoLink));
 }
 
 }  // namespace foster

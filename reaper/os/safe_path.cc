@@ -1,0 +1,140 @@
+#include "reaper/os/safe_path.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include <climits>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "reaper/os/files.h"
+
+namespace foster {
+namespace {
+
+constexpr int kMostLinks = 40;  // As in the kernel.
+
+Fd Fail(int error) {
+  errno = error;
+  return {};
+}
+
+bool IsOursOrRoots(const struct stat& file) {
+  return file.st_uid == 0 || file.st_uid == geteuid();
+}
+
+// Whether any process in this user namespace could be `user`. The owner of a
+// file who could not, such as the host's root, shows as nobody.
+bool IsInUserNamespace(uint64_t user) {
+  const std::string map = ReadFile("/proc/self/uid_map", 16384).value_or("");
+  std::vector<uint64_t> numbers;  // Each line: first, first outside, count.
+  for (const absl::string_view word :
+       absl::StrSplit(map, absl::ByAnyChar(" \t\n"), absl::SkipEmpty())) {
+    if (!absl::SimpleAtoi(word, &numbers.emplace_back())) return true;
+  }
+  for (size_t line = 0; line + 2 < numbers.size(); line += 3) {
+    if (user - numbers[line] < numbers[line + 2]) return true;
+  }
+  return numbers.empty();
+}
+
+bool MayFollow(const struct stat& link, const Fd& directory) {
+  if (IsOursOrRoots(link)) return true;
+  const struct stat place = FactsOf(directory);
+  if ((place.st_mode & S_IWOTH) != 0) return false;
+  struct stat devices {};
+  return (stat("/dev", &devices) == 0 && IsSameFile(place, devices)) ||
+         !IsInUserNamespace(link.st_uid);
+}
+
+// Nobody can plant a link there, and only the kernel can follow some of them.
+bool IsInProc(const Fd& directory) {
+  struct statfs filesystem {};
+  return fstatfs(directory.get(), &filesystem) == 0 &&
+         filesystem.f_type == PROC_SUPER_MAGIC;
+}
+
+Fd OpenLastName(const Fd& directory, const std::string& name, int flags,
+                int mode) {
+  Fd file = OpenAt(directory, name, (flags & ~O_TRUNC) | O_NOFOLLOW, mode);
+  if (!file) return file;
+  const struct stat facts = FactsOf(file);
+  if (!S_ISDIR(facts.st_mode) && facts.st_nlink > 1) {
+    const struct stat place = FactsOf(directory);
+    if (!IsOursOrRoots(place) || (place.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+      return Fail(kPlantedLink);
+  }
+  const bool truncates = (flags & O_TRUNC) != 0 && S_ISREG(facts.st_mode);
+  return truncates && ftruncate(file.get(), 0) != 0 ? Fd() : std::move(file);
+}
+
+}  // namespace
+
+// Each name is opened in the directory before it, so none can be swapped
+// between the check and the use.
+Fd OpenSafely(const std::string& path, int flags, int mode) {
+  if (path.empty()) return Fail(ENOENT);
+  Fd directory = Open(path[0] == '/' ? "/" : ".", O_PATH);
+  std::string rest = path;
+  for (int links = 0; directory && links <= kMostLinks;) {
+    const size_t slash = rest.find('/');
+    const bool last = slash == std::string::npos;
+    const std::string name =
+        slash == 0 || rest.empty() ? "." : rest.substr(0, slash);
+    rest.erase(0, last ? slash : slash + 1);
+
+    Fd entry = OpenAt(directory, name, O_PATH | O_NOFOLLOW);
+    const struct stat facts = FactsOf(entry);
+    if (!S_ISLNK(facts.st_mode) || (last && (flags & O_NOFOLLOW) != 0)) {
+      if (last) {
+        entry.Close();  // Descriptors may be scarce.
+        return OpenLastName(directory, name, flags, mode);
+      }
+      directory = std::move(entry);
+    } else if (IsInProc(directory)) {
+      if (last) return OpenAt(directory, name, flags, mode);
+      directory = OpenAt(directory, name, O_PATH);
+    } else if (MayFollow(facts, directory)) {
+      char target[PATH_MAX] = {};
+      if (readlinkat(entry.get(), "", target, sizeof target - 1) < 0) return {};
+      if (target[0] == '/') directory = Open("/", O_PATH);
+      rest = absl::StrCat(target, last ? "" : "/", rest);
+      ++links;
+    } else {
+      return Fail(kPlantedLink);
+    }
+  }
+  return directory ? Fail(ELOOP) : Fd();
+}
+
+Fd OpenFifo(const std::string& path, int flags) {
+  Fd fifo = OpenSafely(path, flags | O_NONBLOCK);
+  return !fifo || IsFifo(fifo) ? std::move(fifo) : Fail(EINVAL);
+}
+
+Place::Place(const std::string& path) : name(path.substr(path.rfind('/') + 1)) {
+  directory = OpenSafely(path.substr(0, path.size() - name.size()) + ".",
+                         O_PATH | O_DIRECTORY);
+  if (name.empty()) name = ".";
+}
+
+bool MakeDirectory(const std::string& path, mode_t mode) {
+  const Place at(path);
+  return at.directory &&
+         mkdirat(at.directory.get(), at.name.c_str(), mode) == 0;
+}
+
+bool MakeFifo(const std::string& path) {
+  const Place at(path);
+  return at.directory &&
+         mkfifoat(at.directory.get(), at.name.c_str(), 0600) == 0;
+}
+
+bool RemoveFile(const std::string& path) {
+  const Place at(path);
+  return at.directory && unlinkat(at.directory.get(), at.name.c_str(), 0) == 0;
+}
+
+}  // namespace foster
