@@ -67,7 +67,6 @@ add_part(config FOLDERS config USES foster::libcap
 add_part(reaper FOLDERS reaper USES foster_config)
 add_part(supervisor FOLDERS init/supervisor USES foster_reaper)
 add_part(explain FOLDERS init/explain USES foster_reaper)
-target_link_libraries(foster_reaper PUBLIC foster_explain)
 add_part(control FOLDERS init/control USES foster_supervisor)
 add_part(tools FOLDERS init/tools USES foster_control foster_explain)
 

@@ -9,8 +9,10 @@
 
 namespace foster {
 
-// foster gives up after trying KILL for this long without reaping anything.
+// foster gives up when KILL has ended nothing for this long, or has been tried
+// for the longer time in all.
 inline constexpr absl::Duration kKillPatience = absl::Seconds(5);
+inline constexpr absl::Duration kLongestKilling = absl::Seconds(30);
 
 // Why and how a job is asked to stop.
 struct StopOrder {

@@ -10,6 +10,7 @@
 #include "init/explain/answer.h"
 #include "init/supervisor/departure.h"
 #include "init/supervisor/supervisor.h"
+#include "reaper/job/helper.h"
 #include "reaper/keeper/inbox.h"
 #include "reaper/keeper/keeper_pool.h"
 #include "reaper/keeper/local_runner.h"
@@ -108,13 +109,14 @@ class Init {
       terminal_owner.emplace();
     supervisor_.Begin();
     RunLoopUntil([this] { return supervisor_.done(); });
+    AwaitKilledHelpers();
     if (server_) server_->Close();
     terminal_owner.reset();
 
     const int code = supervisor_.verdict().ExitCode();
     termination_log_.Close(supervisor_.verdict().Reason());
-    events_.Close(code);
-    CloseLog();
+    events_.Close(code, supervisor_.budget_end());
+    CloseLog(supervisor_.budget_end());
     const absl::Duration linger = plan_.main.settings.linger;
     AwaitBystanders(*runner_,
                     InBudget(linger == absl::InfiniteDuration()

@@ -67,12 +67,12 @@ void EventLog::CountDropped(int64_t count) {
   if (outlet_) Review();
 }
 
-void EventLog::Close(int exit_code) {
+void EventLog::Close(int exit_code, absl::Time deadline) {
   if (!outlet_) return;
   outlet_->Unbound();
   ReportDrops();
   Write(NewEvent("exit").Int("code", exit_code).Line(), Priority::kHigh);
-  outlet_->Flush(absl::Milliseconds(500));
+  outlet_->Flush(absl::Milliseconds(500), deadline);
   if (!outlet_->idle() && outlet_->error() == 0) {
     Log(Level::kWarning,
         "dropped the last events: their reader did not take them");

@@ -23,7 +23,7 @@ class EventLog {
   void CountDropped(int64_t count);
 
   // Writes the `exit` event, gives a lagging reader a moment, and closes.
-  void Close(int exit_code);
+  void Close(int exit_code, absl::Time deadline);
 
  private:
   void ReportDrops();

@@ -28,9 +28,6 @@ class Jobs {
 
   void Stop(Job& job, const StopOrder& order);
   void Send(const Job& job, const Command& command);
-  void Withdraw(int64_t id, const command::Explain& explain) {
-    runner_.Withdraw(id, explain);
-  }
 
   void OnReport(int64_t id, const Report& report);
 
@@ -46,7 +43,6 @@ class Jobs {
   void Take(Job& job, const report::Ready& ready);
   void Take(Job& job, const report::LeaderEnded& ended);
   void Take(Job& job, const report::Ending& ending);
-  void Take(Job& /*job*/, const report::Provoked& /*only_for_repeat*/) {}
   void Take(Job& job, const report::Suspended& suspended);
   void Take(Job& job, const report::ParentSignalled& sent);
   void Take(Job& job, const report::Event& event);

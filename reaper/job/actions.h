@@ -20,12 +20,15 @@ struct AnnounceEnding {
   bool on_ladder = false;
   absl::Time kill_time;
 };
-// For these two, look at the job before it is signalled, and then call
-// JobLife::Explained.
-struct ExplainOverdue {
+// Begin an explanation, for an action that is due at this time.
+struct Examine {
+  absl::Time due;
+};
+// These two, Kill and GiveUp tell what Examine has found by then.
+struct ReportOverdue {
   Limit limit = Limit::kNone;
 };
-struct NameLeaks {};
+struct ReportLeaks {};
 // The leader has died of `signal`, so whoever else got it may be draining.
 struct NoteFatalSignal {
   enum class Source { kForwarded, kKeyboard };
@@ -48,16 +51,14 @@ struct ReportSlow {
   absl::Duration spent;
   absl::Duration to_kill;
 };
-// KILL is near: find out by `deadline` who is left, and why.
-struct Examine {
-  absl::Time deadline;
-};
 struct Kill {
   absl::Duration spent;
   bool for_stop_within = false;  // That budget ran out before the ladder did.
 };
 struct KillAgain {};
-struct GiveUp {};
+struct GiveUp {
+  absl::Duration spent;
+};
 // From now on, a stalled reader costs terminal output and not time.
 struct LimitOutput {};
 // For these two, call JobLife::OutputDone once no terminal output is left.
@@ -71,7 +72,7 @@ struct End {
 
 using Action = std::variant<
     action::CheckReadiness, action::AnnounceReady, action::AnnounceEnding,
-    action::ExplainOverdue, action::NameLeaks, action::NoteFatalSignal,
+    action::ReportOverdue, action::ReportLeaks, action::NoteFatalSignal,
     action::TakeStep, action::LookAgain, action::Forward, action::ReportSlow,
     action::Examine, action::Kill, action::KillAgain, action::GiveUp,
     action::LimitOutput, action::FinishOutput, action::DropOutput, action::End>;

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "reaper/proc/proc_fs.h"
+#include "reaper/proc/process_tree.h"
 
 namespace foster {
 namespace {
@@ -29,6 +30,7 @@ void Reap(ChildObserver& observer, pid_t pid, ExitStatus expected) {
       pid)
     return;
   if (WIFSTOPPED(status)) return;  // It asked to be traced by its parent.
+  if (std::erase(UnreapedHelpers(), pid) > 0) return;
   child.status = WIFEXITED(status) ? ExitStatus{.code = WEXITSTATUS(status)}
                                    : ExitStatus{.signal = WTERMSIG(status)};
   child.cpu = absl::DurationFromTimeval(usage.ru_utime) +
@@ -56,14 +58,23 @@ std::optional<Children> CollectOne(ChildObserver& observer, idtype_t type,
   return std::nullopt;
 }
 
+// While any process of a job lives, the job has an unreaped child here. Only
+// this process can take that one off the list, so the list cannot miss it.
+bool OnlyHelpersAreLeft() {
+  if (UnreapedHelpers().empty()) return false;
+  const std::optional<std::vector<pid_t>> children = OwnChildren().List();
+  return children && children->empty();
+}
+
 // Returns what the last look cost, or nothing if `limit` came first.
 std::optional<absl::Duration> CollectAll(ChildObserver& observer,
                                          absl::Duration limit) {
   const absl::Time start = Now();
   for (absl::Time now = start; now - start < limit; now = Now()) {
     if (const std::optional<Children> left = CollectOne(observer, P_ALL, 0)) {
+      const Children who = OnlyHelpersAreLeft() ? Children::kNone : *left;
       const absl::Duration walk = Now() - now;
-      observer.OnDrained(*left);
+      observer.OnDrained(who);
       return walk;
     }
   }

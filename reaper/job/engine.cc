@@ -4,13 +4,11 @@
 #include <unistd.h>
 
 #include "config/text/status.h"
-#include "init/explain/explainer.h"
-#include "init/explain/explanation_json.h"
-#include "init/explain/explanation_text.h"
-#include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
+
+constexpr absl::Duration kTimeForRequest = absl::Seconds(2);
 
 bool HoldsForeground(pid_t pgid) {
   return tcgetpgrp(STDIN_FILENO) == pgid || tcgetpgrp(STDOUT_FILENO) == pgid ||
@@ -33,7 +31,10 @@ Engine::Engine(JobSpec spec, ReportSink sink,
         if (message.failure) narrator_.ExecStopFailed(message.failure->message);
       }),
       deadline_([this] { OnDeadline(); }),
-      sender_([this] { return SendWhatIsDue(); }) {}
+      sender_([this] { return SendWhatIsDue(); }),
+      for_deadline_(spec_.origin->explainer, [this] { return Ask(); }),
+      for_slow_stop_(spec_.origin->explainer, [this] { return Ask(); }),
+      for_request_(spec_.origin->explainer, [this] { return Ask(); }) {}
 
 void Engine::Start() {
   if (HasReadyCheck(spec_.settings)) {
@@ -55,60 +56,64 @@ void Engine::FailToStart(const absl::Status& cause) {
 }
 
 void Engine::StopStrays(absl::Time kill_by) {
-  const absl::Time now = Now();
-  if (!life_.on_its_way_out()) Perform(life_.LeaderEnded(now, {}));
-  Perform(life_.Stop(now, {}, now));
-  Perform(life_.Stop(now, {.timeout = kill_by - now}, now));
+  Perform(life_.StraysCame(Now(), kill_by));
 }
 
-void Engine::Handle(const Command& command) {
-  // A deadline that has passed comes before a command that may take long.
-  if (Now() >= life_.NextDeadline()) OnDeadline();
+void Engine::OnCommand(const Command& command) {
   if (life_.ended()) return;
-  std::visit([this](const auto& one) { Obey(one); }, command);
+  std::visit([this](const auto& one) { Handle(one); }, command);
 }
 
-void Engine::Obey(const command::Stop& stop) {
+void Engine::Handle(const command::Stop& stop) {
   Perform(life_.Stop(Now(), stop.order, stop.asked_at));
 }
 
-void Engine::Obey(const command::Kill& /*kill*/) { Perform(life_.Kill(Now())); }
+void Engine::Handle(const command::Kill& /*kill*/) {
+  Perform(life_.Kill(Now()));
+}
 
-void Engine::Obey(const command::StopWithin& budget) {
+void Engine::Handle(const command::StopWithin& budget) {
   Perform(life_.StopWithin(Now(), budget.signal_by, budget.kill_by));
 }
 
-void Engine::Obey(const command::Forward& forward) {
+void Engine::Handle(const command::Forward& forward) {
   Forward(forward.signal, Round::Kind::kForwarded);
 }
 
-void Engine::Obey(const command::Signal& signal) {
+void Engine::Handle(const command::Signal& signal) {
   Forward(signal.signal, Round::Kind::kRequested);
 }
 
-void Engine::Obey(const command::Provoke& provoke) {
-  if (life_.on_its_way_out()) return;
-  const absl::Time now = Now();
-  if (provoke.step.kind == Step::Kind::kSignal) {
-    Forward(provoke.step.signal, Round::Kind::kRequested);
-  } else if (pty_) {
-    const bool leader_only = spec_.settings.kill_mode == KillMode::kLeader;
-    HangUp({.audience = leader_only ? Audience::kLeader : Audience::kEveryone});
-  }
-  sink_(report::Provoked{now});
+void Engine::Handle(const command::HangUp& /*hang_up*/) {
+  if (!pty_ || life_.on_its_way_out()) return;
+  const bool leader_only = spec_.settings.kill_mode == KillMode::kLeader;
+  HangUp({.audience = leader_only ? Audience::kLeader : Audience::kEveryone});
 }
 
-void Engine::Obey(const command::Resume& /*resume*/) {
+void Engine::Handle(const command::Resize& resize) {
+  if (pty_) pty_->Resize(resize.size);
+}
+
+void Engine::Handle(const command::Resume& /*resume*/) {
   signaller_.ContinueLeaderGroup();
 }
 
-void Engine::Obey(const command::Explain& explain) {
-  const Explanation found = Examine(absl::InfiniteFuture());
-  sink_(report::Explained{
-      .token = explain.token,
-      .causes = found.AllCauses(),
-      .processes_json = ProcessesJson(found, kMostListedProcesses),
-      .text = ExplanationText(found)});
+void Engine::Handle(const command::Explain& explain) {
+  next_request_ = explain;
+  AnswerRequests();
+}
+
+// One that comes while a helper is at work gets the next explanation.
+void Engine::AnswerRequests() {
+  if (!next_request_ || for_request_.begun()) return;
+  const int64_t token = std::exchange(next_request_, std::nullopt)->token;
+  for_request_.Begin(Now() + kTimeForRequest, [this, token] {
+    Answer answer = for_request_.End();
+    sink_(report::Explained{token, std::move(answer.causes),
+                            std::move(answer.processes_json),
+                            std::move(answer.text)});
+    AnswerRequests();
+  });
 }
 
 bool Engine::WantsDetails(ExitStatus status) const {
@@ -121,7 +126,7 @@ void Engine::OnChildEnded(const ChildEnd& child) {
   // Whether the leader's exec worked must be known before its end is.
   if (is_leader) leader_spawner_.Poll();
   signaller_.Forget(child.pid);
-  life_.ChildReaped();
+  if (child.status.signal == SIGKILL) Perform(life_.ChildDiedOfKill(Now()));
   const bool is_check =
       ready_probe_ && ready_probe_->OnChildEnded(child.pid, child.status);
   narrator_.Reaped(child,
@@ -190,7 +195,7 @@ void Engine::OnExecStopEnded(const ChildEnd& child) {
   exec_stop_pid_ = 0;
   exec_stop_spawner_.Poll();
   narrator_.ExecStopEnded(child.status);
-  life_.ExecStopEnded();
+  Perform(life_.ExecStopEnded(Now()));
 }
 
 // What has already happened comes before the timer. If foster was stopped or
@@ -209,22 +214,17 @@ void Engine::OnDeadline() {
 void Engine::Forward(int signal, Round::Kind kind) {
   if (life_.killing()) return;
   signaller_.Forward(signal, kind);
+  // No action or deadline follows from this.
   life_.SignalForwarded(Now(), signal);
   if (signaller_.was_denied()) narrator_.Denied();
 }
 
-Explanation Engine::Examine(absl::Time deadline) const {
-  // The loop can spare this long for one explanation.
-  constexpr absl::Duration kExplainTime = absl::Milliseconds(50);
-  if (!ProcIsOurs()) return {};
-  deadline = std::min(deadline, Now() + kExplainTime);
-  if (life_.stopping()) deadline = std::min(deadline, life_.KillTime());
+Question Engine::Ask() const {
   const SignalHistory* history = signaller_.history();
-  return Explain({.roots = signaller_.Children(),
-                  .signal = history != nullptr ? history->signal() : 0,
-                  .history = history,
-                  .kill_mode = spec_.settings.kill_mode,
-                  .deadline = deadline});
+  return {.roots = signaller_.Children(),
+          .signal = history != nullptr ? history->signal() : 0,
+          .history = history,
+          .kill_mode = spec_.settings.kill_mode};
 }
 
 }  // namespace foster

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "reaper/job/collector.h"
+#include "reaper/job/examination.h"
 #include "reaper/job/job_life.h"
 #include "reaper/job/messages.h"
 #include "reaper/job/narrator.h"
@@ -30,7 +31,7 @@ class Engine : public ChildObserver {
   void StopStrays(absl::Time kill_by);
 
   // Call it only from the loop.
-  void Handle(const Command& command);
+  void OnCommand(const Command& command);
 
   bool WantsDetails(ExitStatus status) const override;
   void OnChildEnded(const ChildEnd& child) override;
@@ -38,34 +39,35 @@ class Engine : public ChildObserver {
   void OnDrained(Children left) override;
 
  private:
-  void Obey(const command::Stop& stop);
-  void Obey(const command::Kill& kill);
-  void Obey(const command::StopWithin& budget);
-  void Obey(const command::Forward& forward);
-  void Obey(const command::Signal& signal);
-  void Obey(const command::Provoke& provoke);
-  void Obey(const command::Resume& resume);
-  void Obey(const command::Explain& explain);
+  void Handle(const command::Stop& stop);
+  void Handle(const command::Kill& kill);
+  void Handle(const command::StopWithin& budget);
+  void Handle(const command::Forward& forward);
+  void Handle(const command::Signal& signal);
+  void Handle(const command::HangUp& hang_up);
+  void Handle(const command::Resize& resize);
+  void Handle(const command::Resume& resume);
+  void Handle(const command::Explain& explain);
 
   void Perform(const Actions& actions);
-  void Do(const action::CheckReadiness& check);
-  void Do(const action::AnnounceReady& ready);
-  void Do(const action::AnnounceEnding& ending);
-  void Do(const action::ExplainOverdue& overdue);
-  void Do(const action::NameLeaks& leaks);
-  void Do(const action::NoteFatalSignal& fatal);
-  void Do(const action::TakeStep& take);
-  void Do(const action::LookAgain& look);
-  void Do(const action::Forward& forward);
-  void Do(const action::ReportSlow& slow);
-  void Do(const action::Examine& examine);
-  void Do(const action::Kill& kill);
-  void Do(const action::KillAgain& again);
-  void Do(const action::GiveUp& give_up);
-  void Do(const action::LimitOutput& limit);
-  void Do(const action::FinishOutput& finish);
-  void Do(const action::DropOutput& drop);
-  void Do(const action::End& end);
+  void Handle(const action::CheckReadiness& check);
+  void Handle(const action::AnnounceReady& ready);
+  void Handle(const action::AnnounceEnding& ending);
+  void Handle(const action::ReportOverdue& overdue);
+  void Handle(const action::ReportLeaks& leaks);
+  void Handle(const action::NoteFatalSignal& fatal);
+  void Handle(const action::TakeStep& take);
+  void Handle(const action::LookAgain& look);
+  void Handle(const action::Forward& forward);
+  void Handle(const action::ReportSlow& slow);
+  void Handle(const action::Examine& examine);
+  void Handle(const action::Kill& kill);
+  void Handle(const action::KillAgain& again);
+  void Handle(const action::GiveUp& give_up);
+  void Handle(const action::LimitOutput& limit);
+  void Handle(const action::FinishOutput& finish);
+  void Handle(const action::DropOutput& drop);
+  void Handle(const action::End& end);
 
   absl::StatusOr<pid_t> SpawnLeader();
   void OnStartMessage(StartMessage message);
@@ -77,7 +79,8 @@ class Engine : public ChildObserver {
   void HangUp(const Targets& targets);
   void Forward(int signal, Round::Kind kind);
   absl::Duration SendWhatIsDue();
-  Explanation Examine(absl::Time deadline) const;
+  Question Ask() const;
+  void AnswerRequests();
 
   const JobSpec spec_;
   const ReportSink sink_;
@@ -96,8 +99,13 @@ class Engine : public ChildObserver {
   Actions pending_;
   std::optional<Targets> targets_;  // Set during a step that signals.
   pid_t exec_stop_pid_ = 0;
-  std::optional<Explanation> examined_;  // Gathered ahead of KILL.
-  CauseSet leak_causes_;
+  int leaked_ = 0;
+  std::string leak_causes_;
+
+  Examination for_deadline_;
+  Examination for_slow_stop_;
+  Examination for_request_;
+  std::optional<command::Explain> next_request_;
 };
 
 }  // namespace foster

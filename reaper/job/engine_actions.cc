@@ -1,15 +1,11 @@
 // What goes out of the engine: it carries out JobLife's actions.
-#include "absl/algorithm/container.h"
+#include "reaper/job/brief.h"
 #include "reaper/job/engine.h"
 
 namespace foster {
 namespace {
 
-int CountLiving(const Explanation& explanation) {
-  return static_cast<int>(absl::c_count_if(
-      explanation.findings,
-      [](const Finding& finding) { return !finding.process.IsZombie(); }));
-}
+constexpr absl::Duration kTimeForSlowStop = absl::Seconds(1);
 
 }  // namespace
 
@@ -20,41 +16,45 @@ void Engine::Perform(const Actions& actions) {
   if (performing) return;
   for (size_t next = 0; next < pending_.size();) {
     const Action action = pending_[next++];
-    std::visit([this](const auto& one) { Do(one); }, action);
+    std::visit([this](const auto& one) { Handle(one); }, action);
   }
   pending_.clear();
   deadline_.Set(life_.NextDeadline());
 }
 
-void Engine::Do(const action::CheckReadiness& /*check*/) {
+void Engine::Handle(const action::CheckReadiness& /*check*/) {
   if (ready_probe_) ready_probe_->Begin(signaller_.leader());
 }
 
-void Engine::Do(const action::AnnounceReady& /*ready*/) {
+void Engine::Handle(const action::AnnounceReady& /*ready*/) {
   CancelReadyProbe();
+  for_deadline_.Cancel();
   sink_(report::Ready{});
 }
 
-void Engine::Do(const action::AnnounceEnding& ending) {
+void Engine::Handle(const action::AnnounceEnding& ending) {
   CancelReadyProbe();
   sink_(report::Ending{ending.on_ladder, ending.kill_time});
 }
 
-void Engine::Do(const action::ExplainOverdue& overdue) {
-  const Explanation left = Examine(absl::InfiniteFuture());
+void Engine::Handle(const action::Examine& examine) {
+  for_deadline_.Begin(examine.due);
+}
+
+void Engine::Handle(const action::ReportOverdue& overdue) {
   narrator_.Overdue(overdue.limit, ready_probe_ ? ready_probe_->Awaited() : "",
-                    left);
-  Perform(life_.Explained(Now(), CountLiving(left)));
+                    for_deadline_.End());
 }
 
-void Engine::Do(const action::NameLeaks& /*leaks*/) {
-  const Explanation left = Examine(absl::InfiniteFuture());
-  leak_causes_ = left.AllCauses();
-  narrator_.Leaked(left);
-  Perform(life_.Explained(Now(), CountLiving(left)));
+void Engine::Handle(const action::ReportLeaks& /*leaks*/) {
+  const Answer answer = for_deadline_.End();
+  const Snapshot living = LivingProcesses(signaller_.Children());
+  leaked_ = static_cast<int>(living.processes.size());
+  leak_causes_ = answer.causes;
+  narrator_.Leaked(living.processes, answer);
 }
 
-void Engine::Do(const action::NoteFatalSignal& fatal) {
+void Engine::Handle(const action::NoteFatalSignal& fatal) {
   if (fatal.source == action::NoteFatalSignal::Source::kKeyboard) {
     signaller_.NoteFatalKey(fatal.signal);
   } else {
@@ -62,13 +62,14 @@ void Engine::Do(const action::NoteFatalSignal& fatal) {
   }
 }
 
-void Engine::Do(const action::TakeStep& take) {
+void Engine::Handle(const action::TakeStep& take) {
   targets_.reset();
+  for_deadline_.Cancel();
   switch (take.step.kind) {
     case Step::Kind::kSignal:
       targets_ = take.targets;
-      signaller_.BeginStep(take.step.signal);
-      SendWhatIsDue();
+      signaller_.TakeStep(take.step.signal, take.targets);
+      if (signaller_.was_denied()) narrator_.Denied();
       break;
     case Step::Kind::kHangup:
       targets_ = take.targets;
@@ -89,57 +90,59 @@ void Engine::Do(const action::TakeStep& take) {
   narrator_.StepTaken(take.step);
 }
 
-void Engine::Do(const action::LookAgain& look) {
+void Engine::Handle(const action::LookAgain& look) {
   // Looking for new children can be put off, but new targets are a deadline.
   if (std::exchange(targets_, look.targets) == look.targets)
     return sender_.Request();
   SendWhatIsDue();
 }
 
-void Engine::Do(const action::Forward& forward) {
+void Engine::Handle(const action::Forward& forward) {
   Forward(forward.signal, Round::Kind::kForwarded);
 }
 
-void Engine::Do(const action::ReportSlow& slow) {
-  narrator_.Slow(Examine(absl::InfiniteFuture()), slow);
+void Engine::Handle(const action::ReportSlow& slow) {
+  for_slow_stop_.Begin(
+      Now() + std::min(kTimeForSlowStop, slow.to_kill / 2),
+      [this, slow] { narrator_.Slow(for_slow_stop_.End(), slow); });
 }
 
-void Engine::Do(const action::Examine& examine) {
-  examined_ = Examine(examine.deadline);
-}
-
-void Engine::Do(const action::Kill& kill) {
-  // Only a KILL with no warning has to look now, for the shortest time.
-  if (!examined_) examined_ = Examine(Now());
+void Engine::Handle(const action::Kill& kill) {
+  for_slow_stop_.Cancel();
+  const Answer answer = for_deadline_.End();
   SendWhatIsDue();
   narrator_.StepTaken(SignalStep(SIGKILL));
-  narrator_.Killed(*examined_, kill);
+  narrator_.Killed(answer, kill);
 }
 
-void Engine::Do(const action::KillAgain& /*again*/) { sender_.Request(); }
+void Engine::Handle(const action::KillAgain& /*again*/) { sender_.Request(); }
 
-void Engine::Do(const action::GiveUp& /*give_up*/) {
-  narrator_.GaveUp(Examine(absl::InfiniteFuture()));
+void Engine::Handle(const action::GiveUp& give_up) {
+  narrator_.GaveUp(for_deadline_.End(), give_up.spent);
 }
 
-void Engine::Do(const action::LimitOutput& /*limit*/) {
+void Engine::Handle(const action::LimitOutput& /*limit*/) {
   if (pty_) pty_->BeginStop();
 }
 
-void Engine::Do(const action::FinishOutput& /*finish*/) {
+void Engine::Handle(const action::FinishOutput& /*finish*/) {
   CancelReadyProbe();
   Callback done = [this] { Perform(life_.OutputDone(Now())); };
   pty_ ? pty_->Finish(std::move(done)) : done();
 }
 
-void Engine::Do(const action::DropOutput& /*drop*/) {
+void Engine::Handle(const action::DropOutput& /*drop*/) {
   if (pty_) pty_->DropOutput();
 }
 
-void Engine::Do(const action::End& end) {
+void Engine::Handle(const action::End& end) {
   if (pty_ && pty_->dropped_bytes() > 0)
     narrator_.DroppedOutput(pty_->dropped_bytes());
-  sink_(report::Ended{end.end, leak_causes_, narrator_.complaints()});
+  for (Examination* one : {&for_deadline_, &for_slow_stop_, &for_request_})
+    one->Cancel();
+  JobEnd result = end.end;
+  result.leaked = std::max(result.leaked, leaked_);
+  sink_(report::Ended{result, leak_causes_, narrator_.complaints()});
 }
 
 void Engine::RunExecStop() {
@@ -150,7 +153,7 @@ void Engine::RunExecStop() {
   exec_stop_pid_ = pid.value_or(0);
   if (pid.ok()) return;
   narrator_.ExecStopFailed(pid.status().message());
-  life_.ExecStopFailed(Now());
+  Perform(life_.ExecStopFailed(Now()));
 }
 
 void Engine::HangUp(const Targets& targets) {

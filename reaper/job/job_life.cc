@@ -25,31 +25,41 @@ JobLife::Row JobLife::RowOf(Event event) {
   using L = JobLife;
   // clang-format off
   switch (event) {
-    //        running            following          leader gone        lingering          stopping            killing         flushing
+    //        running          following         leader gone        lingering        stopping            killing            flushing
     case Event::kCommandBegan:
-      return {&L::AwaitReady,    &L::Impossible,    &L::Impossible,    &L::Impossible,    &L::Ignore,         &L::Ignore,     &L::Ignore};
+      return {&L::AwaitReady,  &L::Impossible,   &L::Impossible,    &L::Impossible,  &L::Ignore,         &L::Ignore,        &L::Ignore};
+    case Event::kCommandFailed:
+      return {&L::FailStart,   &L::Impossible,   &L::Impossible,    &L::Impossible,  &L::FailStart,      &L::FailStart,     &L::FailStart};
     case Event::kReadyCheckPassed:
-      return {&L::BecomeReady,   &L::BecomeReady,   &L::Ignore,        &L::Ignore,        &L::Ignore,         &L::Ignore,     &L::Ignore};
+      return {&L::BecomeReady, &L::BecomeReady,  &L::Ignore,        &L::Ignore,      &L::Ignore,         &L::Ignore,        &L::Ignore};
+    case Event::kSignalForwarded:
+      return {&L::NoteSignal,  &L::NoteSignal,   &L::NoteSignal,    &L::NoteSignal,  &L::NoteSignal,     &L::Ignore,        &L::Ignore};
+    case Event::kChildDiedOfKill:
+      return {&L::Ignore,      &L::Ignore,       &L::Ignore,        &L::Ignore,      &L::Ignore,         &L::RenewPatience, &L::Ignore};
     case Event::kLeaderEnded:
-      return {&L::LoseLeader,    &L::Impossible,    &L::Impossible,    &L::Impossible,    &L::PauseForOthers, &L::Ignore,     &L::Ignore};
+      return {&L::LoseLeader,  &L::Impossible,   &L::Impossible,    &L::Impossible,  &L::PauseForOthers, &L::Ignore,        &L::Ignore};
     case Event::kChildrenLeft:
-      return {&L::Ignore,        &L::Ignore,        &L::LingerOrStop,  &L::Ignore,        &L::LookOrMoveOn,   &L::KillAgain,  &L::Ignore};
+      return {&L::Ignore,      &L::Ignore,       &L::LingerOrStop,  &L::Ignore,      &L::LookOrMoveOn,   &L::KillAgain,     &L::Ignore};
     case Event::kEmptied:
-      return {&L::Flush,         &L::Flush,         &L::Flush,         &L::Flush,         &L::Flush,          &L::Flush,      &L::Ignore};
-    case Event::kExplained:
-      return {&L::StopExplained, &L::StopExplained, &L::StopExplained, &L::StopExplained, &L::Impossible,     &L::Impossible, &L::LimitOutput};
+      return {&L::Flush,       &L::Flush,        &L::Flush,         &L::Flush,       &L::Flush,          &L::Flush,         &L::Ignore};
+    case Event::kExecStopEnded:
+      return {&L::Ignore,      &L::Ignore,       &L::Ignore,        &L::Ignore,      &L::FinishExec,     &L::Ignore,        &L::Ignore};
+    case Event::kExecStopFailed:
+      return {&L::Impossible,  &L::Impossible,   &L::Impossible,    &L::Impossible,  &L::EndStep,        &L::Impossible,    &L::Impossible};
     case Event::kOutputDone:
-      return {&L::Impossible,    &L::Impossible,    &L::Impossible,    &L::Impossible,    &L::Impossible,     &L::Impossible, &L::End};
+      return {&L::Impossible,  &L::Impossible,   &L::Impossible,    &L::Impossible,  &L::Impossible,     &L::Impossible,    &L::End};
     case Event::kStopAsked:
-      return {&L::BeginStop,     &L::BeginStop,     &L::BeginStop,     &L::BeginStop,     &L::Hurry,          &L::LimitOutput, &L::LimitOutput};
+      return {&L::BeginStop,   &L::BeginStop,    &L::BeginStop,     &L::BeginStop,   &L::Hurry,          &L::LimitOutput,   &L::LimitOutput};
     case Event::kKillAsked:
-      return {&L::BeginKill,     &L::BeginKill,     &L::BeginKill,     &L::BeginKill,     &L::KillNow,        &L::Ignore,     &L::DropOutput};
+      return {&L::BeginKill,   &L::BeginKill,    &L::BeginKill,     &L::BeginKill,   &L::KillNow,        &L::Ignore,        &L::DropOutput};
     case Event::kBudgetSet:
-      return {&L::Ignore,        &L::Ignore,        &L::Ignore,        &L::Ignore,        &L::FitBudget,      &L::Ignore,     &L::Ignore};
+      return {&L::Ignore,      &L::Ignore,       &L::Ignore,        &L::Ignore,      &L::FitBudget,      &L::Ignore,        &L::Ignore};
+    case Event::kStraysCame:
+      return {&L::StopStrays,  &L::Impossible,   &L::Impossible,    &L::Impossible,  &L::Hurry,          &L::Ignore,        &L::Impossible};
     case Event::kTick:
       break;
   }
-  return     {&L::TickLimits,    &L::TickLimits,    &L::TickLimits,    &L::TickLinger,    &L::TickLadder,     &L::TickKill,   &L::TickOutput};
+  return     {&L::TickLimits,  &L::TickLimits,   &L::TickLimits,    &L::TickLinger,  &L::TickLadder,     &L::TickKill,      &L::TickOutput};
   // clang-format on
 }
 
@@ -92,6 +102,7 @@ JobLife::JobLife(const JobSettings& job, const JobTraits& traits,
                  absl::Time now)
     : job_(job),
       signal_death_is_stop_(traits.signal_death_is_stop),
+      waiting_since_(now),
       runtime_deadline_(now + job.runtime_max),
       start_deadline_(now + StartLimit(job)) {}
 
@@ -100,23 +111,21 @@ Actions JobLife::CommandBegan(absl::Time now) {
 }
 
 Actions JobLife::CommandFailed(absl::Time now, int status) {
-  // As in systemd, a leading `-` covers a command that cannot be run, too.
-  if (job_.command.may_fail && status != kExitFosterError)
-    return CommandBegan(now);
-  failed_status_ = status;
-  return {};
+  start_status_ = status;
+  return Dispatch(Event::kCommandFailed, now);
 }
 
 Actions JobLife::ReadyCheckPassed(absl::Time now) {
   return Dispatch(Event::kReadyCheckPassed, now);
 }
 
-void JobLife::SignalForwarded(absl::Time now, int signal) {
-  std::erase_if(forwarded_, [signal](const Forwarded& one) {
-    return one.signal == signal;
-  });
-  forwarded_.push_back({signal, now});
-  if (signal == SIGKILL) killer_ = Killer::kFoster;
+Actions JobLife::SignalForwarded(absl::Time now, int signal) {
+  signal_ = signal;
+  return Dispatch(Event::kSignalForwarded, now);
+}
+
+Actions JobLife::ChildDiedOfKill(absl::Time now) {
+  return Dispatch(Event::kChildDiedOfKill, now);
 }
 
 Actions JobLife::LeaderEnded(absl::Time now, const LeaderEnd& end) {
@@ -132,15 +141,12 @@ Actions JobLife::Emptied(absl::Time now) {
   return Dispatch(Event::kEmptied, now);
 }
 
-void JobLife::ExecStopEnded() {
-  exec_stop_ended_ = stopping() && ladder_->step().kind == Step::Kind::kExec;
+Actions JobLife::ExecStopEnded(absl::Time now) {
+  return Dispatch(Event::kExecStopEnded, now);
 }
 
-Actions JobLife::Explained(absl::Time now, int living) {
-  found_living_ = living;
-  order_ = {};
-  asked_at_ = now;
-  return Dispatch(Event::kExplained, now);
+Actions JobLife::ExecStopFailed(absl::Time now) {
+  return Dispatch(Event::kExecStopFailed, now);
 }
 
 Actions JobLife::OutputDone(absl::Time now) {
@@ -166,11 +172,17 @@ Actions JobLife::StopWithin(absl::Time now, absl::Time signal_by,
   return Dispatch(Event::kBudgetSet, now);
 }
 
+Actions JobLife::StraysCame(absl::Time now, absl::Time kill_by) {
+  order_ = {.timeout = kill_by - now};
+  asked_at_ = now;
+  return Dispatch(Event::kStraysCame, now);
+}
+
 Actions JobLife::Tick(absl::Time now) { return Dispatch(Event::kTick, now); }
 
 absl::Time JobLife::NextDeadline() const {
-  const absl::Time limits =
-      std::min({runtime_deadline_, start_deadline_, budget_signal_by_});
+  const absl::Time limits = std::min(
+      {runtime_deadline_, start_deadline_, budget_signal_by_, ExamineTime()});
   switch (state_) {
     case State::kRunning:
     case State::kFollowing:
@@ -199,6 +211,22 @@ void JobLife::AwaitReady() {
   }
 }
 
+void JobLife::FailStart() {
+  // As in systemd, a leading `-` covers a command that cannot be run, too.
+  if (!job_.command.may_fail || start_status_ == kExitFosterError) {
+    failed_status_ = start_status_;
+  } else if (state_ == State::kRunning) {
+    AwaitReady();
+  }
+}
+
+void JobLife::NoteSignal() {
+  std::erase_if(forwarded_,
+                [this](const Forwarded& one) { return one.signal == signal_; });
+  forwarded_.push_back({signal_, now_});
+  if (signal_ == SIGKILL) killer_ = Killer::kFoster;
+}
+
 void JobLife::BecomeReady() {
   start_deadline_ = kNever;
   actions_.push_back(action::AnnounceReady{});
@@ -222,6 +250,7 @@ void JobLife::LoseLeader() {
     return;
   }
   state_ = State::kLeaderGone;
+  waiting_since_ = now_;
   start_deadline_ = kNever;
   AnnounceEnding();
 }
@@ -259,29 +288,52 @@ void JobLife::LingerOrStop() {
 }
 
 void JobLife::TickLimits() {
-  if (now_ >= budget_signal_by_) {
-    order_ = {};
-    asked_at_ = now_;
-    return BeginStop();
+  if (now_ < std::min({runtime_deadline_, start_deadline_, budget_signal_by_}))
+    return ExamineIfDue();
+  if (now_ < budget_signal_by_) {
+    ReportOverdue(runtime_deadline_ <= start_deadline_ ? Limit::kRuntime
+                                                       : Limit::kStart);
   }
-  if (now_ < std::min(runtime_deadline_, start_deadline_)) return;
-  limit_hit_ =
-      runtime_deadline_ <= start_deadline_ ? Limit::kRuntime : Limit::kStart;
-  runtime_deadline_ = start_deadline_ = kNever;
-  actions_.push_back(action::ExplainOverdue{limit_hit_});
+  order_ = {};
+  asked_at_ = now_;
+  BeginStop();
 }
 
 void JobLife::TickLinger() {
   if (now_ < linger_end_ || runtime_deadline_ < linger_end_)
     return TickLimits();
-  actions_.push_back(action::NameLeaks{});
+  leaked_ = true;
+  actions_.push_back(action::ReportLeaks{});
+  BeginLadder(PlanLeakStop(job_), now_);
 }
 
-void JobLife::StopExplained() {
-  if (limit_hit_ != Limit::kNone) return BeginStop();
-  // The kernel says that a child lives, although /proc may not show it.
-  leaked_ = std::max(found_living_, 1);
-  BeginLadder(PlanLeakStop(job_), now_);
+void JobLife::ReportOverdue(Limit limit) {
+  limit_hit_ = limit;
+  runtime_deadline_ = start_deadline_ = kNever;
+  actions_.push_back(action::ReportOverdue{limit});
+}
+
+// The next deadline at which the job will be explained, if it is still there.
+absl::Time JobLife::ReportTime() const {
+  if (stopping())
+    return ladder_->deadline() == KillTime() ? KillTime() : kNever;
+  return std::min({runtime_deadline_, start_deadline_,
+                   state_ == State::kLingering ? linger_end_ : kNever});
+}
+
+// An explanation is begun ahead of its deadline, so that it cannot delay that.
+// However short the wait, the job has most of it first.
+absl::Time JobLife::ExamineTime() const {
+  const absl::Time due = ReportTime();
+  if (due == kNever || due == examined_for_) return kNever;
+  const absl::Time since = stopping() ? ladder_->step_began() : waiting_since_;
+  return due - std::min(kExamineAhead, (due - since) * 2 / 5);
+}
+
+void JobLife::ExamineIfDue() {
+  if (now_ < ExamineTime()) return;
+  examined_for_ = ReportTime();
+  actions_.push_back(action::Examine{examined_for_});
 }
 
 void JobLife::Flush() {
@@ -311,9 +363,10 @@ void JobLife::DropOutput() {
 void JobLife::TickOutput() {
   if (now_ >= output_deadline_) return DropOutput();
   if (now_ < runtime_deadline_) return;
-  limit_hit_ = Limit::kRuntime;
-  runtime_deadline_ = kNever;
-  actions_.push_back(action::ExplainOverdue{limit_hit_});
+  ReportOverdue(Limit::kRuntime);
+  order_ = {};
+  asked_at_ = now_;
+  LimitOutput();
 }
 
 void JobLife::End() {
@@ -331,7 +384,7 @@ JobEnd JobLife::Result() const {
                : limit_hit_ == Limit::kStart
                    ? kExitFosterError
                    : JobStatus(job_, end.leader, killer_);
-  end.leaked = leaked_;
+  end.leaked = leaked_ ? 1 : 0;  // The engine may have counted more.
   end.empty = !gave_up_;
   if (!ladder_) return end;
   end.last_step = ladder_->step();

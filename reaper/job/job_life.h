@@ -44,24 +44,24 @@ class JobLife {
   Actions CommandBegan(absl::Time now);
   Actions CommandFailed(absl::Time now, int status);
   Actions ReadyCheckPassed(absl::Time now);
-  void SignalForwarded(absl::Time now, int signal);
-  void ChildReaped() { fruitless_killing_ = absl::ZeroDuration(); }
+  Actions SignalForwarded(absl::Time now, int signal);
+  Actions ChildDiedOfKill(absl::Time now);
   Actions LeaderEnded(absl::Time now, const LeaderEnd& end);
   // One of these two follows the reaps, once nothing is left to collect.
   Actions ChildrenLeft(absl::Time now);
   Actions Emptied(absl::Time now);
   // The step ends at the next ChildrenLeft.
-  void ExecStopEnded();
+  Actions ExecStopEnded(absl::Time now);
   // It could not start, so the step's time is up.
-  void ExecStopFailed(absl::Time now) { ladder_->EndStepBy(now); }
-  // `living` processes were found by NameLeaks or ExplainOverdue.
-  Actions Explained(absl::Time now, int living);
+  Actions ExecStopFailed(absl::Time now);
   Actions OutputDone(absl::Time now);
 
   // During a stop, this can only bring KILL forward.
   Actions Stop(absl::Time now, const StopOrder& order, absl::Time asked_at);
   Actions Kill(absl::Time now);
   Actions StopWithin(absl::Time now, absl::Time signal_by, absl::Time kill_by);
+  // The job has no leader of its own: it is what a killed keeper has left.
+  Actions StraysCame(absl::Time now, absl::Time kill_by);
   // Call it at NextDeadline or later, after collecting what has ended.
   Actions Tick(absl::Time now);
 
@@ -78,6 +78,7 @@ class JobLife {
 
  private:
   static constexpr absl::Time kNever = absl::InfiniteFuture();
+  static constexpr absl::Duration kExamineAhead = absl::Milliseconds(500);
 
   enum class State {
     kRunning,
@@ -91,15 +92,20 @@ class JobLife {
   };
   enum class Event {
     kCommandBegan,
+    kCommandFailed,
     kReadyCheckPassed,
+    kSignalForwarded,
+    kChildDiedOfKill,
     kLeaderEnded,
     kChildrenLeft,
     kEmptied,
-    kExplained,
+    kExecStopEnded,
+    kExecStopFailed,
     kOutputDone,
     kStopAsked,
     kKillAsked,
     kBudgetSet,
+    kStraysCame,
     kTick,
   };
   using Cell = void (JobLife::*)();
@@ -119,14 +125,19 @@ class JobLife {
   void Ignore() {}
   void Impossible();
   void AwaitReady();
+  void FailStart();
   void BecomeReady();
+  void NoteSignal();
+  void RenewPatience();
+  void FinishExec();
+  void EndStep();
+  void StopStrays();
   void LoseLeader();
   void PauseForOthers();
   void LingerOrStop();
   void LookOrMoveOn();
   void KillAgain();
   void Flush();
-  void StopExplained();
   void End();
   void BeginStop();
   void BeginKill();
@@ -142,6 +153,8 @@ class JobLife {
   void TickOutput();
 
   std::optional<action::NoteFatalSignal> FatalSignal() const;
+  void ReportOverdue(Limit limit);
+  void ExamineIfDue();
   void BoundOutput();
   void BeginLadder(Steps steps, absl::Time began);
   void NextStep();
@@ -152,6 +165,7 @@ class JobLife {
   Targets TargetsNow() const;
   absl::Time DaemonsTime() const;
   absl::Time LastCallTime() const;
+  absl::Time ReportTime() const;
   absl::Time ExamineTime() const;
   bool StepSignals() const;
   JobEnd Result() const;
@@ -169,17 +183,19 @@ class JobLife {
   int fatal_signal_ = 0;  // Set if the leader's death of it is a stop.
   bool ended_by_itself_ = false;
   Limit limit_hit_ = Limit::kNone;
-  int found_living_ = 0;
-  int leaked_ = 0;
+  bool leaked_ = false;
   Killer killer_ = Killer::kOther;
   bool gave_up_ = false;
   absl::Time emptied_at_;
 
-  // The latest request to stop.
+  // The facts of the latest events.
+  int signal_ = 0;
+  int start_status_ = 0;
   StopOrder order_;
   absl::Time asked_at_;
 
   // Deadlines outside the ladder.
+  absl::Time waiting_since_;  // The start, or the leader's end.
   absl::Time runtime_deadline_;
   absl::Time start_deadline_;
   absl::Time linger_end_ = kNever;
@@ -187,14 +203,16 @@ class JobLife {
   absl::Time budget_signal_by_ = kNever;
   absl::Time budget_kill_by_ = kNever;
 
+  absl::Time examined_for_ = kNever;  // The ReportTime of the last Examine.
+
   // The stop.
   std::optional<Ladder> ladder_;
   bool drainers_ = false;  // This step follows a fatal signal that others got.
   bool exec_stop_ended_ = false;
-  bool examined_ = false;
   absl::Time next_look_ = kNever;
   std::optional<absl::Time> slow_at_;
-  absl::Duration fruitless_killing_;
+  absl::Duration patience_left_ = kKillPatience;
+  absl::Duration killing_left_ = kLongestKilling;
 };
 
 }  // namespace foster

@@ -7,8 +7,6 @@ namespace {
 constexpr absl::Duration kSlowStop = absl::Seconds(5);
 // Adoption sends no signal, so a stop keeps looking for new children.
 constexpr absl::Duration kLookPeriod = absl::Milliseconds(100);
-// The explanation is gathered ahead of KILL, so that it cannot delay it.
-constexpr absl::Duration kExamineAhead = absl::Milliseconds(50);
 constexpr absl::Duration kLongestDaemonDelay = absl::Seconds(5);
 
 }  // namespace
@@ -23,6 +21,13 @@ void JobLife::BeginStop() {
   if (leader_end_) linger_end_ = now_;
   BoundOutput();
   BeginLadder(PlanStop(job_, order_), asked_at_);
+}
+
+void JobLife::StopStrays() {
+  leader_end_ = LeaderEnd();
+  linger_end_ = now_;
+  BeginLadder(PlanStop(job_, {}), now_);
+  if (stopping()) Hurry();
 }
 
 void JobLife::BeginKill() {
@@ -74,6 +79,7 @@ void JobLife::NextStep() {
 void JobLife::EnterStep() {
   const Step& step = ladder_->step();
   exec_stop_ended_ = false;
+  examined_for_ = kNever;
   if (step.IsKill()) {
     state_ = State::kKilling;
     killer_ = Killer::kFoster;
@@ -92,6 +98,12 @@ void JobLife::EnterStep() {
 void JobLife::AnnounceEnding() {
   actions_.push_back(action::AnnounceEnding{ladder_.has_value(), KillTime()});
 }
+
+void JobLife::FinishExec() {
+  exec_stop_ended_ = ladder_->step().kind == Step::Kind::kExec;
+}
+
+void JobLife::EndStep() { ladder_->EndStepBy(now_); }
 
 void JobLife::LookOrMoveOn() {
   if (exec_stop_ended_) return NextStep();
@@ -116,23 +128,25 @@ void JobLife::TickLadder() {
           action::ReportSlow{now_ - ladder_->began(), KillTime() - now_});
     }
   }
-  if (now_ >= ExamineTime()) {
-    examined_ = true;
-    actions_.push_back(action::Examine{now_ + (KillTime() - now_) / 2});
-  }
+  ExamineIfDue();
 }
 
 void JobLife::KillAgain() { actions_.push_back(action::KillAgain{}); }
+
+void JobLife::RenewPatience() { patience_left_ = kKillPatience; }
 
 // Patience is counted in ticks, so the time for which foster itself was stopped
 // or frozen does not count.
 void JobLife::TickKill() {
   if (now_ < next_look_) return;
   next_look_ = now_ + kLookPeriod;
-  fruitless_killing_ += kLookPeriod;
-  if (fruitless_killing_ < kKillPatience) return KillAgain();
+  patience_left_ -= kLookPeriod;
+  killing_left_ -= kLookPeriod;
+  const absl::Duration left = std::min(patience_left_, killing_left_);
+  if (left == kExamineAhead) actions_.push_back(action::Examine{now_ + left});
+  if (left > absl::ZeroDuration()) return KillAgain();
   gave_up_ = true;
-  actions_.push_back(action::GiveUp{});
+  actions_.push_back(action::GiveUp{kLongestKilling - killing_left_});
   Flush();
 }
 
@@ -151,11 +165,13 @@ void JobLife::PlanNextLook() {
 }
 
 Targets JobLife::TargetsNow() const {
+  const int signal = ladder_->step().signal;
+  // A ladder that is spelled out is followed to the letter.
+  const bool may_add_term =
+      job_.stop_ladder.empty() && ladder_->on_last_step() && signal != SIGTERM;
   Targets targets = {.spares_drainers = drainers_ && now_ < LastCallTime(),
-                     .terms_ignorers = leader_end_ &&
-                                       job_.stop_ladder.empty() &&
-                                       ladder_->on_last_step() &&
-                                       ladder_->step().signal != SIGTERM};
+                     .terms_ignorers = may_add_term && leader_end_,
+                     .passes_over_leader = may_add_term && signal != SIGINT};
   if (job_.kill_mode == KillMode::kLeader) {
     if (now_ < linger_end_) targets.audience = Audience::kLeader;
   } else if (!leader_end_ && now_ < DaemonsTime()) {
@@ -176,13 +192,6 @@ absl::Time JobLife::LastCallTime() const {
   if (!drainers_ || fatal_signal_ == ladder_->step().signal) return kNever;
   const absl::Time deadline = ladder_->deadline();
   return deadline - LastCallLead(deadline - ladder_->step_began());
-}
-
-absl::Time JobLife::ExamineTime() const {
-  if (examined_) return kNever;
-  // A very short ladder still gives its steps half of the time to work.
-  const absl::Time kill = KillTime();
-  return kill - std::min(kExamineAhead, (kill - ladder_->began()) / 2);
 }
 
 bool JobLife::StepSignals() const {

@@ -9,7 +9,6 @@
 #include <variant>
 
 #include "config/stop_plan.h"
-#include "init/explain/explanation.h"
 #include "reaper/job/job_end.h"
 #include "reaper/output/outlet.h"
 
@@ -38,10 +37,10 @@ struct Forward {
 struct Signal {
   int signal = 0;
 };
-// Takes a signal or hangup step outside any ladder, unless the job is on its
-// way out. The answer is report::Provoked.
-struct Provoke {
-  Step step;
+// These two are for a job with a PTY. After a new size, the kernel sends WINCH.
+struct HangUp {};
+struct Resize {
+  TerminalSize size;
 };
 // Continues the leader's group after the terminal stopped it.
 struct Resume {};
@@ -55,8 +54,8 @@ struct Explain {
 
 using Command =
     std::variant<command::Stop, command::Kill, command::StopWithin,
-                 command::Forward, command::Signal, command::Provoke,
-                 command::Resume, command::Explain>;
+                 command::Forward, command::Signal, command::HangUp,
+                 command::Resize, command::Resume, command::Explain>;
 
 // From the engine to the owner. Those that are not plain data list their
 // fields, so that they can cross from a keeper.
@@ -73,9 +72,6 @@ struct LeaderEnded {
 struct Ending {
   bool on_ladder = false;  // If not, what the leader left is lingering.
   absl::Time kill_time = absl::InfiniteFuture();
-};
-struct Provoked {
-  absl::Time when;
 };
 // A signal has stopped the leader of a job that shares foster's terminal.
 struct Suspended {
@@ -103,7 +99,7 @@ struct Slow {
 // It answers the requests with this token and all smaller ones.
 struct Explained {
   int64_t token = 0;
-  CauseSet causes;
+  std::string causes;
   std::string processes_json;
   std::string text;
   auto Fields() { return std::tie(token, causes, processes_json, text); }
@@ -111,19 +107,18 @@ struct Explained {
 // The last report of every job.
 struct Ended {
   JobEnd end;
-  CauseSet leak_causes;
-  std::string trouble;    // What went wrong, if anything.
-  std::string from_hook;  // What a KeeperHook has to tell the owner.
-  auto Fields() { return std::tie(end, leak_causes, trouble, from_hook); }
+  std::string leak_causes;
+  std::string trouble;  // What went wrong, if anything.
+  auto Fields() { return std::tie(end, leak_causes, trouble); }
 };
 
 }  // namespace report
 
 using Report =
     std::variant<report::Started, report::Ready, report::LeaderEnded,
-                 report::Ending, report::Provoked, report::Suspended,
-                 report::ParentSignalled, report::Event, report::EventsDropped,
-                 report::Slow, report::Explained, report::Ended>;
+                 report::Ending, report::Suspended, report::ParentSignalled,
+                 report::Event, report::EventsDropped, report::Slow,
+                 report::Explained, report::Ended>;
 
 // It must only queue the report.
 using ReportSink = std::function<void(Report)>;

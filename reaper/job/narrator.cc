@@ -4,9 +4,7 @@
 #include "absl/strings/match.h"
 #include "config/text/printable.h"
 #include "config/values/time_span.h"
-#include "init/explain/explanation_json.h"
-#include "init/explain/explanation_text.h"
-#include "init/explain/wording.h"
+#include "reaper/job/brief.h"
 #include "reaper/output/event.h"
 
 namespace foster {
@@ -47,8 +45,8 @@ void Narrator::Reaped(const ChildEnd& child, Parentage parentage,
 void Narrator::LeaderEnded(const ChildEnd& child, Killer killer) {
   const absl::string_view remark = reaps_.MemoryRemark(child.status, killer);
   if (remark.empty()) return;
-  Complain(Level::kWarning, absl::StrCat(ProcessLabel({child.pid, child.comm}),
-                                         " ", child.status.Describe(), remark));
+  Complain(Level::kWarning, absl::StrCat(NameAndPid(child.comm, child.pid), " ",
+                                         child.status.Describe(), remark));
 }
 
 void Narrator::StepTaken(const Step& step) {
@@ -71,13 +69,13 @@ void Narrator::ExecStopEnded(ExitStatus status) {
 }
 
 void Narrator::Overdue(Limit limit, absl::string_view awaited,
-                       const Explanation& left) {
+                       const Answer& left) {
   const JobSettings& job = spec_.settings;
   // With no process left, only its output can be holding the job back.
   const std::string why =
-      left.findings.empty() && left.complete && job.pty
+      job.pty && !HasChildren()
           ? "The reader of its terminal output has stalled.\n"
-          : ExplanationText(left);
+          : left.text;
   if (limit == Limit::kRuntime) {
     Complain(
         Level::kWarning,
@@ -104,23 +102,25 @@ void Narrator::Denied() {
       "lacks CAP_KILL");
 }
 
-void Narrator::Leaked(const Explanation& left) {
-  std::vector<Peer> named;
-  for (const Finding& finding : left.findings) {
-    const Process& process = finding.process;
-    if (!process.IsZombie()) named.push_back({process.pid, process.comm});
-  }
+void Narrator::Leaked(const std::vector<Process>& living, const Answer& left) {
+  constexpr size_t kMostNamed = 4;
+  std::string names;
+  for (const Process& process : absl::MakeSpan(living).subspan(0, kMostNamed))
+    absl::StrAppend(&names, names.empty() ? "" : ", ",
+                    NameAndPid(process.comm, process.pid));
+  if (living.size() > kMostNamed)
+    absl::StrAppend(&names, " and ", living.size() - kMostNamed, " more");
   Complain(Level::kWarning,
-           absl::StrCat("the command ended and leaked ",
-                        named.empty() ? "processes that /proc does not show"
-                                      : ProcessLabels(named),
-                        "; stopping ", named.size() == 1 ? "it" : "them",
-                        " (--linger, LingerSec, gives more time)"));
+           absl::StrCat(
+               "the command ended and leaked ",
+               living.empty() ? "processes that /proc does not show" : names,
+               "; stopping ", living.size() == 1 ? "it" : "them",
+               " (--linger, LingerSec, gives more time)"));
   // The log needs only the names; a report has room for the causes.
-  if (!left.AllCauses().List().empty()) complaints_ += ExplanationText(left);
+  if (!left.causes.empty()) complaints_ += left.text;
 }
 
-void Narrator::Slow(const Explanation& left, const action::ReportSlow& slow) {
+void Narrator::Slow(const Answer& left, const action::ReportSlow& slow) {
   const std::string text = absl::StrCat(
       spec_.traits.log_prefix, "still stopping after ",
       RoughTimeSpan(slow.spent), "; ",
@@ -129,26 +129,25 @@ void Narrator::Slow(const Explanation& left, const action::ReportSlow& slow) {
           : "KILL comes in " + RoughTimeSpan(slow.to_kill),
       ", but the container runtime may kill first; keep --stop-within "
       "(StopWithinSec) below its limit\n",
-      ExplanationText(left));
+      left.text);
   LogText(Level::kWarning, text);
   sink_(report::Slow{complaints_ + text});
   EmitProcesses("stuck", left);
 }
 
-void Narrator::Killed(const Explanation& left, const action::Kill& kill) {
+void Narrator::Killed(const Answer& left, const action::Kill& kill) {
   Complain(Level::kError,
            absl::StrCat("sent KILL after ", RoughTimeSpan(kill.spent), "; ",
                         kill.for_stop_within ? "--stop-within (StopWithinSec)"
                                              : MoreTime(spec_.settings),
-                        " gives more time\n", ExplanationText(left)));
+                        " gives more time\n", left.text));
   EmitProcesses("stuck", left);
 }
 
-void Narrator::GaveUp(const Explanation& left) {
-  Complain(
-      Level::kError,
-      absl::StrCat("KILL has not ended it in ", FormatTimeSpan(kKillPatience),
-                   "; leaving it behind\n", ExplanationText(left)));
+void Narrator::GaveUp(const Answer& left, absl::Duration spent) {
+  Complain(Level::kError,
+           absl::StrCat("KILL has not ended it in ", FormatTimeSpan(spent),
+                        "; leaving it behind\n", left.text));
   EmitProcesses("stuck", left);
 }
 
@@ -159,13 +158,12 @@ void Narrator::DroppedOutput(size_t bytes) {
                    " bytes of terminal output that its reader did not take"));
 }
 
-void Narrator::EmitProcesses(absl::string_view event, const Explanation& left) {
+void Narrator::EmitProcesses(absl::string_view event, const Answer& left) {
   if (!spec_.wants_events) return;
-  sink_(report::Event{
-      Priority::kNormal,
-      NewJobEvent(event, spec_.settings.name, spec_.id)
-          .Raw("processes", ProcessesJson(left, kMostListedProcesses))
-          .Line()});
+  sink_(report::Event{Priority::kNormal,
+                      NewJobEvent(event, spec_.settings.name, spec_.id)
+                          .Raw("processes", left.processes_json)
+                          .Line()});
 }
 
 }  // namespace foster

@@ -28,19 +28,19 @@ class Narrator {
   void ExecStopFailed(absl::string_view cause);
   void ExecStopEnded(ExitStatus status);
   // `awaited` is what the ready check still waits for, if there is one.
-  void Overdue(Limit limit, absl::string_view awaited, const Explanation& left);
+  void Overdue(Limit limit, absl::string_view awaited, const Answer& left);
   void Denied();
-  void Leaked(const Explanation& left);
-  void Slow(const Explanation& left, const action::ReportSlow& slow);
-  void Killed(const Explanation& left, const action::Kill& kill);
-  void GaveUp(const Explanation& left);
+  void Leaked(const std::vector<Process>& living, const Answer& left);
+  void Slow(const Answer& left, const action::ReportSlow& slow);
+  void Killed(const Answer& left, const action::Kill& kill);
+  void GaveUp(const Answer& left, absl::Duration spent);
   void DroppedOutput(size_t bytes);
 
   // What went wrong so far.
   const std::string& complaints() const { return complaints_; }
 
  private:
-  void EmitProcesses(absl::string_view event, const Explanation& left);
+  void EmitProcesses(absl::string_view event, const Answer& left);
 
   const JobSpec& spec_;
   const ReportSink& sink_;

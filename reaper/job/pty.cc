@@ -30,11 +30,10 @@ absl::StatusOr<std::unique_ptr<Pty>> Pty::Create(const JobSpec& spec) {
   }
   Fd slave = Open(name, O_RDWR);
   if (!slave) return SystemError("cannot open the PTY ", name);
-  const TerminalSize wanted = spec.settings.pty_size.value_or(TerminalSize());
-  const winsize size = {.ws_row = wanted.rows, .ws_col = wanted.columns};
-  ioctl(master.get(), TIOCSWINSZ, &size);
-  return std::make_unique<Pty>(std::move(master), std::move(slave),
-                               spec.identity);
+  auto pty =
+      std::make_unique<Pty>(std::move(master), std::move(slave), spec.identity);
+  pty->Resize(spec.settings.pty_size.value_or(TerminalSize()));
+  return pty;
 }
 
 Pty::Pty(Fd master, Fd slave, const Identity& job)
@@ -74,6 +73,11 @@ void Pty::DropOutput() {
 bool Pty::Type(absl::string_view text) {
   return master_ && write(master_.get(), text.data(), text.size()) ==
                         static_cast<ssize_t>(text.size());
+}
+
+void Pty::Resize(TerminalSize size) {
+  const winsize window = {.ws_row = size.rows, .ws_col = size.columns};
+  ioctl(master_.get(), TIOCSWINSZ, &window);
 }
 
 pid_t Pty::HangUp() {

@@ -37,6 +37,8 @@ class Pty {
   // Writes `text` as if it were typed. False if it did not all fit.
   bool Type(absl::string_view text);
 
+  void Resize(TerminalSize size);
+
   // Reads what is buffered and closes the master. Returns the leader of the
   // terminal's session, which the kernel sends HUP, or -1.
   pid_t HangUp();

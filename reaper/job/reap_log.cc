@@ -1,6 +1,6 @@
 #include "reaper/job/reap_log.h"
 
-#include "init/explain/wording.h"
+#include "reaper/job/brief.h"
 #include "reaper/output/event.h"
 
 namespace foster {
@@ -19,17 +19,22 @@ constexpr SignalSet kCrashes = SignalSet()
 }  // namespace
 
 bool ReapLog::WantsDetails(ExitStatus status) const {
+  // A shell passes on its child's KILL in this way, and MemoryRemark names it.
+  return Logs(status) || status.code == ExitCodeForSignal(SIGKILL);
+}
+
+bool ReapLog::Logs(ExitStatus status) const {
   return log_all_ || LogShows(Level::kVerbose) || kCrashes.Has(status.signal);
 }
 
 void ReapLog::OnOrphan(absl::string_view prefix, const ChildEnd& child,
                        Killer killer) {
-  if (!WantsDetails(child.status)) return;
+  if (!Logs(child.status)) return;
   const bool expected =
       child.status.signal == SIGKILL && killer == Killer::kFoster;
-  const std::string line = absl::StrCat(
-      prefix, "orphan ", ProcessLabel({child.pid, child.comm}), " ",
-      child.status.Describe(), MemoryRemark(child.status, killer));
+  const std::string line =
+      absl::StrCat(prefix, "orphan ", NameAndPid(child.comm, child.pid), " ",
+                   child.status.Describe(), MemoryRemark(child.status, killer));
   if (kCrashes.Has(child.status.signal) && !expected && !log_all_) {
     limited_.Warn(line);
   } else {

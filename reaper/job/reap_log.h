@@ -29,6 +29,8 @@ class ReapLog {
   absl::string_view MemoryRemark(ExitStatus status, Killer killer);
 
  private:
+  bool Logs(ExitStatus status) const;
+
   bool log_all_;
   LimitedLog limited_;
   OomWatch oom_;

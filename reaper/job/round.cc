@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "absl/algorithm/container.h"
+#include "reaper/job/heirs.h"
 
 namespace foster {
 namespace {
@@ -48,19 +49,59 @@ std::vector<pid_t> ChildrenOfJob(ProcessTable& table, pid_t leader) {
 Round::Round(ProcessTable& table, KillMode mode, Kind kind, int signal)
     : table_(table), mode_(mode), kind_(kind), signal_(signal) {
   const uint64_t ticks = table.Ticks();
-  Snapshot before = kind == Kind::kStep        ? table.QuickSurvey()
-                    : kind == Kind::kRequested ? table.Survey()
+  Snapshot before = kind == Kind::kStep        ? table.QuickSnapshot()
+                    : kind == Kind::kRequested ? table.FullSnapshot()
                                                : Snapshot();
   job_is_small_ = before.complete && before.processes.size() <= kSmallJob;
-  if (kind == Kind::kStep && signal != SIGTERM && job_is_small_) {
-    // A handler often begins by ignoring further copies of its signal.
-    for (const Process& process : before.processes) {
-      const std::optional<ProcessStatus> status = table.Status(process.pid);
-      if (status && status->caught.Has(signal))
-        needs_no_term_.insert(process.pid);
+  if (kind == Kind::kStep) NoteHandlers(before);
+  history_ = SignalHistory(signal, ticks, std::move(before));
+}
+
+std::unique_ptr<Round> Round::LeaderFirst(ProcessTable& table, int signal,
+                                          pid_t leader) {
+  auto round = std::make_unique<Round>(table, KillMode::kLeader,
+                                       Kind::kForwarded, signal);
+  round->kind_ = Kind::kStep;
+  const uint64_t ticks = table.Ticks();
+  const bool sent = round->Send(leader, signal);
+  const pid_t newest_pid = table.NewestPid();
+  Snapshot leader_alone;
+  if (std::optional<Process> process = table.Read(leader))
+    leader_alone.processes.push_back(*std::move(process));
+  round->history_ =
+      SignalHistory(signal, ticks, std::move(leader_alone), newest_pid);
+  if (sent) round->history_.RecordProcess(leader, ticks);
+  round->leader_done_ = true;
+  if (signal != SIGTERM) round->NoteHandlers(table.QuickSnapshot());
+  return round;
+}
+
+// A handler often begins by ignoring further copies of its signal, and must not
+// be given TERM for that.
+void Round::NoteHandlers(const Snapshot& snapshot) {
+  if (signal_ == SIGTERM || snapshot.processes.size() > kSmallJob) return;
+  for (const Process& process : snapshot.processes) {
+    const std::optional<ProcessStatus> status = table_.Status(process.pid);
+    if (status && status->caught.Has(signal_))
+      needs_no_term_.insert(process.pid);
+  }
+}
+
+void Round::PassOverDeafLeader(pid_t leader) {
+  if (CanHeed(table_, leader, signal_)) return;
+  for (const auto& [process, signal] : FindHeirs(table_, leader, signal_)) {
+    // The leader's group is about to get the step's own signal.
+    if (signal == signal_ && mode_ == KillMode::kGroup &&
+        process.pgid == leader)
+      continue;
+    if (process.pid == leader) {
+      Send(leader, signal);
+    } else if (table_.KillDescendant(process, signal) == 0) {
+      table_.KillDescendant(process, SIGCONT);
+      history_.RecordProcess(process.pid, table_.Ticks());
+      needs_no_term_.insert(process.pid);
     }
   }
-  history_ = SignalHistory(signal, ticks, std::move(before));
 }
 
 void Round::Reach(pid_t leader, Audience audience, const Round* spared) {
@@ -91,7 +132,8 @@ void Round::ReachAdoptedHandlers() {
 
 void Round::TermIgnorers() {
   for (const pid_t pid : table_.ListChildren().value_or(std::vector<pid_t>())) {
-    if (needs_no_term_.insert(pid).second && Ignores(pid)) Send(pid, SIGTERM);
+    if (needs_no_term_.insert(pid).second && !CanHeed(table_, pid, signal_))
+      Send(pid, SIGTERM);
   }
 }
 
@@ -190,7 +232,7 @@ void Round::ReachHandlers(const std::vector<ChildPlace>& due) {
 void Round::NoteSplitGroups(const Round* spared) {
   if (job_is_small_ && !history_.fresh().complete) {
     const uint64_t ticks = table_.Ticks();
-    history_.Refresh(ticks, table_.Survey());
+    history_.Refresh(ticks, table_.FullSnapshot());
     job_is_small_ = history_.fresh().complete &&
                     history_.fresh().processes.size() <= kSmallJob;
   }

@@ -2,6 +2,8 @@
 // over any number of calls.
 #pragma once
 
+#include <memory>
+
 #include "absl/container/flat_hash_set.h"
 #include "config/settings.h"
 #include "reaper/job/targets.h"
@@ -32,13 +34,21 @@ class Round {
   // `table` must outlive this.
   Round(ProcessTable& table, KillMode mode, Kind kind, int signal);
 
+  // For a step that begins with the leader alone. It needs no snapshot, so
+  // nothing is read before the signal has gone out.
+  static std::unique_ptr<Round> LeaderFirst(ProcessTable& table, int signal,
+                                            pid_t leader);
+
+  // Before the first Reach: if the signal can have no effect on `leader`, sends
+  // it to the heirs.
+  void PassOverDeafLeader(pid_t leader);
   // Signals those of `audience` who have not had it. `leader` is 0 once it is
   // reaped. Those who had and heed the signal of `spared` are left alone.
   void Reach(pid_t leader, Audience audience, const Round* spared = nullptr);
   // For a forwarded signal that has ended the leader. Sends it to each child
   // that has not had it and has a handler for it.
   void ReachAdoptedHandlers();
-  // Sends TERM to each child that ignores this round's signal.
+  // Sends TERM to each child that cannot heed this round's signal.
   void TermIgnorers();
 
   // The kernel has sent the signal to the leader alone, or to this group.
@@ -51,6 +61,7 @@ class Round {
   bool was_denied() const { return was_denied_; }
 
  private:
+  void NoteHandlers(const Snapshot& snapshot);
   bool ReachNamespace(pid_t leader, Audience audience, const Round* spared);
   void ReachLeader(pid_t leader);
   std::vector<ChildPlace> ChildrenDue(pid_t leader, Audience audience,
@@ -67,7 +78,7 @@ class Round {
 
   ProcessTable& table_;
   const KillMode mode_;
-  const Kind kind_;
+  Kind kind_;
   const int signal_;
   SignalHistory history_;
   bool job_is_small_ = false;  // A further snapshot costs little.

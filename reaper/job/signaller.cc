@@ -43,6 +43,17 @@ void Signaller::NoteFatalKey(int signal) {
   fatal_->NoteGroupSignalled(leaders_group_);
 }
 
+void Signaller::TakeStep(int signal, const Targets& targets) {
+  const bool may_pass_over = targets.passes_over_leader && leader_ != 0;
+  if (targets.audience == Audience::kLeader && leader_ != 0 && !may_pass_over) {
+    step_ = Round::LeaderFirst(table_, signal, leader_);
+  } else {
+    BeginStep(signal);
+    if (may_pass_over) step_->PassOverDeafLeader(leader_);
+  }
+  Reach(targets);
+}
+
 void Signaller::BeginStep(int signal) {
   step_ = std::make_unique<Round>(table_, mode_, Round::Kind::kStep, signal);
 }

@@ -29,7 +29,9 @@ class Signaller {
   void NoteFatalForward(int signal);
   void NoteFatalKey(int signal);
 
-  // Begins a step. Reach then sends its signal.
+  // Begins a step, and sends its signal to the first `targets`.
+  void TakeStep(int signal, const Targets& targets);
+  // Only begins one. Reach then sends its signal.
   void BeginStep(int signal);
   // The kernel has sent this step's signal to the leader, and to it alone.
   void NoteLeaderSignalled();
@@ -51,8 +53,8 @@ class Signaller {
   const KillMode mode_;
   pid_t leader_ = 0;
   pid_t leaders_group_ = 0;
-  std::unique_ptr<Round>
-      forwarded_;  // The last that ends a process by default.
+  // The last one whose signal ends a process by default.
+  std::unique_ptr<Round> forwarded_;
   std::unique_ptr<Round> fatal_;
   std::unique_ptr<Round> step_;
   bool sparing_ = false;

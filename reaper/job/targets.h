@@ -15,6 +15,8 @@ struct Targets {
   bool spares_drainers = false;
   // Children that ignore the step's signal get TERM.
   bool terms_ignorers = false;
+  // If the signal can have no effect on the leader, its descendants get it.
+  bool passes_over_leader = false;
 
   bool operator==(const Targets&) const = default;
 };

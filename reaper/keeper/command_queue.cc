@@ -17,14 +17,8 @@ int StandardSignalOf(const Command& command) {
   return signal < kFirstRealTime ? signal : 0;
 }
 
-// As in the kernel, CONT cancels a waiting stop signal and the other way round.
-// Otherwise STOP, CONT, STOP would merge into STOP, CONT.
-bool Cancels(int later, int earlier) {
-  constexpr SignalSet kSuspending =
-      SignalSet().Add(SIGSTOP).Add(SIGTSTP).Add(SIGTTIN).Add(SIGTTOU);
-  return later == SIGCONT ? kSuspending.Has(earlier)
-                          : kSuspending.Has(later) && earlier == SIGCONT;
-}
+constexpr SignalSet kSuspending =
+    SignalSet().Add(SIGSTOP).Add(SIGTSTP).Add(SIGTTIN).Add(SIGTTOU);
 
 // All that a stop can do to a job that is stopping is to bring KILL forward.
 absl::Time KillTimeAskedBy(const command::Stop& stop) {
@@ -49,7 +43,7 @@ bool CommandQueue::IsUrgent(const Command& command) {
 
 void CommandQueue::Push(const Command& command) {
   if (const auto* explain = std::get_if<command::Explain>(&command)) {
-    askers_.insert(explain->token);
+    explain_ = *explain;
   } else if (IsUrgent(command)) {
     PushUrgent(command);
   } else {
@@ -65,16 +59,16 @@ std::optional<Command> CommandQueue::PopOrdinary() {
       waiting_signals_ = waiting_signals_.Without(signal);
     return first;
   }
-  if (askers_.empty()) return std::nullopt;
-  const command::Explain for_all = {*askers_.rbegin()};
-  askers_.clear();
-  return for_all;
+  if (!explain_) return std::nullopt;
+  return *std::exchange(explain_, std::nullopt);
 }
 
 void CommandQueue::PushUrgent(const Command& command) {
-  // Only `close` can come without end. The first stop must stay as it is, and
-  // so must one that carries a signal.
   const auto* stop = std::get_if<command::Stop>(&command);
+  // These would arrive after the stop's CONT, and freeze the job until KILL.
+  if (stop != nullptr) CancelSignals(kSuspending);
+  // A client can repeat `close` any number of times, so those stops merge. The
+  // first picks the ladder and stays as it is, as does one from a signal.
   auto* last = urgent_.size() > 2 ? std::get_if<command::Stop>(&urgent_.back())
                                   : nullptr;
   if (stop == nullptr || last == nullptr || stop->order.by_signal ||
@@ -91,16 +85,19 @@ void CommandQueue::PushOrdinary(const Command& command) {
                   : waiting_signals_.Has(signal)) {
     return;
   }
-  if (signal != 0) {
-    std::erase_if(ordinary_, [&](const Command& waiting) {
-      const int earlier = StandardSignalOf(waiting);
-      if (!Cancels(signal, earlier)) return false;
-      waiting_signals_ = waiting_signals_.Without(earlier);
-      return true;
-    });
-    waiting_signals_.Add(signal);
-  }
+  // As in the kernel, CONT and the signals that suspend cancel each other.
+  // Otherwise STOP, CONT, STOP would merge into STOP, CONT.
+  if (signal == SIGCONT) CancelSignals(kSuspending);
+  if (kSuspending.Has(signal)) CancelSignals(SignalSet().Add(SIGCONT));
+  if (signal != 0) waiting_signals_.Add(signal);
   ordinary_.push_back(command);
+}
+
+void CommandQueue::CancelSignals(SignalSet signals) {
+  std::erase_if(ordinary_, [signals](const Command& waiting) {
+    return signals.Has(StandardSignalOf(waiting));
+  });
+  waiting_signals_.bits &= ~signals.bits;
 }
 
 }  // namespace foster

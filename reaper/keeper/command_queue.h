@@ -3,7 +3,6 @@
 
 #include <list>
 #include <optional>
-#include <set>
 
 #include "reaper/job/messages.h"
 
@@ -20,10 +19,6 @@ class CommandQueue {
   static bool IsUrgent(const Command& command);
 
   void Push(const Command& command);
-  // Nobody waits for this explanation any more.
-  void Withdraw(const command::Explain& explain) {
-    askers_.erase(explain.token);
-  }
 
   std::optional<Command> PopUrgent();
   // Signals come before an explanation.
@@ -32,11 +27,12 @@ class CommandQueue {
  private:
   void PushUrgent(const Command& command);
   void PushOrdinary(const Command& command);
+  void CancelSignals(SignalSet signals);
 
   std::list<Command> urgent_;
   std::list<Command> ordinary_;
   SignalSet waiting_signals_;  // The standard ones in `ordinary_`.
-  std::set<int64_t> askers_;
+  std::optional<command::Explain> explain_;  // The latest stands for all.
 };
 
 }  // namespace foster

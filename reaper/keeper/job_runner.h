@@ -16,8 +16,6 @@ class JobRunner : public ChildObserver {
 
   // Queues `command`. Does nothing for a job that is not running.
   virtual void Send(int64_t id, const Command& command) = 0;
-  // Takes back a request that is still queued.
-  virtual void Withdraw(int64_t id, const command::Explain& explain) = 0;
 
   // Whether a child that foster had at its start is still there.
   virtual bool HasBystanders() const = 0;

@@ -2,15 +2,18 @@
 // it adopts that job's orphans and nobody else's.
 #pragma once
 
-#include "reaper/keeper/keeper_hook.h"
+#include <initializer_list>
+
 #include "reaper/os/fd.h"
 #include "reaper/spawn/job_spec.h"
 
 namespace foster {
 
-// Call it right after the fork. With `make_hook` set, a keeper whose job has
-// ended empty stays, and runs `spec` again for each id that it is sent.
-[[noreturn]] void RunKeeper(const JobSpec& spec, Fd socket,
-                            const HookMaker& make_hook);
+// Turns a fresh fork into a keeper. Of foster's own descriptors, only `kept`
+// stay open.
+void BecomeKeeper(const JobSpec& spec, std::initializer_list<int> kept);
+
+// What the init's keepers run, from the fork on.
+[[noreturn]] void RunKeeper(const JobSpec& spec, Fd socket);
 
 }  // namespace foster

@@ -1,25 +1,28 @@
 #include "reaper/keeper/keeper_pool.h"
 
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 
-#include "reaper/keeper/keeper.h"
-#include "reaper/keeper/wire.h"
+#include "reaper/job/helper_slot.h"
+#include "reaper/keeper/owner_link.h"
 #include "reaper/os/files.h"
+#include "reaper/os/wire.h"
 
 namespace foster {
 
 KeeperPool::KeeperPool(ReportQueue& reports, LoggedReaps logged_reaps,
-                       std::function<void(std::string)> on_stray_event)
+                       std::function<void(std::string)> on_stray_event,
+                       Program program)
     : reports_(reports),
+      program_(std::move(program)),
       on_stray_event_(std::move(on_stray_event)),
       stray_log_(logged_reaps),
       sweep_(reports, [this](pid_t pid) {
         return by_pid_.contains(pid) || bystanders_.contains(pid);
       }) {
+  HelperSlot::ShareWithForks();
   stray_log_.BeginWatchingMemory();
   if (!HasChildren()) return;
   const std::vector<pid_t> children = OwnChildren().ListOrProbe();
@@ -30,48 +33,27 @@ KeeperPool::KeeperPool(ReportQueue& reports, LoggedReaps logged_reaps,
 
 absl::Status KeeperPool::Start(const JobSpec& spec) {
   const uint64_t start_ticks = BootTicks();
-  ASSIGN_OR_RETURN(Kept* const kept,
-                   idle_.empty() ? ForkKeeper(spec) : WakeKeeper(spec.id));
+  ASSIGN_OR_RETURN(FdPair sockets, MakeSocketPair(SOCK_STREAM));
+  const pid_t pid = fork();
+  if (pid < 0) return SystemError("cannot fork");
+  if (pid == 0) program_(spec, std::move(sockets.theirs));
+
+  Kept* const kept = (by_pid_[pid] = std::make_unique<Kept>()).get();
+  by_id_[spec.id] = kept;
   kept->job = {.id = spec.id,
                .name = spec.settings.name,
                .log_prefix = spec.traits.log_prefix,
                .timeout_stop = StopTimeout(spec.settings),
+               .origin = spec.origin,
                .wants_events = spec.wants_events,
                .start_ticks = start_ticks};
-  by_id_[spec.id] = kept;
-  return absl::OkStatus();
-}
-
-absl::StatusOr<KeeperPool::Kept*> KeeperPool::ForkKeeper(const JobSpec& spec) {
-  ASSIGN_OR_RETURN(FdPair sockets, MakeSocketPair(SOCK_STREAM));
-  const pid_t pid = fork();
-  if (pid < 0) return SystemError("cannot fork");
-  if (pid == 0) RunKeeper(spec, std::move(sockets.theirs), make_hook_);
-
-  Kept* const kept = (by_pid_[pid] = std::make_unique<Kept>()).get();
-  kept->pid = pid;
   kept->link.emplace(
       std::move(sockets.ours),
       Link::Listener{
           .on_frame =
               [this, kept](absl::string_view frame) { OnFrame(*kept, frame); },
           .on_room = [kept] { kept->deliver.Post(); }});
-  return kept;
-}
-
-KeeperPool::Kept* KeeperPool::WakeKeeper(int64_t id) {
-  Kept* const kept = idle_.back();
-  idle_.pop_back();
-  kept->link->Send(Pack(id));
-  return kept;
-}
-
-void KeeperPool::EndIdleKeepers() {
-  for (const Kept* kept : idle_) kill(kept->pid, SIGKILL);
-  for (const Kept* kept : std::exchange(idle_, {})) {
-    waitpid(kept->pid, nullptr, 0);
-    by_pid_.extract(kept->pid);
-  }
+  return absl::OkStatus();
 }
 
 void KeeperPool::Send(int64_t id, const Command& command) {
@@ -81,11 +63,6 @@ void KeeperPool::Send(int64_t id, const Command& command) {
   kept.job.Note(command);
   kept.commands.Push(command);
   kept.deliver.Post();
-}
-
-void KeeperPool::Withdraw(int64_t id, const command::Explain& explain) {
-  if (const auto found = by_id_.find(id); found != by_id_.end())
-    found->second->commands.Withdraw(explain);
 }
 
 bool KeeperPool::WantsDetails(ExitStatus status) const {
@@ -126,29 +103,24 @@ void KeeperPool::Kept::Deliver() {
 }
 
 void KeeperPool::OnFrame(Kept& kept, absl::string_view frame) {
-  if (frame.empty()) {
+  auto message = Unpack<FromKeeper>(frame);
+  Report* const report = std::get_if<Report>(&message);
+  if (report == nullptr) {
     kept.busy = false;
     return kept.deliver.Post();
   }
-  Report report = DecodeReport(frame);
-  kept.job.Note(report);
-  if (const auto* ended = std::get_if<report::Ended>(&report)) {
-    if (!make_hook_ || !ended->end.empty) {
-      kept.end = std::move(report);
-      return;
-    }
-    by_id_.erase(kept.job.id);
-    kept.commands = {};
-    idle_.push_back(&kept);
+  kept.job.Note(*report);
+  if (std::holds_alternative<report::Ended>(*report)) {
+    kept.end = std::move(*report);
+  } else {
+    reports_.Post(kept.job.id, std::move(*report));
   }
-  reports_.Post(kept.job.id, std::move(report));
 }
 
 void KeeperPool::OnKeeperEnded(Kept& kept) {
   const int64_t id = kept.job.id;
   by_id_.erase(id);
   kept.link->Drain();
-  if (std::erase(idle_, &kept) > 0) return;
   if (kept.end) return reports_.Post(id, *std::move(kept.end));
   sweep_.Add(std::move(kept.job));
 }

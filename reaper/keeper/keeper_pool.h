@@ -8,7 +8,7 @@
 #include "reaper/job/reap_log.h"
 #include "reaper/keeper/command_queue.h"
 #include "reaper/keeper/job_runner.h"
-#include "reaper/keeper/keeper_hook.h"
+#include "reaper/keeper/keeper.h"
 #include "reaper/keeper/link.h"
 #include "reaper/keeper/stray_sweep.h"
 
@@ -16,21 +16,18 @@ namespace foster {
 
 class KeeperPool : public JobRunner {
  public:
+  // What a keeper runs from its fork on. It must not return.
+  using Program = std::function<void(const JobSpec& spec, Fd socket)>;
+
   // The children that exist now are bystanders: reaped, and never signalled.
   // `reports` must outlive this. `on_stray_event`, if set, gets the `reap`
   // event of each child of no job.
   KeeperPool(ReportQueue& reports, LoggedReaps logged_reaps,
-             std::function<void(std::string)> on_stray_event);
-
-  // Gives each job a hook. The specs must then differ in their ids alone, since
-  // a keeper whose job has ended empty runs the next one, which saves a fork.
-  void UseHooks(HookMaker make_hook) { make_hook_ = std::move(make_hook); }
-  // Ends and reaps the keepers that are waiting for such a next job.
-  void EndIdleKeepers();
+             std::function<void(std::string)> on_stray_event,
+             Program program = RunKeeper);
 
   absl::Status Start(const JobSpec& spec) override;
   void Send(int64_t id, const Command& command) override;
-  void Withdraw(int64_t id, const command::Explain& explain) override;
   bool HasBystanders() const override { return !bystanders_.empty(); }
 
   bool WantsDetails(ExitStatus status) const override;
@@ -42,7 +39,6 @@ class KeeperPool : public JobRunner {
   struct Kept {
     void Deliver();
 
-    pid_t pid = 0;
     JobTrace job;
     std::optional<Link> link;
     CommandQueue commands;
@@ -51,16 +47,13 @@ class KeeperPool : public JobRunner {
     std::optional<Report> end;  // Held back until the keeper is gone too.
   };
 
-  absl::StatusOr<Kept*> ForkKeeper(const JobSpec& spec);
-  Kept* WakeKeeper(int64_t id);
   void OnFrame(Kept& kept, absl::string_view frame);
   void OnKeeperEnded(Kept& kept);
 
   ReportQueue& reports_;
   absl::flat_hash_map<pid_t, std::unique_ptr<Kept>> by_pid_;
   absl::flat_hash_map<int64_t, Kept*> by_id_;
-  std::vector<Kept*> idle_;
-  HookMaker make_hook_;
+  Program program_;
   absl::flat_hash_set<pid_t> bystanders_;
   std::function<void(std::string)> on_stray_event_;
   ReapLog stray_log_;

@@ -1,8 +1,4 @@
 // The socket between foster and a keeper, which carries whole frames.
-//
-// foster sends an ordinary command only once the keeper has answered the last
-// one with an empty frame. The others wait in foster's CommandQueue, so the
-// socket is always free for a stop.
 #pragma once
 
 #include <functional>

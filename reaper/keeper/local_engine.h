@@ -14,9 +14,6 @@ class LocalEngine : public Engine {
     commands_.Push(command);
     deliver_.Post();
   }
-  void Withdraw(const command::Explain& explain) {
-    commands_.Withdraw(explain);
-  }
 
  private:
   void DeliverOne() {
@@ -24,7 +21,7 @@ class LocalEngine : public Engine {
     if (!next) next = commands_.PopOrdinary();
     if (!next) return;
     deliver_.Post();
-    Handle(*next);
+    OnCommand(*next);
   }
 
   CommandQueue commands_;

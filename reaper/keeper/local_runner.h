@@ -25,9 +25,6 @@ class LocalRunner : public JobRunner {
   void Send(int64_t /*id*/, const Command& command) override {
     engine_->Send(command);
   }
-  void Withdraw(int64_t /*id*/, const command::Explain& explain) override {
-    engine_->Withdraw(explain);
-  }
   bool HasBystanders() const override { return false; }
 
   bool WantsDetails(ExitStatus status) const override {

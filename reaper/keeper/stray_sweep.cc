@@ -54,6 +54,7 @@ void StraySweep::Add(JobTrace job) {
                 .settings = {.name = first.name,
                              .timeout_stop = first.timeout_stop},
                 .traits = {.log_prefix = first.log_prefix},
+                .origin = first.origin,
                 .wants_events = first.wants_events},
         [this](Report report) { OnReport(std::move(report)); },
         [this] { return ListStrays(); });

@@ -18,6 +18,7 @@ struct JobTrace {
   std::string name;
   std::string log_prefix;
   absl::Duration timeout_stop;
+  const Origin* origin = nullptr;
   bool wants_events = false;
   uint64_t start_ticks = 0;
   pid_t leader = 0;  // 0 once it has ended.

@@ -5,6 +5,9 @@
 
 #include <cerrno>
 #include <csignal>
+#include <vector>
+
+#include "absl/algorithm/container.h"
 
 namespace foster {
 
@@ -18,6 +21,17 @@ inline bool WaitForChild(idtype_t type, pid_t id, int flags, siginfo_t& info) {
 // The same, but the child's state stays to be collected.
 inline bool PeekAtChild(idtype_t type, pid_t id, int states, siginfo_t& info) {
   return WaitForChild(type, id, states | WNOWAIT, info);
+}
+
+// The children that make explanations. They belong to no job, so every list of
+// children leaves them out, and the collector reaps them in silence.
+inline std::vector<pid_t>& UnreapedHelpers() {
+  static auto* const helpers = new std::vector<pid_t>;
+  return *helpers;
+}
+
+inline bool IsHelper(pid_t pid) {
+  return absl::c_linear_search(UnreapedHelpers(), pid);
 }
 
 inline bool HasChildren() {

@@ -90,11 +90,11 @@ bool IsPtyMaster(int fd) {
 
 void CloseInheritedDescriptors() { CloseRuns(false); }
 
-void CloseOwnedDescriptorsExcept(const Fd& keep) {
-  Owned()[keep.get()] = false;
+void CloseOwnedDescriptorsExcept(std::initializer_list<int> kept) {
+  for (const int fd : kept) Owned()[fd] = false;
   CloseRuns(true);
-  Owned().assign(keep.get() + 1, false);
-  Owned()[keep.get()] = true;
+  Owned().assign(std::max(kept) + 1, false);
+  for (const int fd : kept) Owned()[fd] = true;
 }
 
 void PointAtNull(int fd) {

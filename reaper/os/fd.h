@@ -1,6 +1,7 @@
 // Owned descriptors, and closing the ones that foster inherited.
 #pragma once
 
+#include <initializer_list>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -37,7 +38,7 @@ bool IsPtyMaster(int fd);
 void CloseInheritedDescriptors();
 
 // For a fork that never returns to the objects that own them.
-void CloseOwnedDescriptorsExcept(const Fd& keep);
+void CloseOwnedDescriptorsExcept(std::initializer_list<int> kept);
 
 // Makes `fd` read as empty: /dev/null, or a closed pipe where that is missing.
 void PointAtNull(int fd);

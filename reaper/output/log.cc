@@ -47,8 +47,9 @@ void LogText(Level level, absl::string_view text) {
   ReportDropsOnceCaughtUp();
 }
 
-void CloseLog() {
-  if (log_outlet != nullptr) log_outlet->Flush(absl::Milliseconds(100));
+void CloseLog(absl::Time deadline) {
+  if (log_outlet != nullptr)
+    log_outlet->Flush(absl::Milliseconds(100), deadline);
   delete std::exchange(log_outlet, nullptr);
   log_verbosity = kSilent;
 }

@@ -24,7 +24,7 @@ void Log(Level level, const Parts&... parts) {
 }
 
 // Gives a lagging reader a moment, then lets go of stderr.
-void CloseLog();
+void CloseLog(absl::Time deadline = absl::InfiniteFuture());
 
 // Forgets the parent's queue.
 void ResetLogAfterFork();

@@ -32,14 +32,15 @@ void Outlet::Write(std::string message, Priority priority) {
   Pump();
 }
 
-void Outlet::Flush(absl::Duration patience) {
+void Outlet::Flush(absl::Duration patience, absl::Time deadline) {
   constexpr int kMostRests = 5;  // A reader that trickles cannot hold us.
   if (error_ != 0) Pump();
+  deadline = std::max(deadline, Now() + kLeastFlush);
   const auto settled = [this] { return idle() || error_ != 0; };
   for (int rest = 0; rest < kMostRests && !settled(); ++rest) {
     const absl::Time start = Now();
-    RunLoopUntil(settled, start + patience);
-    if (last_progress_ < start) return;
+    RunLoopUntil(settled, std::min(start + patience, deadline));
+    if (last_progress_ < start || Now() >= deadline) return;
   }
 }
 

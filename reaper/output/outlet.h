@@ -14,6 +14,8 @@ namespace foster {
 // What a full queue drops first comes first.
 enum class Priority { kLow, kNormal, kHigh };
 
+inline constexpr absl::Duration kLeastFlush = absl::Milliseconds(50);
+
 class Outlet {
  public:
   // Does not take `fd` over. `on_change` is called, from the loop, after a
@@ -24,9 +26,9 @@ class Outlet {
   // Sends `message` whole, now or later, or drops it whole.
   void Write(std::string message, Priority priority = Priority::kHigh);
 
-  // Runs the loop until all is written, or the reader has rested for
-  // `patience`.
-  void Flush(absl::Duration patience);
+  // Runs the loop until all is written, the reader has rested for `patience`,
+  // or `deadline` has passed. Even then, a quick reader gets kLeastFlush.
+  void Flush(absl::Duration patience, absl::Time deadline);
 
   // Raises the capacity to at least this.
   void Widen(size_t capacity) { capacity_ = std::max(capacity_, capacity); }

@@ -17,8 +17,8 @@ namespace {
 
 using ChildrenByParent = absl::flat_hash_map<pid_t, std::vector<pid_t>>;
 
-// The slow way, for kernels that were built without the `children` file. It has
-// missed some if the limit is used up afterwards.
+// The slow way, for kernels that were built without the `children` file. If
+// `limit` has run out when it returns, the result is incomplete.
 ChildrenByParent ScanAllProcesses(const TimeLimit& limit) {
   ChildrenByParent children;
   for (const pid_t pid : ListFirstNumbers("/proc", SIZE_MAX, limit)) {
@@ -84,7 +84,7 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const TimeLimit& limit) {
   return snapshot;
 }
 
-Snapshot TakeCensus(TimeLimit limit) {
+Snapshot SnapshotOfNamespace(TimeLimit limit) {
   // The first is the leader, and the last are the likeliest to exec soon.
   constexpr size_t kLastInFull = 7;
   constexpr size_t kMost = 1024;
@@ -92,20 +92,20 @@ Snapshot TakeCensus(TimeLimit limit) {
   std::vector<pid_t> pids = ListFirstNumbers("/proc", kMost, limit);
   const bool cut_short = pids.size() == kMost || !limit.Allows();
   const bool was_listed = std::erase(pids, getpid()) == 1;
-  Snapshot census = {.complete = was_listed && !cut_short};
+  Snapshot snapshot = {.complete = was_listed && !cut_short};
   const uint64_t ticks = BootTicks();
-  census.processes.reserve(pids.size());
+  snapshot.processes.reserve(pids.size());
   for (size_t index = 0; index < pids.size(); ++index) {
     const pid_t pid = pids[index];
     if (index == 0 || pids.size() - index <= kLastInFull) {
       if (std::optional<Process> process = ReadProcess(pid))
-        census.processes.push_back(*std::move(process));
+        snapshot.processes.push_back(*std::move(process));
     } else if (const pid_t pgid = getpgid(pid); pgid >= 0) {
-      census.processes.push_back(
+      snapshot.processes.push_back(
           {.pid = pid, .pgid = pgid, .start_ticks = ticks});
     }
   }
-  return census;
+  return snapshot;
 }
 
 bool IsKnownOutsider(pid_t pid) {
@@ -124,15 +124,18 @@ std::optional<std::vector<pid_t>> OwnChildren::List() {
   if (!file_)
     file_ = Open(ProcPath(getpid(), ChildrenFile(getpid())), O_RDONLY);
   std::string text;
+  std::vector<pid_t> children;
   if (file_ && lseek(file_.get(), 0, SEEK_SET) == 0 &&
       ReadAll(file_.get(), SIZE_MAX, text)) {
-    return ParsePids(text);
+    children = ParsePids(text);
+  } else {
+    // This list says who gets KILL, so it must be whole.
+    ChildrenByParent all = ScanAllProcesses(TimeLimit(absl::InfiniteFuture()));
+    if (all.empty()) return std::nullopt;
+    children = std::move(all[getpid()]);
   }
-  // This list says who gets KILL, so it must be whole.
-  ChildrenByParent scanned =
-      ScanAllProcesses(TimeLimit(absl::InfiniteFuture()));
-  if (scanned.empty()) return std::nullopt;
-  return std::move(scanned[getpid()]);
+  std::erase_if(children, IsHelper);
+  return children;
 }
 
 std::vector<pid_t> OwnChildren::Probe() {
@@ -140,7 +143,7 @@ std::vector<pid_t> OwnChildren::Probe() {
   const pid_t self = getpid();
   std::vector<pid_t> children;
   for (pid_t pid = std::max(2, self - kReach); pid < self + kReach; ++pid) {
-    if (IsOwnChild(pid)) children.push_back(pid);
+    if (IsOwnChild(pid) && !IsHelper(pid)) children.push_back(pid);
   }
   return children;
 }

@@ -25,16 +25,16 @@ inline constexpr size_t kSmallJob = 64;
 // left out may be signalled twice.
 Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const TimeLimit& limit);
 
-// Every other process of this PID namespace, for a fraction of a snapshot's
-// cost. Only the first and the last few are read in full. The rest have a pid,
+// Every other process of this PID namespace, for a fraction of the cost of a
+// walk. Only the first and the last few are read in full. The rest have a pid,
 // a group, and in place of their start a time by which they had started.
-Snapshot TakeCensus(TimeLimit limit);
+Snapshot SnapshotOfNamespace(TimeLimit limit);
 
 // Whether `pid` is known to be outside this process's tree. That is unknown for
 // one that has gone.
 bool IsKnownOutsider(pid_t pid);
 
-// This process's children.
+// This process's children, without its helpers.
 class OwnChildren {
  public:
   // Nothing without /proc. It can miss a child while others exit, so whoever

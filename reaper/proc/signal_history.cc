@@ -4,8 +4,12 @@
 
 namespace foster {
 
-SignalHistory::SignalHistory(int signal, uint64_t ticks, Snapshot before)
-    : signal_(signal), ticks_(ticks), complete_(before.complete) {
+SignalHistory::SignalHistory(int signal, uint64_t ticks, Snapshot before,
+                             pid_t newest_pid)
+    : signal_(signal),
+      ticks_(ticks),
+      newest_pid_(newest_pid),
+      complete_(before.complete) {
   for (const Process& process : before.processes)
     before_[process.pid] = process;
   Refresh(ticks, std::move(before));
@@ -15,7 +19,7 @@ void SignalHistory::Refresh(uint64_t ticks, Snapshot snapshot) {
   fresh_ = std::move(snapshot);
   fresh_ticks_ = ticks;
   for (const Process& process : fresh_.processes)
-    surveyed_[process.pid] = process.start_ticks;
+    seen_[process.pid] = process.start_ticks;
 }
 
 void SignalHistory::RecordGroup(pid_t pgid, uint64_t ticks) {
@@ -37,13 +41,13 @@ bool SignalHistory::Reached(const Process& process) const {
   }
   const auto group = groups_.find(process.pgid);
   if (group == groups_.end()) return false;
-  const auto [ticks, surveyed_at] = group->second;
-  if (!surveyed_at) return process.start_ticks <= ticks;
+  const auto [ticks, snapshot_ticks] = group->second;
+  if (!snapshot_ticks) return process.start_ticks <= ticks;
   // It was not among the members, so it came later or the walk missed it. A
   // walk can miss a process that is being adopted.
-  const auto seen = surveyed_.find(process.pid);
-  return process.start_ticks < *surveyed_at &&
-         (seen == surveyed_.end() || seen->second < process.start_ticks);
+  const auto seen = seen_.find(process.pid);
+  return process.start_ticks < *snapshot_ticks &&
+         (seen == seen_.end() || seen->second < process.start_ticks);
 }
 
 bool SignalHistory::JustSignalled(pid_t pid, pid_t pgid, uint64_t ticks) const {
@@ -67,14 +71,14 @@ bool SignalHistory::LeftSignalledGroup(const Process& process) const {
 
 bool SignalHistory::StartedAfter(const Process& process) const {
   if (Before(process) != nullptr) return false;
-  // One that the walk missed is cleared by its age.
-  return complete_ ? process.start_ticks >= ticks_
-                   : process.start_ticks > ticks_;
+  // One that the snapshot lacks is judged by its age.
+  if (process.start_ticks != ticks_) return process.start_ticks > ticks_;
+  return complete_ || (newest_pid_ != 0 && process.pid > newest_pid_);
 }
 
 bool SignalHistory::ExecedAfter(const Process& process) const {
   const Process* before = Before(process);
-  // A census reads the name of only a few.
+  // A quick snapshot has the name of only a few.
   if (before == nullptr || before->comm.empty()) return false;
   if (before->forked_without_exec && !process.forked_without_exec) return true;
   // A process can rename itself, so the name counts only as a last resort.

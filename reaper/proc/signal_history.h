@@ -13,7 +13,9 @@ class SignalHistory {
  public:
   SignalHistory() = default;
   // `before` was taken from `ticks` on, and may be empty or partial.
-  SignalHistory(int signal, uint64_t ticks, Snapshot before);
+  // `newest_pid`, unless 0, tells apart those that began in that same tick.
+  SignalHistory(int signal, uint64_t ticks, Snapshot before,
+                pid_t newest_pid = 0);
 
   // A new snapshot, for the signals that go out next.
   void Refresh(uint64_t ticks, Snapshot snapshot);
@@ -42,7 +44,7 @@ class SignalHistory {
   struct GroupDelivery {
     uint64_t ticks = 0;
     // Set if a complete snapshot from this time named the members.
-    std::optional<uint64_t> surveyed_at;
+    std::optional<uint64_t> snapshot_ticks;
   };
   struct Delivery {
     uint64_t ticks = 0;
@@ -53,11 +55,12 @@ class SignalHistory {
 
   int signal_ = 0;
   uint64_t ticks_ = 0;
+  pid_t newest_pid_ = 0;
   bool complete_ = false;  // Of the first snapshot.
   Snapshot fresh_;
   uint64_t fresh_ticks_ = 0;
-  absl::flat_hash_map<pid_t, Process> before_;     // The first snapshot.
-  absl::flat_hash_map<pid_t, uint64_t> surveyed_;  // Start times, from all.
+  absl::flat_hash_map<pid_t, Process> before_;  // The first snapshot.
+  absl::flat_hash_map<pid_t, uint64_t> seen_;   // Start times, from all.
   absl::flat_hash_map<pid_t, GroupDelivery> groups_;
   absl::flat_hash_map<pid_t, Delivery> processes_;
 };

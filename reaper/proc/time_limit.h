@@ -16,6 +16,9 @@ class TimeLimit {
                      absl::Duration least_work = kLeastWork)
       : deadline_(deadline), least_work_done_(CpuTime() + least_work) {}
 
+  // For a walk by the process that keeps the deadlines.
+  static TimeLimit Short() { return TimeLimit(Now() + kLeastWork); }
+
   bool Allows() const {
     return Now() < deadline_ || CpuTime() < least_work_done_;
   }

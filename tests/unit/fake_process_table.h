@@ -26,7 +26,7 @@ class FakeProcessTable : public ProcessTable {
   };
 
   explicit FakeProcessTable(unsigned seed)
-      : random_(seed), takes_census_(seed % 3 == 0) {
+      : random_(seed), knows_less_(seed % 3 == 0) {
     all_[kShell] = {};
   }
 
@@ -90,6 +90,10 @@ class FakeProcessTable : public ProcessTable {
     }
     return error;
   }
+  int KillDescendant(const Process& process, int signal) override {
+    return Kill(process.pid, signal);
+  }
+  pid_t NewestPid() override { return 0; }
   pid_t GroupOf(pid_t pid) override {
     return all_.contains(pid) ? all_[pid].group : -1;
   }
@@ -120,18 +124,18 @@ class FakeProcessTable : public ProcessTable {
   std::optional<ProcessStatus> Status(pid_t /*pid*/) override {
     return ProcessStatus{.caught = kAllSignals};
   }
-  Snapshot Survey() override {
+  Snapshot FullSnapshot() override {
     Snapshot snapshot = {.complete = true};
     for (const auto& [pid, entry] : all_) {
       if (!entry.stranger) snapshot.processes.push_back(*Read(pid));
     }
     return snapshot;
   }
-  // A census knows only that each process had started by now.
-  Snapshot QuickSurvey() override {
-    Snapshot snapshot = Survey();
+  // A quick snapshot may know only that each process had started by now.
+  Snapshot QuickSnapshot() override {
+    Snapshot snapshot = FullSnapshot();
     for (Process& process : snapshot.processes) {
-      if (takes_census_) process.start_ticks = now_;
+      if (knows_less_) process.start_ticks = now_;
     }
     return snapshot;
   }
@@ -177,7 +181,7 @@ class FakeProcessTable : public ProcessTable {
   }
 
   std::mt19937 random_;
-  bool takes_census_;
+  bool knows_less_;
   std::map<pid_t, Entry> all_;
   uint64_t now_ = 1;
   int strangers_signalled_ = 0;

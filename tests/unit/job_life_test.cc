@@ -30,12 +30,8 @@ Actions Settle(JobLife& life, absl::Time now, Actions actions,
   for (size_t next = 0; next < actions.size(); ++next) {
     const Actions one = {actions[next]};
     Actions more;
-    if (CountActions<action::NameLeaks>(one) +
-            CountActions<action::ExplainOverdue>(one) >
-        0) {
-      more = life.Explained(now, 0);
-    } else if (output_stalls ? CountActions<action::DropOutput>(one) > 0
-                             : CountActions<action::FinishOutput>(one) > 0) {
+    if (output_stalls ? CountActions<action::DropOutput>(one) > 0
+                      : CountActions<action::FinishOutput>(one) > 0) {
       more = life.OutputDone(now);
     }
     actions.insert(actions.end(), more.begin(), more.end());
@@ -54,6 +50,8 @@ class Life : public testing::Test {
       const std::string when = "@" + FormatTimeSpan(now_ - kStart);
       if (const std::string told = Tell(action); !told.empty())
         story_.push_back(told + when);
+      if (const auto* examine = std::get_if<action::Examine>(&action))
+        examined_.push_back(FormatTimeSpan(examine->due - kStart) + when);
       if (const auto* take = std::get_if<action::TakeStep>(&action))
         NoteTargets(take->targets, when);
       if (const auto* look = std::get_if<action::LookAgain>(&action))
@@ -69,16 +67,16 @@ class Life : public testing::Test {
       end_ = end->end;
       return std::string(OutcomeName(end_.outcome));
     }
-    return std::holds_alternative<action::Kill>(action)             ? "KILL"
-           : std::holds_alternative<action::NameLeaks>(action)      ? "leak"
-           : std::holds_alternative<action::ReportSlow>(action)     ? "slow"
-           : std::holds_alternative<action::Examine>(action)        ? "examine"
-           : std::holds_alternative<action::AnnounceReady>(action)  ? "ready"
-           : std::holds_alternative<action::ExplainOverdue>(action) ? "overdue"
-                                                                    : "";
+    return std::holds_alternative<action::Kill>(action)            ? "KILL"
+           : std::holds_alternative<action::ReportLeaks>(action)   ? "leak"
+           : std::holds_alternative<action::ReportSlow>(action)    ? "slow"
+           : std::holds_alternative<action::AnnounceReady>(action) ? "ready"
+           : std::holds_alternative<action::ReportOverdue>(action) ? "overdue"
+                                                                   : "";
   }
 
-  void NoteTargets(const Targets& targets, const std::string& when) {
+  void NoteTargets(Targets targets, const std::string& when) {
+    targets.passes_over_leader = false;  // It counts only as a step begins.
     if (std::exchange(last_targets_, targets) == targets) return;
     targets_.push_back(
         absl::StrCat(targets.audience == Audience::kLeader         ? "leader"
@@ -117,7 +115,8 @@ class Life : public testing::Test {
   absl::Time now_ = kStart;
   bool output_stalls_ = false;
   Words story_;
-  Words targets_;  // Each change of who is due the step's signal.
+  Words targets_;   // Each change of who is due the step's signal.
+  Words examined_;  // For when, and when, each explanation was begun.
   JobEnd end_;
 
  private:
@@ -133,9 +132,8 @@ TEST_F(Life, EachStepGetsItsTimeThenKillThenGivingUp) {
   job_.stop_ladder = *ParseSteps("wait:10s,QUIT:20s,TERM");
   Stop();
   RunUntil("1h");
-  EXPECT_THAT(story_,
-              ElementsAre("wait@0s", "QUIT@10s", "slow@15s", "TERM@30s",
-                          "examine@119.95s", "KILL@120s", "unreapable@125s"));
+  EXPECT_THAT(story_, ElementsAre("wait@0s", "QUIT@10s", "slow@15s", "TERM@30s",
+                                  "KILL@120s", "unreapable@125s"));
   EXPECT_FALSE(end_.empty);
 }
 
@@ -153,8 +151,7 @@ TEST_F(Life, OnlyKillCountsAsKilledAndComesWithOneReport) {
   Stop();
   RunUntil("6s");
   Empty();
-  EXPECT_THAT(story_,
-              ElementsAre("TERM@0s", "examine@4.95s", "KILL@5s", "killed@6s"));
+  EXPECT_THAT(story_, ElementsAre("TERM@0s", "KILL@5s", "killed@6s"));
 }
 
 TEST_F(Life, SecondStopCanOnlyShortenTheDeadline) {
@@ -165,7 +162,7 @@ TEST_F(Life, SecondStopCanOnlyShortenTheDeadline) {
   Stop({.timeout = absl::Hours(2)});
   Stop();
   RunUntil("4s");
-  EXPECT_THAT(story_, ElementsAre("INT@0s", "examine@1.95s", "KILL@2s"));
+  EXPECT_THAT(story_, ElementsAre("INT@0s", "KILL@2s"));
 }
 
 TEST_F(Life, InfinityNeverKills) {
@@ -179,9 +176,9 @@ TEST_F(Life, ExecStepEndsWithItsCommand) {
   job_.exec_stop = {{"stop"}};
   Stop();
   RunUntil("1s");
-  life().ExecStopEnded();
+  life().ExecStopEnded(now_);
   Note(life().ChildrenLeft(now_));
-  life().ExecStopEnded();
+  life().ExecStopEnded(now_);
   Note(life().ChildrenLeft(now_));
   RunUntil("4s");
   EXPECT_THAT(story_, ElementsAre("exec@0s", "wait@1s", "TERM@3s"));
@@ -237,13 +234,45 @@ TEST_F(Life, StopCountsFromWhenItWasAskedFor) {
   EXPECT_EQ(life().KillTime(), kStart + absl::Seconds(3));
 }
 
-TEST_F(Life, KillIsGivenUpOnlyAfterFiveSecondsOfRunningWithNoReap) {
+TEST_F(Life, KillIsGivenUpOnlyAfterFiveSecondsOfRunningWithNoDeathByKill) {
   Note(life().Kill(now_));
   now_ += absl::Minutes(1);  // foster was frozen.
   RunUntil("64s");
-  life().ChildReaped();
+  life().ChildDiedOfKill(now_);
   RunUntil("1h");
   EXPECT_THAT(story_, ElementsAre("KILL@0s", "unreapable@69s"));
+}
+
+TEST_F(Life, KillIsGivenUpInTheEndThoughItKeepsEndingProcesses) {
+  Note(life().Kill(now_));
+  for (int second = 1; second < 60; ++second) {
+    RunUntil(absl::StrCat(second, "s").c_str());
+    life().ChildDiedOfKill(now_);
+  }
+  EXPECT_THAT(story_, ElementsAre("KILL@0s", "unreapable@30s"));
+}
+
+TEST_F(Life, EachDeadlineThatIsExplainedHasOneExplanationBegunAheadOfIt) {
+  job_.runtime_max = absl::Seconds(10);
+  job_.stop_ladder = *ParseSteps("INT:1s,TERM:1s");
+  RunUntil("1h");
+  EXPECT_THAT(examined_, ElementsAre("10s@9.5s", "12s@11.6s", "17s@16.5s"));
+}
+
+TEST_F(Life, LeakAndAKillThatMovesCloserAreExplainedAheadToo) {
+  LeaderLeavesOthers();
+  RunUntil("1s");
+  Stop({.timeout = absl::Seconds(2)});
+  RunUntil("4s");
+  EXPECT_THAT(examined_, ElementsAre("500ms@300ms", "3s@2.5s"));
+}
+
+TEST_F(Life, StraysAreStoppedAtOnceAndKilledByTheEarliestTime) {
+  Note(life().StraysCame(now_, kStart + absl::Seconds(4)));
+  Note(life().StraysCame(now_, kStart + absl::Seconds(2)));
+  Note(life().StraysCame(now_, absl::InfiniteFuture()));
+  RunUntil("3s");
+  EXPECT_THAT(story_, ElementsAre("TERM@0s", "KILL@2s"));
 }
 
 TEST_F(Life, RuntimeLimitCoversTheLinger) {
@@ -333,15 +362,14 @@ TEST_F(Life, BudgetCutsALadderShortButLetsItsSignalThrough) {
   Stop();
   StopWithin8s();
   RunUntil("9s");
-  EXPECT_THAT(story_, ElementsAre("exec@0s", "slow@5s", "TERM@6s",
-                                  "examine@7.95s", "KILL@8s"));
+  EXPECT_THAT(story_, ElementsAre("exec@0s", "slow@5s", "TERM@6s", "KILL@8s"));
 }
 
 TEST_F(Life, BudgetStopsAJobWhoseTurnHasNotCome) {
   job_.stop_ladder = *ParseSteps("wait:1min");
   StopWithin8s();
   RunUntil("9s");
-  EXPECT_THAT(story_, ElementsAre("TERM@6s", "examine@7.95s", "KILL@8s"));
+  EXPECT_THAT(story_, ElementsAre("TERM@6s", "KILL@8s"));
 }
 
 TEST_F(Life, LeadingDashMakesAFailedOneshotReady) {
@@ -364,7 +392,7 @@ Actions AnyEvent(JobLife& life, std::mt19937& random, absl::Time& now,
     return life.LeaderEnded(now, {{.signal = SIGQUIT}});
   }
   if (event == 1) return life.Stop(now, {.timeout = some_time}, now);
-  if (event == 2) life.ExecStopEnded();
+  if (event == 2) life.ExecStopEnded(now);
   if (event == 3 && random() % 8 == 0)
     return life.StopWithin(now, now + some_time / 2, now + some_time);
   if (event < 10 || life.NextDeadline() == absl::InfiniteFuture()) {

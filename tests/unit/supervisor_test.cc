@@ -4,7 +4,7 @@
 #include "init/control/server/waiters.h"
 #include "init/supervisor/verdict.h"
 #include "reaper/keeper/command_queue.h"
-#include "reaper/keeper/wire.h"
+#include "reaper/os/wire.h"
 #include "tests/support/json.h"
 
 namespace foster {
@@ -122,7 +122,7 @@ TEST_F(Waiting, ExplanationServesEarlierClientsButNoLaterOne) {
     waiters_.AwaitExplanations(client, {1});
   Explain(one_, 8);
   EXPECT_THAT(Answered(), ElementsAre("7 ok", "8 ok"));
-  EXPECT_THAT(waiters_.Forget(9), ElementsAre(1));
+  waiters_.Forget(9);
   Explain(one_, 9);
   EXPECT_THAT(Answered(), IsEmpty());
 }
@@ -167,19 +167,16 @@ TEST(CommandQueues, FloodOfStopsKeepsTheFirstAndTheMostUrgent) {
                                        testing::Contains(absl::Seconds(1))));
 }
 
-TEST(CommandQueues, OneExplanationServesAllAndNoneIsMadeForNobody) {
+TEST(CommandQueues, OneExplanationServesAll) {
   CommandQueue queue;
   for (const int64_t token : {1, 2, 3}) queue.Push(command::Explain{token});
-  queue.Withdraw({3});
-  EXPECT_EQ(std::get<command::Explain>(*queue.PopOrdinary()).token, 2);
-  queue.Push(command::Explain{4});
-  queue.Withdraw({4});
+  EXPECT_EQ(std::get<command::Explain>(*queue.PopOrdinary()).token, 3);
   EXPECT_FALSE(queue.PopOrdinary());
 }
 
 TEST(Wire, ReportWithTextArrivesWhole) {
   const std::string text("a\0b", 3);
-  const auto arrived = std::get<report::Explained>(DecodeReport(Encode(
+  const auto arrived = std::get<report::Explained>(Unpack<Report>(Pack<Report>(
       report::Explained{.token = 7, .processes_json = "[]", .text = text})));
   EXPECT_EQ(arrived.token, 7);
   EXPECT_EQ(arrived.processes_json, "[]");

@@ -66,8 +66,7 @@ void ControlServer::Close() {
 
 void ControlServer::OnClientGone(int64_t client) {
   attachments_->OnClientGone(client);
-  for (const int64_t id : waiters_.Forget(client))
-    jobs_.Withdraw(id, {.token = client});
+  waiters_.Forget(client);
 }
 
 void ControlServer::OnLine(absl::string_view line, const absl::Status& flaw) {

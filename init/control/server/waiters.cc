@@ -59,12 +59,6 @@ void Waiters::AwaitExplanations(int64_t client, std::set<int64_t> jobs) {
   waiting_[client] = std::move(waiter);
 }
 
-std::set<int64_t> Waiters::Forget(int64_t client) {
-  auto entry = waiting_.extract(client);
-  if (!entry || entry.mapped().want != Want::kExplanations) return {};
-  return std::move(entry.mapped().jobs);
-}
-
 void Waiters::OnReady(const Job& job) {
   unattended_.erase(job.id);
   AnswerWaiting(

@@ -27,8 +27,7 @@ class Waiters : public JobObserver {
   // Each of the jobs must be asked with `client` as the token.
   void AwaitExplanations(int64_t client, std::set<int64_t> jobs);
 
-  // Returns the jobs whose explanations it still waited for.
-  std::set<int64_t> Forget(int64_t client);
+  void Forget(int64_t client) { waiting_.erase(client); }
 
   void OnReady(const Job& job) override;
   void OnExplained(const Job& job, const report::Explained& explained) override;

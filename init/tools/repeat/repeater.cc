@@ -1,9 +1,11 @@
 #include "init/tools/repeat/repeater.h"
 
+#include <sys/socket.h>
+
 #include "init/tools/repeat/evidence.h"
 #include "init/tools/repeat/run.h"
 #include "init/tools/repeat/scratch.h"
-#include "reaper/keeper/wire.h"
+#include "reaper/os/wire.h"
 
 namespace foster {
 
@@ -19,17 +21,17 @@ Repeater::Repeater(const RepeatSettings& repeat, JobSpec spec,
         if (const auto* ended = std::get_if<report::Ended>(&report))
           Finish(number, *ended);
       }),
-      keepers_(reports_, LoggedReaps::kCrashes, nullptr),
+      keepers_(reports_, LoggedReaps::kCrashes, nullptr,
+               [this](const JobSpec& job, Fd socket) {
+                 Run::Main(repeat_, Directory(job.id), job, std::move(socket),
+                           std::move(next_runs_socket_));
+               }),
       inbox_(keepers_,
              [this](int signal, pid_t /*sender*/) { OnSignal(signal); }),
       files_(repeat.after_file),
       next_start_([this] { FillSlot(); }),
       start_no_later_(Now() +
-                      repeat.duration.value_or(absl::InfiniteDuration())) {
-  keepers_.UseHooks([this](JobSpec& job) -> std::unique_ptr<KeeperHook> {
-    return std::make_unique<Run>(repeat_, Directory(job.id), job);
-  });
-}
+                      repeat.duration.value_or(absl::InfiniteDuration())) {}
 
 void Repeater::RunAll() {
   if (const absl::Status status = inbox_.Open(); !status.ok()) {
@@ -38,7 +40,6 @@ void Repeater::RunAll() {
   MakeNextDirectory();
   FillSlot();
   RunLoopUntil([this] { return running_.empty(); });
-  keepers_.EndIdleKeepers();
 }
 
 // One at a time, so that the runs that have begun are served in between.
@@ -58,14 +59,24 @@ bool Repeater::WantsMoreRuns() const {
 absl::Status Repeater::StartRun() {
   const int64_t number = spec_.id = ++started_;
   RETURN_IF_ERROR(next_directory_);
+  ASSIGN_OR_RETURN(FdPair sockets, MakeSocketPair(SOCK_STREAM));
   int trigger = -1;
   if (!repeat_.after_file.empty()) {
     ASSIGN_OR_RETURN(trigger, files_.Await(Directory(number), [this, number] {
-      keepers_.Send(number, command::Provoke{});
+      running_[number].link->Send(Pack(FileAppeared{}));
     }));
   }
-  RETURN_IF_ERROR(keepers_.Start(spec_));
-  running_[number] = trigger;
+  next_runs_socket_ = std::move(sockets.theirs);
+  const absl::Status started = keepers_.Start(spec_);
+  next_runs_socket_.Close();
+  if (!started.ok()) files_.Cancel(trigger);
+  RETURN_IF_ERROR(started);
+  Running& run = running_[number];
+  run.trigger = trigger;
+  run.link.emplace(std::move(sockets.ours),
+                   Link::Listener{.on_frame = [&run](absl::string_view frame) {
+                     run.record = Unpack<RunRecord>(frame);
+                   }});
   MakeNextDirectory();
   return absl::OkStatus();
 }
@@ -77,10 +88,12 @@ void Repeater::MakeNextDirectory() {
 }
 
 void Repeater::Finish(int64_t number, const report::Ended& ended) {
-  files_.Cancel(running_.extract(number).mapped());
-  const RunRecord record = ended.end.outcome == Outcome::kLost
-                               ? RecordLoss(number, ended)
-                               : Unpack<RunRecord>(ended.from_hook);
+  Running& run = running_[number];
+  files_.Cancel(run.trigger);
+  run.link->Drain();
+  const RunRecord record =
+      run.record ? *std::move(run.record) : RecordLoss(number, ended);
+  running_.erase(number);
   if (!record.warning.empty()) LogText(Level::kWarning, record.warning);
   if (!record.abandoned) tally_.Add(record);
   if (ended.end.outcome == Outcome::kFailed)
@@ -112,7 +125,7 @@ void Repeater::AbandonRuns() {
   const Command command = std::exchange(abandoned_, true)
                               ? Command(command::Kill{})
                               : command::Stop{.asked_at = Now()};
-  for (const auto& [number, trigger] : running_) keepers_.Send(number, command);
+  for (const auto& [number, run] : running_) keepers_.Send(number, command);
 }
 
 void Repeater::OnSignal(int signal) {

@@ -27,6 +27,13 @@ class Repeater {
   const std::optional<StartFailure>& failure() const { return failure_; }
 
  private:
+  // The Repeater's side of a run that has begun.
+  struct Running {
+    int trigger = -1;  // Its handle in the FileTrigger.
+    std::optional<Link> link;
+    std::optional<RunRecord> record;
+  };
+
   void FillSlot();
   bool WantsMoreRuns() const;
   absl::Status StartRun();
@@ -48,7 +55,8 @@ class Repeater {
   Inbox inbox_;
   FileTrigger files_;
   Timer next_start_;
-  std::map<int64_t, int> running_;  // From a run's number to its FileTrigger.
+  std::map<int64_t, Running> running_;  // By number.
+  Fd next_runs_socket_;  // Only while its keeper is being forked.
   absl::Status next_directory_;
   absl::Time start_no_later_;
   int64_t started_ = 0;

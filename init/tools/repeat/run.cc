@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "config/values/time_span.h"
 #include "init/tools/repeat/evidence.h"
 #include "init/tools/repeat/network.h"
-#include "reaper/keeper/wire.h"
+#include "reaper/keeper/keeper.h"
 #include "reaper/os/files.h"
+#include "reaper/os/wire.h"
 
 namespace foster {
 namespace {
@@ -21,7 +21,7 @@ bool HasStopSetting(const JobSettings& job) {
          job.kill_mode != KillMode::kGroup;
 }
 
-// The command that tries a run again gives all of its runs that run's number.
+// To try run 7 again, one passes `--env FOSTER_RUN=7`. Every run is then 7.
 int64_t NumberAsTheRunSeesIt(const JobSpec& spec) {
   int64_t number = spec.id;
   for (absl::string_view entry : spec.settings.environment) {
@@ -33,34 +33,59 @@ int64_t NumberAsTheRunSeesIt(const JobSpec& spec) {
   return number;
 }
 
-std::string JoinedNames(CauseSet causes) {
-  return absl::StrJoin(causes.Names(), kCauseSeparator);
+JobSpec WithRunVariables(JobSpec spec, const std::string& directory) {
+  // First, so that --env can override them.
+  Words& variables = spec.settings.environment;
+  variables.insert(variables.begin(),
+                   {absl::StrCat("FOSTER_RUN=", spec.id),
+                    "FOSTER_RUN_DIR=" + directory, "TMPDIR=" + directory});
+  return spec;
 }
 
 }  // namespace
 
-Run::Run(const RepeatSettings& repeat, std::string directory, JobSpec& spec)
+void Run::Main(const RepeatSettings& repeat, std::string directory,
+               const JobSpec& spec, Fd to_pool, Fd to_repeater) {
+  BecomeKeeper(spec, {to_pool.get(), to_repeater.get()});
+  Run run(repeat, std::move(directory), spec, std::move(to_pool),
+          std::move(to_repeater));
+  const absl::Status status = run.Prepare();
+  status.ok() ? run.engine_.Start() : run.engine_.FailToStart(status);
+  run.pool_.RunToEnd();
+  RunLoopUntil([&run] { return run.repeater_.settled(); });
+  _exit(0);
+}
+
+Run::Run(const RepeatSettings& repeat, std::string directory,
+         const JobSpec& spec, Fd to_pool, Fd to_repeater)
     : repeat_(repeat),
       directory_(std::move(directory)),
       identity_(spec.identity),
       hang_gets_ladder_(HasStopSetting(spec.settings)),
       chaos_number_(NumberAsTheRunSeesIt(spec)),
+      pool_(std::move(to_pool),
+            [this](const Command& command) { OnCommand(command); }),
+      repeater_(std::move(to_repeater),
+                {.on_frame =
+                     [this](absl::string_view /*file_appeared*/) {
+                       saw_file_ = true;
+                       SendIfDue();
+                     }}),
+      reports_(
+          [this](int64_t /*id*/, const Report& report) { OnReport(report); }),
+      engine_(WithRunVariables(spec, directory_),
+              [this](Report report) { reports_.Post(0, std::move(report)); }),
+      inbox_(engine_, [](int /*signal*/, pid_t /*sender*/) {}),
       readable_([this] { ReadOutput(); }),
       output_(repeat.after_output),
-      delay_([this] { engine_->Handle(command::Provoke{*repeat_.send}); }),
+      delay_([this] { SendSignal(); }),
       timeout_([this] { OnTimeout(); }),
       saw_file_(repeat.after_file.empty()),
-      record_{.number = spec.id, .delay = DrawDelay(repeat, spec.id)} {
-  // First, so that --env can override them.
-  Words& variables = spec.settings.environment;
-  variables.insert(variables.begin(),
-                   {absl::StrCat("FOSTER_RUN=", spec.id),
-                    "FOSTER_RUN_DIR=" + directory_, "TMPDIR=" + directory_});
-}
+      record_{.number = spec.id, .delay = DrawDelay(repeat, spec.id)} {}
 
-absl::Status Run::Prepare(Engine& engine) {
-  engine_ = &engine;
+absl::Status Run::Prepare() {
   SetLogVerbosity(kSilent);  // The report tells all; the output is the run's.
+  RETURN_IF_ERROR(inbox_.Open());
   RETURN_IF_ERROR(CaptureOutput());
   RETURN_IF_ERROR(timeout_.Open());
   if (repeat_.private_network) RETURN_IF_ERROR(EnterOwnNetwork());
@@ -84,44 +109,42 @@ absl::Status Run::CaptureOutput() {
   return absl::OkStatus();
 }
 
-void Run::Obey(const Command& command) {
-  if (std::holds_alternative<command::Provoke>(command)) {
-    saw_file_ = true;
-    return SendIfDue();
-  }
+void Run::OnCommand(const Command& command) {
   record_.abandoned = true;
   CancelTimers();
-  engine_->Handle(command);
+  engine_.Send(command);
 }
 
-void Run::OnReport(Report& report) {
-  std::visit([this](auto& one) { See(one); }, report);
+void Run::OnReport(const Report& report) {
+  std::visit([this](const auto& one) { Handle(one); }, report);
+  pool_.Send(report);
 }
 
-void Run::See(const report::Started& /*started*/) {
+void Run::Handle(const report::Started& /*started*/) {
   SetDeadline(began_ + repeat_.timeout);
 }
 
-void Run::See(const report::Ready& /*ready*/) {
+void Run::Handle(const report::Ready& /*ready*/) {
   ready_ = true;
   SendIfDue();
 }
 
-void Run::See(const report::Provoked& provoked) {
-  sent_ = provoked.when;
-  SetDeadline(*sent_ + repeat_.timeout);
-}
-
-void Run::See(const report::Ending& /*ending*/) {
+void Run::Handle(const report::Ending& /*ending*/) {
   if (!ending_) ending_ = Now();
   CancelTimers();
 }
 
-void Run::See(const report::Explained& explained) {
-  if (!ending_) timed_out_ = explained;
+void Run::Handle(const report::Explained& explained) {
+  timed_out_ = explained;
+  // What it printed before the signal tells more than the end of a stack dump.
+  DrainOutput();
+  record_.last_output = output_.LastLines();
+  message_.KeepLastLine();
+  engine_.Send(hang_gets_ladder_ ? Command(command::Stop{.asked_at = Now()})
+                                 : command::Kill{});
 }
 
-void Run::See(report::Ended& ended) {
+void Run::Handle(const report::Ended& ended) {
   CancelTimers();
   DrainOutput();
   readable_.Stop();
@@ -132,12 +155,12 @@ void Run::See(report::Ended& ended) {
   RunRemains remains = {.directory = directory_};
   if (record_.result != Result::kPass) {
     record_.message = message_.Finish(directory_);
-    if (!timed_out_) record_.last_output = output_.LastLines();
+    if (record_.last_output.empty()) record_.last_output = output_.LastLines();
     remains.output = output_.Text();
     if (chaos_) remains.pauses = chaos_->log();
   }
   TidyUp(remains, repeat_.keep, record_);
-  ended.from_hook = Pack(record_);
+  repeater_.Send(Pack(record_));
 }
 
 bool Run::ReadOutput() {
@@ -168,6 +191,14 @@ void Run::SendIfDue() {
   delay_.Set(Now() + record_.delay);
 }
 
+void Run::SendSignal() {
+  sent_ = Now();
+  engine_.Send(repeat_.send->kind == Step::Kind::kHangup
+                   ? Command(command::HangUp{})
+                   : command::Signal{repeat_.send->signal});
+  SetDeadline(*sent_ + repeat_.timeout);
+}
+
 void Run::SetDeadline(absl::Time deadline) {
   // An explanation must find the processes back in their waits.
   const absl::Duration calm =
@@ -185,14 +216,9 @@ void Run::CancelTimers() {
 
 void Run::OnTimeout() {
   CancelTimers();
-  engine_->Handle(command::Explain{});
-  if (!timed_out_) return;  // One of the job's own limits came first.
-  // What it printed before the signal tells more than the end of a stack dump.
-  DrainOutput();
-  record_.last_output = output_.LastLines();
-  message_.KeepLastLine();
-  engine_->Handle(hang_gets_ladder_ ? Command(command::Stop{.asked_at = Now()})
-                                    : command::Kill{});
+  // This stands only if the run ends before it is explained.
+  timed_out_ = {.text = "It ended just after its time was up.\n"};
+  engine_.Send(command::Explain{});
 }
 
 int Run::SentSignal() const {
@@ -217,8 +243,7 @@ void Run::Classify(const report::Ended& ended) {
                                          " before the signal was due.\n"));
   }
   if (timed_out_)
-    return set(Result::kHang, JoinedNames(timed_out_->causes),
-               timed_out_->text);
+    return set(Result::kHang, timed_out_->causes, timed_out_->text);
   if (end.status != 0 &&
       !(sent_ && end.status == ExitCodeForSignal(SentSignal()))) {
     const bool by_signal =
@@ -229,8 +254,7 @@ void Run::Classify(const report::Ended& ended) {
                   : absl::StrCat("exit-", end.status),
         absl::StrCat("It ", end.leader.Describe(), ".\n", ended.trouble));
   }
-  if (end.leaked > 0)
-    set(Result::kLeak, JoinedNames(ended.leak_causes), ended.trouble);
+  if (end.leaked > 0) set(Result::kLeak, ended.leak_causes, ended.trouble);
 }
 
 }  // namespace foster

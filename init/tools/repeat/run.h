@@ -1,6 +1,5 @@
 // One run: its output, its triggers, its signal, its timeout and its result.
-// It lives in the run's keeper, so that no other run can hold it up. The record
-// goes back to the Repeater with the job's last report.
+// It lives in the run's keeper, so that no other run can hold it up.
 #pragma once
 
 #include <optional>
@@ -11,40 +10,47 @@
 #include "init/tools/repeat/ordered_timer.h"
 #include "init/tools/repeat/record.h"
 #include "init/tools/repeat/run_output.h"
-#include "reaper/keeper/keeper_hook.h"
+#include "reaper/keeper/inbox.h"
+#include "reaper/keeper/local_engine.h"
+#include "reaper/keeper/owner_link.h"
+#include "reaper/keeper/report_queue.h"
 
 namespace foster {
 
-class Run : public KeeperHook {
- public:
-  // `repeat` must outlive this. `directory` exists and is empty. The run's
-  // variables are added to `spec`.
-  Run(const RepeatSettings& repeat, std::string directory, JobSpec& spec);
+// The only frame that the Repeater sends to a Run. The only one that comes back
+// is its RunRecord.
+struct FileAppeared {};
 
-  absl::Status Prepare(Engine& engine) override;
-  // Provoke means that the file of --after-file has appeared. A stop or a kill
-  // ends the run without a result.
-  void Obey(const Command& command) override;
-  void OnReport(Report& report) override;
+class Run {
+ public:
+  // What a keeper of `repeat` runs, from the fork on. `directory` exists and is
+  // empty. `to_pool` is every keeper's socket, and `to_repeater` the run's own.
+  [[noreturn]] static void Main(const RepeatSettings& repeat,
+                                std::string directory, const JobSpec& spec,
+                                Fd to_pool, Fd to_repeater);
 
  private:
-  void See(const report::Started& started);
-  void See(const report::Ready& ready);
-  void See(const report::Provoked& provoked);
-  void See(const report::Ending& ending);
-  void See(const report::Explained& explained);
-  void See(report::Ended& ended);
-  void See(const report::LeaderEnded& /*ended*/) {}
-  void See(const report::Suspended& /*suspended*/) {}
-  void See(const report::ParentSignalled& /*signalled*/) {}
-  void See(const report::Event& /*event*/) {}
-  void See(const report::EventsDropped& /*dropped*/) {}
-  void See(const report::Slow& /*slow*/) {}
+  Run(const RepeatSettings& repeat, std::string directory, const JobSpec& spec,
+      Fd to_pool, Fd to_repeater);
+
+  absl::Status Prepare();
+  // A stop or a kill, which ends the run without a result.
+  void OnCommand(const Command& command);
+  void OnReport(const Report& report);
+
+  void Handle(const report::Started& started);
+  void Handle(const report::Ready& ready);
+  void Handle(const report::Ending& ending);
+  void Handle(const report::Explained& explained);
+  void Handle(const report::Ended& ended);
+  template <typename Other>
+  void Handle(const Other& /*of_no_interest*/) {}
 
   absl::Status CaptureOutput();
   bool ReadOutput();
   void DrainOutput();
   void SendIfDue();
+  void SendSignal();
   void SetDeadline(absl::Time deadline);
   void CancelTimers();
   void OnTimeout();
@@ -56,7 +62,12 @@ class Run : public KeeperHook {
   const Identity identity_;
   const bool hang_gets_ladder_;
   const int64_t chaos_number_;
-  Engine* engine_ = nullptr;
+
+  OwnerLink pool_;
+  Link repeater_;
+  ReportQueue reports_;
+  LocalEngine engine_;
+  Inbox inbox_;
 
   Fd pipe_;
   Watch readable_;

@@ -5,13 +5,15 @@
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <utility>
+#include <variant>
 
 #include "absl/strings/string_view.h"
-#include "reaper/job/messages.h"
 
 namespace foster {
 
-// A value is plain data, a string, or a struct that lists such Fields().
+// A value is plain data, a string, a struct that lists such Fields(), or a
+// variant of those, whose type goes first.
 template <typename Value>
 void PutValue(Value& value, std::string& bytes) {
   if constexpr (std::is_trivially_copyable_v<Value>) {
@@ -20,6 +22,9 @@ void PutValue(Value& value, std::string& bytes) {
     const size_t size = value.size();
     PutValue(size, bytes);
     bytes += value;
+  } else if constexpr (requires { value.index(); }) {
+    bytes += static_cast<char>(value.index());
+    std::visit([&bytes](auto& one) { PutValue(one, bytes); }, value);
   } else {
     std::apply([&](auto&... field) { (PutValue(field, bytes), ...); },
                value.Fields());
@@ -36,15 +41,23 @@ void TakeValue(Value& value, absl::string_view& bytes) {
     TakeValue(size, bytes);
     value = std::string(bytes.substr(0, size));
     bytes.remove_prefix(value.size());
+  } else if constexpr (requires { value.index(); }) {
+    unsigned char type = 0;
+    TakeValue(type, bytes);
+    [&]<size_t... kType>(std::index_sequence<kType...>) {
+      ((type == kType ? TakeValue(value.template emplace<kType>(), bytes)
+                      : void()),
+       ...);
+    }
+    (std::make_index_sequence<std::variant_size_v<Value>>());
   } else {
     std::apply([&](auto&... field) { (TakeValue(field, bytes), ...); },
                value.Fields());
   }
 }
 
-// The result is never empty.
 template <typename Value>
-std::string Pack(Value& value) {
+std::string Pack(Value value) {
   std::string bytes;
   PutValue(value, bytes);
   return bytes;
@@ -56,9 +69,5 @@ Value Unpack(absl::string_view bytes) {
   TakeValue(value, bytes);
   return value;
 }
-
-// The same for a report.
-std::string Encode(Report report);
-Report DecodeReport(absl::string_view bytes);
 
 }  // namespace foster
