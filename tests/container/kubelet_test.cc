@@ -91,6 +91,18 @@ TEST_F(Kubelet, TerminationMessageSaysWhyAContainerEnded) {
               HasSubstr("ignores TERM"));
 }
 
+TEST_F(Kubelet, OutOfMemoryKillIsInTheMessageUnlessItTakesFosterToo) {
+  Create("pod", TestPod("greedy"));
+  const std::string message = AwaitMessage("pod", "app");
+  EXPECT_EQ(ExitCode("pod", "app"), 137);
+  // Under cgroup v2 the kubelet sets memory.oom.group.
+  if (Shell("test -e /sys/fs/cgroup/cgroup.controllers").status == 0) {
+    EXPECT_EQ(message, "");
+  } else {
+    EXPECT_THAT(message, HasSubstr("out-of-memory"));
+  }
+}
+
 TEST_F(Kubelet, NativeSidecarGetsWhatTheAppLeavesOfTheGracePeriod) {
   const std::string manifest = TestPod("budgets");
   Create("shared", manifest);
