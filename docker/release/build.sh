@@ -94,7 +94,8 @@ build_musl() {
   mkdir -p "$musl"
   echo 'int main(void) { return 0; }' >"$musl/empty.c"
   ZIG_VERBOSE_LINK=1 "$zig" cc -target "$arch-linux-musl" -Os -s -fPIE -pie -static \
-    "$musl/empty.c" -o "$musl/empty" 2>"$musl/log" || die "zig cannot link; see $musl/log"
+    "$musl/empty.c" -o "$musl/empty" 2>"$musl/log" ||
+    die "zig cannot link: $(tail -n 5 "$musl/log" | cut -c -300)"
   grep '^ld.lld .* -pie ' "$musl/log" | grep -oE 'o/[0-9a-f]+/(rcrt1\.o|lib\w+\.a)' |
     (cd "$cache" && xargs cp -t "$musl")
   touch "$musl/complete"

@@ -20,7 +20,9 @@ mirror=$(debian_mirror)
 resolver=$(realpath /etc/resolv.conf)
 for directory in /run /var/lib /dev/shm; do mount -t tmpfs tmpfs "$directory"; done
 [[ -e $resolver ]] || install -D resolv.conf "$resolver"
-printf '[containers]\ndefault_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]\n' >containers.conf
+# podman may not raise a limit here, and zig opens all of musl's objects at once.
+files=$(ulimit -Hn)
+printf '[containers]\ndefault_ulimits = ["nofile=%s", "nproc=4096:4096"]\n' "$files:$files" >containers.conf
 export CONTAINERS_CONF=$PWD/containers.conf
 
 podman() {
@@ -36,7 +38,7 @@ tar -C base -c . | podman import --quiet - base
 install -D "$(command -v micromamba)" micromamba/bin/micromamba
 tar -C micromamba -c . | podman import --quiet - micromamba
 
-podman build --network host --pull-never --format docker --tag foster \
+podman build --ulimit "nofile=$files:$files" --network host --pull-never --format docker --tag foster \
   --build-arg BASE=base --build-arg MICROMAMBA=micromamba "$root"
 podman run --rm --network none foster /foster --version
 

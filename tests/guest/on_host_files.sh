@@ -11,7 +11,7 @@ source "$here/debian.sh"
 
 # In the order in which they need each other.
 modules=(virtio virtio_ring virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci
-  netfs fscache 9pnet 9pnet_virtio 9p overlay unix_diag inet_diag tcp_diag)
+  netfs fscache 9pnet 9pnet_virtio 9p overlay unix_diag inet_diag tcp_diag llc stp bridge veth)
 kernel=$cache/kernel-with-9p
 once "${kernel##*/}" unpack_kernel amd64 bookworm amd64 "${modules[@]}"
 
