@@ -1,60 +1,44 @@
 #include "config/load.h"
 
+#include "config/file_jobs.h"
 #include "config/sources/file.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
+#include "config/user_variables.h"
 #include "config/validate.h"
 #include "config/warnings.h"
 
 namespace foster {
 namespace {
 
-absl::StatusOr<JobSettings> LoadJob(const JobSection& section) {
-  Settings settings;
-  settings.job.name = section.name;
-  settings.job.role = JobRole::kFile;
-  RETURN_IF_ERROR(Apply(section.assignments, settings));
-  if (settings.job.command.words.empty()) {
-    return Error(section.origin, ": [Job ", section.name, "] needs ExecStart=");
-  }
-  RETURN_IF_ERROR(ValidateJob(settings.job));
-  return std::move(settings.job);
+absl::Status ApplyStrongSources(const Environment& environment, unsigned scopes,
+                                const Assignments& flags, Settings& settings) {
+  ASSIGN_OR_RETURN(const Assignments variables,
+                   ParseEnvironment(environment, scopes));
+  RETURN_IF_ERROR(Apply(variables, settings));
+  return Apply(flags, settings);
 }
 
-// Applies the file's [Init] and [Main] to `settings`, and adds its other jobs.
-absl::Status LoadFile(const std::string& path, FileReader read_file,
-                      Settings& settings, std::vector<JobSettings>& jobs) {
+absl::StatusOr<ConfigFile> ReadConfigFile(const std::string& path,
+                                          FileReader read_file) {
   const absl::StatusOr<std::string> text = read_file(path);
   if (!text.ok()) return Error("--config: ", text.status().message());
-  ASSIGN_OR_RETURN(const ConfigFile file,
-                   ParseConfigFile(Printable(path), *text));
-  RETURN_IF_ERROR(Apply(file.init_and_main, settings));
-  for (const JobSection& section : file.jobs) {
-    ASSIGN_OR_RETURN(jobs.emplace_back(), LoadJob(section));
-  }
-  return absl::OkStatus();
+  return ParseConfigFile(Printable(path), *text);
 }
 
 // Merges the sources, from the weakest to the strongest.
-absl::StatusOr<Config> MergeSources(const Assignments& flags,
-                                    const Environment& environment,
-                                    FileReader read_file) {
-  Config config;
-  Settings settings;
+absl::Status MergeSources(const Assignments& flags,
+                          const Environment& environment, FileReader read_file,
+                          ConfigFile& file, Settings& settings) {
   RETURN_IF_ERROR(ApplyDefaults(flags, settings));
-  RETURN_IF_ERROR(
-      ApplyEnvironmentAndFlags(environment, kRunScopes, flags, settings));
+  RETURN_IF_ERROR(ApplyStrongSources(environment, kRunScopes, flags, settings));
+  if (settings.init.config_path.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(file, ReadConfigFile(settings.init.config_path, read_file));
   // Only the stronger sources can name the file, so they are applied again.
-  if (const std::string path = settings.init.config_path; !path.empty()) {
-    settings = Settings();
-    RETURN_IF_ERROR(ApplyDefaults(flags, settings));
-    RETURN_IF_ERROR(LoadFile(path, read_file, settings, config.file_jobs));
-    RETURN_IF_ERROR(
-        ApplyEnvironmentAndFlags(environment, kRunScopes, flags, settings));
-  }
-  config.main = std::move(settings.job);
-  config.init = std::move(settings.init);
-  return config;
+  settings = Settings();
+  RETURN_IF_ERROR(ApplyDefaults(flags, settings));
+  RETURN_IF_ERROR(Apply(file.init_and_main.assignments, settings));
+  return ApplyStrongSources(environment, kRunScopes, flags, settings);
 }
 
 absl::Status CheckMainCommand(const Config& config) {
@@ -79,20 +63,40 @@ absl::Status CheckMainCommand(const Config& config) {
 absl::Status ApplyEnvironmentAndFlags(const Environment& environment,
                                       unsigned scopes, const Assignments& flags,
                                       Settings& settings) {
-  ASSIGN_OR_RETURN(const Assignments variables,
-                   ParseEnvironment(environment, scopes));
-  RETURN_IF_ERROR(Apply(variables, settings));
-  return Apply(flags, settings);
+  RETURN_IF_ERROR(ApplyStrongSources(environment, scopes, flags, settings));
+  return ExpandUser(environment, settings.job);
 }
 
 absl::StatusOr<Config> LoadConfig(const Assignments& flags, Words command,
                                   const Environment& environment,
-                                  FileReader read_file) {
-  ASSIGN_OR_RETURN(Config config, MergeSources(flags, environment, read_file));
+                                  FileReader read_file, Words* all_errors) {
+  ConfigFile file;
+  Settings settings;
+  const absl::Status merged =
+      MergeSources(flags, environment, read_file, file, settings);
+  Config config = {.init = std::move(settings.init),
+                   .main = std::move(settings.job)};
   if (!command.empty()) config.main.command = {std::move(command)};
-  RETURN_IF_ERROR(CheckMainCommand(config));
-  RETURN_IF_ERROR(ValidateJob(config.main));
-  RETURN_IF_ERROR(ValidateInit(config.init));
+  Words& errors = file.errors;
+  const auto note = [&errors](const absl::Status& status) {
+    if (!status.ok()) errors.emplace_back(status.message());
+  };
+  // What seems to be missing may be on a line that was refused.
+  const bool whole = errors.empty();
+  note(merged);
+  LoadFileJobs(file.jobs, environment, config, errors);
+  if (merged.ok() && whole) note(CheckMainCommand(config));
+  if (merged.ok() && file.init_and_main.whole) {
+    note(ValidateJob(config.main));
+    note(ValidateInit(config.init));
+    note(ExpandUser(environment, config.main));
+  }
+  if (errors.size() == 1) return Error(errors[0]);
+  if (!errors.empty()) {
+    if (all_errors != nullptr) *all_errors = errors;
+    return Error(errors[0], " (the first of ", errors.size(),
+                 " errors, which foster check lists)");
+  }
   config.warnings = ConfigWarnings(config, environment);
   config.main.essential = true;
   return config;

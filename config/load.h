@@ -17,6 +17,8 @@ inline constexpr unsigned kRunScopes =
 struct Config {
   InitSettings init;
   std::vector<JobSettings> file_jobs;  // In start order.
+  // The jobs that do not run. Each keeps only the conditions that failed.
+  std::vector<JobSettings> left_out;
   JobSettings main;  // With Pause it has no command, but still a user.
   Words warnings;    // Of settings that will not do what their writer meant.
 };
@@ -29,8 +31,10 @@ absl::Status ApplyEnvironmentAndFlags(const Environment& environment,
                                       unsigned scopes, const Assignments& flags,
                                       Settings& settings);
 
+// An error is one line. Where the file has several, `all_errors` gets each.
 absl::StatusOr<Config> LoadConfig(const Assignments& flags, Words command,
                                   const Environment& environment,
-                                  FileReader read_file);
+                                  FileReader read_file,
+                                  Words* all_errors = nullptr);
 
 }  // namespace foster

@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
-#include "config/values/systemd_words.h"
+#include "config/values/foreign_words.h"
 #include "config/values/time_span.h"
 
 namespace foster {
@@ -99,6 +99,13 @@ absl::StatusOr<JobType> ParseJobType(absl::string_view text) {
   return BadChoice(text, {"simple", "oneshot"}, AdviceForSystemdType(text));
 }
 
+absl::StatusOr<Restart> ParseRestart(absl::string_view text) {
+  if (absl::EqualsIgnoreCase(text, "no")) return Restart::kNo;
+  if (absl::EqualsIgnoreCase(text, "on-failure")) return Restart::kOnFailure;
+  if (absl::EqualsIgnoreCase(text, "always")) return Restart::kAlways;
+  return NotOneOf(text, {"no", "on-failure", "always"});
+}
+
 absl::StatusOr<TerminalSize> ParseTerminalSize(absl::string_view text) {
   if (const size_t cross = text.find_first_of("xX");
       cross != absl::string_view::npos) {
@@ -142,6 +149,7 @@ absl::Status SetEvents(absl::string_view text, std::string& target) {
 absl::Status SetCommand(absl::string_view text, CommandLine& target) {
   target.has_variables = true;
   RETURN_IF_ERROR(Store(SplitCommand(text), target.words));
+  target.shell_operator = std::string(FindShellOperator(text));
   target.may_fail =
       !target.words.empty() && absl::StartsWith(target.words[0], "-");
   if (target.may_fail) {
@@ -182,6 +190,9 @@ absl::Status SetAttached(absl::string_view text, ToolSettings& tool) {
 }
 
 absl::Status SetUser(absl::string_view text, JobSettings& job) {
+  if (absl::StrContains(text, ":-")) {
+    return Error("foster has no ${VAR:-DEFAULT}; give the default with ENV");
+  }
   const size_t colon = text.find(':');
   if (!SetText(text.substr(0, colon), job.user).ok() ||
       (colon != absl::string_view::npos &&
@@ -219,6 +230,20 @@ absl::Status AddVariable(absl::string_view text, Words& environment) {
                  " is not NAME=VALUE; quote a value that has spaces");
   }
   environment.emplace_back(text);
+  return absl::OkStatus();
+}
+
+absl::Status AddCondition(absl::string_view text, Words& conditions) {
+  if (!IsVariableName(absl::StripPrefix(text.substr(0, text.find('=')), "!"))) {
+    return Error(
+        "write NAME, NAME=VALUE, or either after a !, with no $ and one "
+        "condition to a line");
+  }
+  // Kept as they are, these would switch the job off in silence.
+  if (text.back() == '"' || text.back() == '\'') {
+    return Error("put the quotes around all of NAME=VALUE, or drop them");
+  }
+  conditions.emplace_back(text);
   return absl::OkStatus();
 }
 

@@ -19,6 +19,7 @@ absl::StatusOr<int> ParseFileMode(absl::string_view text);
 absl::StatusOr<Step> ParseSend(absl::string_view text);
 absl::StatusOr<KillMode> ParseKillMode(absl::string_view text);
 absl::StatusOr<JobType> ParseJobType(absl::string_view text);
+absl::StatusOr<Restart> ParseRestart(absl::string_view text);
 absl::StatusOr<TerminalSize> ParseTerminalSize(absl::string_view text);
 
 // The N of `fd:N`, or nothing for a path.
@@ -36,6 +37,7 @@ absl::Status SetVerbosity(absl::string_view text, int level, int& target);
 absl::Status SetDelay(absl::string_view text, RepeatSettings& repeat);
 
 absl::Status AddVariable(absl::string_view text, Words& environment);
+absl::Status AddCondition(absl::string_view text, Words& conditions);
 absl::Status AddSuccessStatuses(absl::string_view text, JobSettings& job);
 absl::Status AddStopSignals(absl::string_view text, SignalSet& signals);
 absl::Status AddRewrites(absl::string_view text, std::map<int, int>& rewrites);

@@ -26,6 +26,7 @@ struct CommandLine {
   Words words;
   bool has_variables = false;  // Expanded when the command starts.
   bool may_fail = false;       // It has systemd's leading `-`.
+  std::string shell_operator;  // The first unquoted `&&`, `|`, `>` or the like.
 };
 
 struct TerminalSize {
@@ -39,6 +40,11 @@ using Origins = std::map<absl::string_view, std::string>;
 
 enum class KillMode { kGroup, kLeader };
 enum class JobType { kSimple, kOneshot };
+enum class Restart { kNo, kOnFailure, kAlways };
+
+// Jobs stop in turns, the lowest first. The file's jobs follow these two.
+inline constexpr int kMainStopTurn = 0;
+inline constexpr int kSpawnedStopTurn = 1;
 
 // How a job came to be, which decides its defaults.
 enum class JobRole { kMain, kFile, kSpawned, kRepeated };
@@ -77,6 +83,15 @@ struct JobSettings {
   CommandLine ready_exec;  // With ready_path too, both must hold.
   std::optional<absl::Duration> timeout_start;
   bool essential = false;
+
+  Restart restart = Restart::kNo;
+  absl::Duration restart_pause = absl::Seconds(1);
+  std::string stop_with;
+  Words conditions;  // Each is [!]NAME[=VALUE].
+
+  // These follow from the other jobs, and no source sets them.
+  int stop_turn = kMainStopTurn;
+  bool beside_main = false;  // There is a main job, and this is another.
 
   Origins origins;
   Words replaced;  // A warning for each value that a later one replaced.

@@ -104,6 +104,16 @@ constexpr Setting kTable[] = {
    "the job's end stops everything",
    APPLY(Store(ParseBoolean(v), s.job.essential))},
 
+  {"", 0, "Restart", kPlain, "WHEN", kFileJobScope, "",
+   APPLY(Store(ParseRestart(v), s.job.restart))},
+  {"", 0, "RestartSec", kPlain, "TIME", kFileJobScope, "",
+   APPLY(Store(ParseFiniteTime(v), s.job.restart_pause))},
+  {"", 0, "StopWith", kPlain, "NAME", kFileJobScope, "",
+   APPLY(SetText(v, s.job.stop_with))},
+  {"", 0, "ConditionEnvironment", kPlain, "[!]NAME[=VALUE]", kFileJobScope, "",
+   APPLY(AddCondition(v, s.job.conditions)),
+   [](Settings& s) { s.job.conditions.clear(); }},
+
   {"config", 0, "", kPlain, "PATH", kInitScope,
    "read settings and more jobs from this file",
    APPLY(SetText(v, s.init.config_path))},

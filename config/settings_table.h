@@ -21,6 +21,7 @@ enum Scope : unsigned {
   kCloseScope = 1 << 7,
   kSignalScope = 1 << 8,
   kHelpScope = 1 << 9,
+  kFileJobScope = 1 << 10,  // Only a [Job NAME] section.
 };
 
 // How a setting's value is written.

@@ -37,6 +37,11 @@ absl::Status ValidateJob(const JobSettings& job) {
     return error(job.ready_path.empty() ? "ReadyExec" : "ReadyPath",
                  "a oneshot job is ready when it exits 0; drop one of the two");
   }
+  if (job.type == JobType::kOneshot && job.restart != Restart::kNo) {
+    return error("Restart",
+                 "a oneshot job runs once; drop Type=oneshot, or retry in the "
+                 "command: sh -c 'until COMMAND; do sleep 1; done'");
+  }
   return absl::OkStatus();
 }
 

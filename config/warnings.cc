@@ -3,6 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "config/shell_syntax.h"
 
 namespace foster {
 namespace {
@@ -15,6 +16,7 @@ class Warner {
 
   // Both say nothing of a setting that the user did not give.
   void Warn(absl::string_view name, absl::string_view text) {
+    if (text.empty()) return;
     if (const auto origin = origins_.find(name); origin != origins_.end()) {
       warnings_.push_back(absl::StrCat(origin->second, " ", text));
     }
@@ -102,19 +104,25 @@ void WarnOfReadiness(const JobSettings& job, Warner& warner) {
   }
 }
 
-// What systemd would read as a prefix is part of the name here.
-void WarnOfPrefixes(const JobSettings& job, Warner& warner) {
-  const auto check = [&warner](absl::string_view name,
-                               const CommandLine& line) {
-    if (!line.words.empty() && line.words[0].find_first_of("@+!:") == 0) {
-      warner.Warn(name,
+constexpr struct {
+  const char* key;
+  CommandLine JobSettings::*line;
+} kCommandKeys[] = {{"ExecStart", &JobSettings::command},
+                    {"ExecStop", &JobSettings::exec_stop},
+                    {"ReadyExec", &JobSettings::ready_exec}};
+
+// What systemd or a shell would read is plain text here.
+void WarnOfSyntax(const JobSettings& job, Warner& warner) {
+  for (const auto& [key, member] : kCommandKeys) {
+    const CommandLine& line = job.*member;
+    if (line.has_variables && !line.words.empty() &&
+        line.words[0].find_first_of("@+!:") == 0) {
+      warner.Warn(key,
                   "starts with a prefix of systemd's, and foster has only -; "
                   "remove it");
     }
-  };
-  if (job.command.has_variables) check("ExecStart", job.command);
-  check("ExecStop", job.exec_stop);
-  check("ReadyExec", job.ready_exec);
+    warner.Warn(key, UnreadShellSyntax(line));
+  }
   if (job.workdir == "~" || absl::StartsWith(job.workdir, "~/") ||
       absl::StartsWith(job.workdir, "-/")) {
     warner.Warn("WorkingDirectory",
@@ -126,7 +134,15 @@ void WarnOfPrefixes(const JobSettings& job, Warner& warner) {
 void WarnOfJob(const JobSettings& job, Warner& warner) {
   WarnOfLadder(job, warner);
   WarnOfReadiness(job, warner);
-  WarnOfPrefixes(job, warner);
+  WarnOfSyntax(job, warner);
+}
+
+// For the jobs of an init's own settings, whose environment is known.
+void WarnOfVariables(const JobSettings& job, const Environment& environment,
+                     Warner& warner) {
+  for (const auto& [key, member] : kCommandKeys)
+    warner.Warn(key, EmptiedShellVariable(job.*member, job, environment));
+  warner.Warn("Environment", UnexpandedValue(job.environment));
 }
 
 // With no main job, its settings are left only as those of spawned jobs.
@@ -252,6 +268,9 @@ Words JobWarnings(const JobSettings& job) {
                 "stops everything as soon as this oneshot job is done; drop "
                 "it, since a failure ends the start anyway");
   }
+  if (job.restart == Restart::kNo) {
+    warner.NoEffect("RestartSec", " without Restart=always or on-failure");
+  }
   return warnings;
 }
 
@@ -264,7 +283,10 @@ Words ConfigWarnings(const Config& config, const Environment& environment) {
     AppendAll(JobWarnings(job), warnings);
     Warner of_job(job.origins, warnings);
     WarnOfStopDelay(config.init, job, of_job);
+    WarnOfVariables(job, environment, of_job);
   }
+  for (const JobSettings& job : config.left_out)
+    AppendAll(JobWarnings(job), warnings);
   AppendAll(config.main.replaced, warnings);
   Warner of_main(config.main.origins, warnings);
   if (config.init.pause) {
@@ -272,6 +294,7 @@ Words ConfigWarnings(const Config& config, const Environment& environment) {
   } else {
     WarnOfMain(config, of_main);
     WarnOfStopDelay(config.init, config.main, of_main);
+    WarnOfVariables(config.main, environment, of_main);
   }
   return warnings;
 }

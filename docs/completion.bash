@@ -40,12 +40,13 @@ _foster() {
       wants_value=''
     elif [[ $word == -* && $word != -- ]]; then
       [[ $switches == *" $word "* ]] || wants_value=$word
-    elif [[ $command == ctl && $word != -- ]] && ((++words <= 2)); then
+    elif [[ $command == ctl && $word != -- ]] && { ((++words <= 2)) || [[ $verb == signal ]]; }; then
       verb=${verb:-$word}
       case $verb in
-      run) flags="$job $ctl" words=2 ;; # It takes no name.
+      run) flags="$job -c --single-child $ctl" words=2 ;; # It takes no name.
       spawn) flags="$job --wait --attached -c --single-child $ctl" ;;
       close) flags="--wait --timeout-stop --kill-signal $ctl" ;;
+      signal) flags="--pty-size $ctl" ;;
       *) flags=$ctl ;;
       esac
     else

@@ -17,10 +17,10 @@ absl::Status Blame(const Assignment& assignment, const absl::Status& cause) {
 // Settings that take one value, where people would expect two to add up. For a
 // time or a switch, it is usual that the last one counts.
 constexpr absl::string_view kSeemToAddUp[] = {
-    "ExecStop",       "StopInput", "StopLadder", "ReadyPath",
-    "ReadyExec",      "Input",     "Output",     "ErrorOutput",
-    "Group",          "config",    "Control",    "Events",
-    "TerminationLog", "send",      "after-file", "after-output"};
+    "ExecStop",     "StopInput", "StopLadder",     "ReadyPath", "ReadyExec",
+    "Input",        "Output",    "ErrorOutput",    "Group",     "config",
+    "Control",      "Events",    "TerminationLog", "send",      "after-file",
+    "after-output", "StopWith"};
 
 // The last assignment of a source to each setting, by Setting::Name.
 class LastAssignments {
@@ -47,7 +47,7 @@ class LastAssignments {
 };
 
 bool IsOfJob(const Setting& setting) {
-  return (setting.scopes & kJobScope) != 0 ||
+  return (setting.scopes & (kJobScope | kFileJobScope)) != 0 ||
          ((setting.scopes & kCompatScope) != 0 && *setting.key != '\0');
 }
 

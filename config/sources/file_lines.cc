@@ -64,10 +64,11 @@ absl::StatusOr<std::vector<FileLine>> LogicalLines(absl::string_view file_name,
   for (int number = 1; !text.empty(); ++number) {
     const absl::string_view line = TakeLine(text);
     if (absl::StartsWith(line, "#") || absl::StartsWith(line, ";")) continue;
-    if (const absl::string_view flaw = Flaw(line); !flaw.empty()) {
-      return Error(file_name, ":", number, ": ", flaw, ": ", Quoted(line));
-    }
     if (!continued) lines.push_back({number, ""});
+    if (const absl::string_view flaw = Flaw(line); !flaw.empty()) {
+      lines.back().number = number;
+      lines.back().flaw = absl::StrCat(flaw, ": ", Quoted(line));
+    }
     std::string& joined = lines.back().text;
     absl::StrAppend(&joined, line);
     continued = EndsInBackslash(line);

@@ -12,8 +12,10 @@ namespace foster {
 inline constexpr size_t kLargestConfigFile = 1 << 20;
 
 struct FileLine {
-  int number;        // Of its first physical line.
-  std::string text;  // Trimmed, and neither empty nor a comment.
+  int number;  // Of its first physical line.
+  std::string text;
+  std::string flaw;  // Why it cannot be read as it shows, if so.  // Trimmed,
+                     // and neither empty nor a comment.
 };
 
 // Handles a BOM, any line ending, comments and continued lines. Errors start

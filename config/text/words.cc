@@ -177,6 +177,16 @@ absl::StatusOr<Words> SplitCommand(absl::string_view line) {
   return Split(line, LineKind::kCommand);
 }
 
+absl::string_view FindShellOperator(absl::string_view line) {
+  while (!(line = absl::StripLeadingAsciiWhitespace(line)).empty()) {
+    const absl::string_view bare = line.substr(0, line.find_first_of(kSpaces));
+    if (bare.find_first_of("&|<>") == (absl::ascii_isdigit(bare[0]) ? 1U : 0U))
+      return bare;
+    if (!TakeWord(line).ok()) break;
+  }
+  return "";
+}
+
 std::string QuoteWord(absl::string_view word) {
   const bool plain = std::all_of(word.begin(), word.end(), [](char c) {
     return absl::ascii_isalnum(c) || absl::StrContains("_-./=:,%+", c);

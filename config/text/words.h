@@ -19,6 +19,10 @@ absl::StatusOr<Words> SplitWords(absl::string_view line);
 // command or a comment, and would silently get an argument.
 absl::StatusOr<Words> SplitCommand(absl::string_view line);
 
+// The first word of `line` that a shell would take for an operator or a
+// redirection, or "". A word with quotes around it is neither.
+absl::string_view FindShellOperator(absl::string_view line);
+
 // A spelling of `word` that SplitWords reads back as it.
 std::string QuoteWord(absl::string_view word);
 

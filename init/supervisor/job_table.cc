@@ -9,6 +9,8 @@ namespace foster {
 namespace {
 
 constexpr pid_t kLargestPid = 4 << 20;
+// With each restart, the numbers `id` and `restarts` can get longer.
+constexpr size_t kRoomForRestarts = 40;
 
 std::string ListEntry(const Job& job, pid_t pid, JobState state,
                       const JobEnd& end) {
@@ -19,7 +21,8 @@ std::string ListEntry(const Job& job, pid_t pid, JobState state,
       .Int("id", job.id)
       .Int("pid", pid)
       .Raw("argv", job.argv_json)
-      .String("state", kStates[static_cast<int>(state)]);
+      .String("state", kStates[static_cast<int>(state)])
+      .Int("restarts", job.restarts);
   if (state == JobState::kEnded)
     entry.String("outcome", OutcomeName(end.outcome)).Int("status", end.status);
   return entry.Text();
@@ -53,18 +56,7 @@ absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
   if (settings.role == JobRole::kSpawned) {
     if (absl::Status counts = CheckCounts(); !counts.ok()) return counts;
   }
-  Job job = {.id = next_id_,
-             .name = settings.name,
-             .role = settings.role,
-             .essential = settings.essential,
-             .oneshot = settings.type == JobType::kOneshot,
-             .argv_json = JsonStrings(settings.command.words)};
-  if (!serves_list_) return job;
-  // The longest pid and end, and a comma.
-  job.list_bytes = ListEntry(job, kLargestPid, JobState::kEnded,
-                             {.outcome = Outcome::kUnreapable, .status = 255})
-                       .size() +
-                   1;
+  Job job = NewJob(settings);
   if (most_list_bytes_ + job.list_bytes <= kLargestList) return job;
   const size_t projected = ProjectedListBytes(false) + job.list_bytes;
   if (projected <= kLargestList) return job;
@@ -72,6 +64,24 @@ absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
       "with the job ", settings.name, ", the reply to list could reach ",
       projected, " bytes, past its limit of ", kLargestList,
       " (1 MiB); close jobs, or shorten their commands"));
+}
+
+Job JobTable::NewJob(const JobSettings& settings) const {
+  Job job = {.id = next_id_,
+             .name = settings.name,
+             .role = settings.role,
+             .essential = settings.essential,
+             .oneshot = settings.type == JobType::kOneshot,
+             .stop_turn = settings.stop_turn,
+             .argv_json = JsonStrings(settings.command.words)};
+  if (!serves_list_) return job;
+  // The longest pid and end, and a comma.
+  job.list_bytes = ListEntry(job, kLargestPid, JobState::kEnded,
+                             {.outcome = Outcome::kUnreapable, .status = 255})
+                       .size() +
+                   1;
+  if (settings.restart != Restart::kNo) job.list_bytes += kRoomForRestarts;
+  return job;
 }
 
 absl::Status JobTable::CheckCounts() const {
@@ -107,6 +117,19 @@ absl::StatusOr<int64_t> JobTable::Reserve(const JobSettings& settings) {
   absl::StatusOr<Job> job = Admit(settings);
   if (!job.ok()) return job.status();
   return Add(*std::move(job)).id;
+}
+
+Job& JobTable::AddNextRun(Job& ended, const JobSettings& settings) {
+  Job next = NewJob(settings);
+  next.restarts = ended.restarts + 1;
+  next.was_ready = true;
+  // This is how it ends if it is stopped in its pause.
+  next.end = {.outcome = Outcome::kStopped, .status = ended.end.status};
+  next.list_bytes = std::exchange(ended.list_bytes, 0);
+  most_list_bytes_ -= next.list_bytes;
+  ended.listed = false;
+  std::string().swap(ended.argv_json);
+  return Add(std::move(next));
 }
 
 absl::StatusOr<Job*> JobTable::Find(absl::string_view name) {

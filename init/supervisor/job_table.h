@@ -1,4 +1,4 @@
-// The record of every job, and the budgets that a new one must fit. Pure.
+// The record of every job, and the limits that a new one must fit. Pure.
 #pragma once
 
 #include <cstdint>
@@ -22,12 +22,14 @@ struct Job {
   bool essential = false;
   bool oneshot = false;
   bool attached = false;  // It is closed if its client goes away.
+  int stop_turn = kMainStopTurn;
+  int64_t restarts = 0;  // How many runs of it came before this one.
   std::string argv_json;
   size_t list_bytes = 0;  // The most that its entry in `list` can take.
 
   JobState state = JobState::kStarting;
-  bool launched = false;  // A job of the file waits for the one before it.
-  bool was_ready = false;
+  bool launched = false;   // A job of the file waits for its turn or restart.
+  bool was_ready = false;  // In this run or an earlier one.
   bool asked_to_stop = false;
   bool listed = true;  // False once it is closed, or dropped for room.
   pid_t pid = 0;
@@ -51,6 +53,8 @@ class JobTable {
   Job& Add(Job job);
   // Both, for a job that starts later. Returns its id.
   absl::StatusOr<int64_t> Reserve(const JobSettings& settings);
+  // Adds the run that follows `ended`, in its place in the list.
+  Job& AddNextRun(Job& ended, const JobSettings& settings);
 
   // By name or by `%ID`.
   absl::StatusOr<Job*> Find(absl::string_view name);
@@ -68,6 +72,7 @@ class JobTable {
   const std::map<int64_t, Job>& jobs() const { return jobs_; }
 
  private:
+  Job NewJob(const JobSettings& settings) const;
   absl::Status CheckCounts() const;
 
   int max_jobs_;

@@ -16,22 +16,29 @@ Jobs::Jobs(const InitSettings& settings, const Origin& origin,
       events_(events),
       table_(settings.max_jobs, !settings.control.empty()) {}
 
-void Jobs::Launch(JobSpec spec) {
+void Jobs::Launch(JobSpec& spec) {
+  table_.FindById(spec.id)->launched = true;
+  if (const absl::Status status = Start(spec); !status.ok())
+    FailLaunch(spec, status);
+}
+
+void Jobs::FailLaunch(const JobSpec& spec, const absl::Status& cause) {
   Job& job = *table_.FindById(spec.id);
   job.launched = true;
-  if (const absl::Status status = Start(spec); !status.ok()) {
-    std::string trouble =
-        absl::StrCat(spec.traits.log_prefix, status.message(), "\n");
-    LogText(Level::kError, trouble);
-    EndUnstarted(job, std::move(trouble));
-  }
+  std::string trouble =
+      absl::StrCat(TraitsOf(spec.settings).log_prefix, cause.message(), "\n");
+  LogText(Level::kError, trouble);
+  EndUnstarted(job, std::move(trouble));
 }
 
 absl::StatusOr<Job*> Jobs::Spawn(JobSpec spec) {
   ASSIGN_OR_RETURN(Job job, table_.Admit(spec.settings));
   spec.id = job.id;
   if (const absl::Status status = Start(spec); !status.ok()) {
-    return absl::AbortedError(status.message());
+    // Any other code would read as a refusal of another kind.
+    return absl::IsResourceExhausted(status)
+               ? status
+               : absl::AbortedError(status.message());
   }
   job.launched = true;
   return &table_.Add(std::move(job));
@@ -41,12 +48,12 @@ void Jobs::Stop(Job& job, const StopOrder& order) {
   if (!job.live()) return;
   const JobState before = std::exchange(job.state, JobState::kStopping);
   job.asked_to_stop = true;
-  if (job.launched) {
-    runner_.Send(job.id, command::Stop{order, Now()});
-  } else if (before != JobState::kStopping) {
-    EndUnstarted(
-        job, absl::StrCat("job ", job.name, ": stopped before its start\n"));
-  }
+  if (job.launched) return runner_.Send(job.id, command::Stop{order, Now()});
+  if (before == JobState::kStopping) return;
+  if (job.restarts > 0)
+    return reports_.Post(job.id, report::Ended{.end = job.end});
+  EndUnstarted(job,
+               absl::StrCat("job ", job.name, ": stopped before its start\n"));
 }
 
 void Jobs::Send(const Job& job, const Command& command) {
@@ -56,7 +63,7 @@ void Jobs::Send(const Job& job, const Command& command) {
 void Jobs::OnReport(int64_t id, const Report& report) {
   Job* job = table_.FindById(id);
   if (job == nullptr) return;
-  std::visit([this, job](const auto& one) { Take(*job, one); }, report);
+  std::visit([this, job](const auto& one) { Handle(*job, one); }, report);
 }
 
 absl::Status Jobs::Start(JobSpec& spec) {
@@ -74,56 +81,56 @@ void Jobs::EndUnstarted(const Job& job, std::string trouble) {
                               .trouble = std::move(trouble)});
 }
 
-void Jobs::Take(Job& job, const report::Started& started) {
+void Jobs::Handle(Job& job, const report::Started& started) {
   job.pid = started.leader;
   Log(Level::kVerbose, "job ", job.name, ": started as pid ", job.pid);
   EmitWithCommand("start", job, Priority::kHigh);
   for (JobObserver* observer : observers_) observer->OnStarted(job);
 }
 
-void Jobs::Take(Job& job, const report::Ready& /*ready*/) {
+void Jobs::Handle(Job& job, const report::Ready& /*ready*/) {
   job.was_ready = true;
   if (job.state == JobState::kStarting) job.state = JobState::kRunning;
   EmitWithCommand("ready", job, Priority::kNormal);
   for (JobObserver* observer : observers_) observer->OnReady(job);
 }
 
-void Jobs::Take(Job& job, const report::LeaderEnded& /*ended*/) {
+void Jobs::Handle(Job& job, const report::LeaderEnded& /*ended*/) {
   for (JobObserver* observer : observers_) observer->OnLeaderEnded(job);
 }
 
-void Jobs::Take(Job& job, const report::Ending& ending) {
+void Jobs::Handle(Job& job, const report::Ending& ending) {
   job.state = JobState::kStopping;
   for (JobObserver* observer : observers_) observer->OnEnding(job, ending);
 }
 
-void Jobs::Take(Job& job, const report::Suspended& suspended) {
+void Jobs::Handle(Job& job, const report::Suspended& suspended) {
   for (JobObserver* observer : observers_)
     observer->OnSuspended(job, suspended.signal);
 }
 
-void Jobs::Take(Job& /*job*/, const report::ParentSignalled& sent) {
+void Jobs::Handle(Job& /*job*/, const report::ParentSignalled& sent) {
   for (JobObserver* observer : observers_) observer->OnParentSignalled(sent);
 }
 
-void Jobs::Take(Job& /*job*/, const report::Event& event) {
+void Jobs::Handle(Job& /*job*/, const report::Event& event) {
   events_.Write(event.line, event.priority);
 }
 
-void Jobs::Take(Job& /*job*/, const report::EventsDropped& dropped) {
+void Jobs::Handle(Job& /*job*/, const report::EventsDropped& dropped) {
   events_.CountDropped(dropped.count);
 }
 
-void Jobs::Take(Job& /*job*/, const report::Slow& slow) {
+void Jobs::Handle(Job& /*job*/, const report::Slow& slow) {
   for (JobObserver* observer : observers_) observer->OnSlow(slow);
 }
 
-void Jobs::Take(Job& job, const report::Explained& explained) {
+void Jobs::Handle(Job& job, const report::Explained& explained) {
   for (JobObserver* observer : observers_)
     observer->OnExplained(job, explained);
 }
 
-void Jobs::Take(Job& job, const report::Ended& ended) {
+void Jobs::Handle(Job& job, const report::Ended& ended) {
   job.end = ended.end;
   job.trouble = ended.trouble;
   if (job.launched) {

@@ -22,7 +22,9 @@ class Jobs {
   void AddObserver(JobObserver& observer) { observers_.push_back(&observer); }
 
   // Starts a job that the table has reserved. A failure is reported as its end.
-  void Launch(JobSpec spec);
+  void Launch(JobSpec& spec);
+  // Ends a reserved job that cannot start, and logs why.
+  void FailLaunch(const JobSpec& spec, const absl::Status& cause);
   // Adds a job and starts it, or changes nothing.
   absl::StatusOr<Job*> Spawn(JobSpec spec);
 
@@ -39,17 +41,17 @@ class Jobs {
   void EmitWithCommand(absl::string_view event, const Job& job,
                        Priority priority);
 
-  void Take(Job& job, const report::Started& started);
-  void Take(Job& job, const report::Ready& ready);
-  void Take(Job& job, const report::LeaderEnded& ended);
-  void Take(Job& job, const report::Ending& ending);
-  void Take(Job& job, const report::Suspended& suspended);
-  void Take(Job& job, const report::ParentSignalled& sent);
-  void Take(Job& job, const report::Event& event);
-  void Take(Job& job, const report::EventsDropped& dropped);
-  void Take(Job& job, const report::Slow& slow);
-  void Take(Job& job, const report::Explained& explained);
-  void Take(Job& job, const report::Ended& ended);
+  void Handle(Job& job, const report::Started& started);
+  void Handle(Job& job, const report::Ready& ready);
+  void Handle(Job& job, const report::LeaderEnded& ended);
+  void Handle(Job& job, const report::Ending& ending);
+  void Handle(Job& job, const report::Suspended& suspended);
+  void Handle(Job& job, const report::ParentSignalled& sent);
+  void Handle(Job& job, const report::Event& event);
+  void Handle(Job& job, const report::EventsDropped& dropped);
+  void Handle(Job& job, const report::Slow& slow);
+  void Handle(Job& job, const report::Explained& explained);
+  void Handle(Job& job, const report::Ended& ended);
 
   const InitSettings& settings_;
   const Origin& origin_;

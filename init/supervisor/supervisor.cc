@@ -6,6 +6,7 @@
 
 #include "config/exit_codes.h"
 #include "config/text/status.h"
+#include "config/values/time_span.h"
 #include "reaper/output/event.h"
 #include "reaper/output/log.h"
 
@@ -17,39 +18,30 @@ Supervisor::Supervisor(Plan& plan, Jobs& jobs, EventLog& events,
       jobs_(jobs),
       events_(events),
       termination_log_(termination_log),
-      verdict_(plan.init) {
+      schedule_(plan, jobs.table()),
+      verdict_(plan.init),
+      restart_timer_([this] { StartDue(); }) {
   jobs_.AddObserver(*this);
 }
 
 absl::Status Supervisor::Reserve() {
-  for (JobSpec& spec : plan_.jobs) {
-    ASSIGN_OR_RETURN(spec.id, jobs_.table().Reserve(spec.settings));
-    not_yet_stopped_.push_back(spec.id);
-  }
+  RETURN_IF_ERROR(schedule_.Reserve());
+  for (const JobSettings& job : plan_.left_out)
+    LogText(Level::kVerbose, DescribeLeftOut(job));
   if (!plan_.init.pause) main_id_ = plan_.jobs.back().id;
   return absl::OkStatus();
 }
 
-// A twin of `other` cancels it. Any other copy is noted in `own`.
-bool Supervisor::IsSecondCopy(const SignalCopy& copy, SignalCopy& own,
-                              SignalCopy& other) {
-  if (copy.signal == other.signal && copy.sender == other.sender &&
-      copy.when - other.when < absl::Seconds(1)) {
-    other = {};
-    return true;
-  }
-  own = copy;
-  return false;
-}
-
 void Supervisor::OnSignal(int signal, pid_t sender) {
-  if (!IsSecondCopy({signal, sender, Now()}, direct_, relayed_))
-    TakeSignal(signal);
+  if (!copies_.IsSecondCopy(SignalCopies::kDirect, signal, sender, Now()))
+    RouteSignal(signal);
 }
 
 void Supervisor::OnParentSignalled(const report::ParentSignalled& sent) {
-  if (!IsSecondCopy({sent.signal, sent.sender, Now()}, relayed_, direct_))
-    TakeSignal(sent.signal);
+  if (!copies_.IsSecondCopy(SignalCopies::kRelayed, sent.signal, sent.sender,
+                            Now())) {
+    RouteSignal(sent.signal);
+  }
 }
 
 void Supervisor::RequestStop() {
@@ -61,9 +53,9 @@ void Supervisor::OnStarted(const Job& job) {
 }
 
 void Supervisor::OnReady(const Job& job) {
-  if (job.id != awaited_) return;
-  awaited_ = 0;
-  if (!winding_down()) StartNext();
+  if (job.id != schedule_.awaited()) return;
+  schedule_.OnReady(job);
+  StartDue();
 }
 
 void Supervisor::OnLeaderEnded(const Job& job) {
@@ -71,9 +63,12 @@ void Supervisor::OnLeaderEnded(const Job& job) {
 }
 
 void Supervisor::OnEnding(const Job& job, const report::Ending& ending) {
-  if (!job.essential || job.id == awaited_) return;
+  if (!job.essential || job.id == schedule_.awaited() ||
+      schedule_.MayRestart(job))
+    return;
   // Its leftovers may take a while, but it is the first cause from now.
   verdict_.BlameJob(job.id);
+  schedule_.WindDown();
   if (ending.on_ladder) BeginBudget();
 }
 
@@ -90,7 +85,7 @@ void Supervisor::OnSlow(const report::Slow& slow) {
 
 void Supervisor::OnEnded(const Job& job) {
   if (job.id == main_id_) terminal_.Reclaim();
-  being_stopped_.erase(job.id);
+  if (Restart(job)) return verdict_.OnJobEnded(job);
   const bool ends_start = job.role == JobRole::kFile && !job.was_ready;
   if (ends_start && !winding_down()) {
     LogText(Level::kError, verdict_.BlameFailedStart(job));
@@ -100,10 +95,10 @@ void Supervisor::OnEnded(const Job& job) {
   if (job.essential) verdict_.BlameJob(job.id);
   verdict_.OnJobEnded(job);
   stopping_ |= ends_start || job.essential;
-  if (stopping_) StopNext();
+  if (stopping_) StopDue();
 }
 
-void Supervisor::TakeSignal(int signal) {
+void Supervisor::RouteSignal(int signal) {
   const int rewritten = plan_.init.AfterRewrite(signal);
   const bool before_main = main_id_ != 0 && !started_up_;
   // With no main job yet, a signal that would have ended it ends the start.
@@ -131,12 +126,23 @@ void Supervisor::TakeSignal(int signal) {
 void Supervisor::Forward(int signal) {
   if (signal == SIGTSTP) terminal_.OnSuspendSignal();
   const command::Forward forward = {signal};
-  if (const Job* main = LiveJob(main_id_)) return jobs_.Send(*main, forward);
+  const Job* const main = jobs_.table().FindById(main_id_);
+  if (main != nullptr && main->live()) return jobs_.Send(*main, forward);
   for (const auto& [id, job] : jobs_.table().jobs()) {
     // A sidecar must outlive those that are stopped before it.
     if (main_id_ == 0 || job.state == JobState::kStopping)
       jobs_.Send(job, forward);
   }
+}
+
+// Returns whether a restart follows the end of `job`.
+bool Supervisor::Restart(const Job& job) {
+  const auto pause = schedule_.PlanRestart(job.id, Now());
+  if (!pause) return false;
+  Log(Level::kWarning, DescribeEnd(job), "; restart ", job.restarts + 1, " in ",
+      FormatTimeSpan(*pause));
+  restart_timer_.Set(schedule_.NextRestart());
+  return true;
 }
 
 // For a job that has ended by itself. Whoever spawned one can ask how it went.
@@ -151,19 +157,27 @@ void Supervisor::LogEnd(const Job& job) const {
           : "; the others go on without it, unless it has Essential=yes");
 }
 
-void Supervisor::StartNext() {
-  if (launched_ < plan_.jobs.size()) {
-    JobSpec& spec = plan_.jobs[launched_++];
-    // One that was closed before its turn is about to be reported as ended.
-    const bool closed = LiveJob(spec.id)->asked_to_stop;
-    if (spec.id != main_id_ || closed) awaited_ = spec.id;
-    if (spec.id == main_id_ && !spec.settings.pty) {
-      spec.foreground_terminal = terminal_.OfferAtStart();
-    }
-    if (!closed) jobs_.Launch(std::move(spec));
+void Supervisor::StartDue() {
+  while (JobSpec* const spec = schedule_.TakeDueStart(Now())) Launch(*spec);
+  restart_timer_.Set(schedule_.NextRestart());
+  if (schedule_.started_up() && !started_up_ && !winding_down())
+    FinishStartUp();
+}
+
+void Supervisor::Launch(JobSpec& spec) {
+  // Before the first job, nothing can have changed a user since the plan.
+  if (std::exchange(launched_any_, true)) {
+    if (const absl::Status status = RenewIdentity(spec); !status.ok())
+      return jobs_.FailLaunch(spec, status);
   }
-  if (awaited_ != 0) return;
+  if (spec.id == main_id_ && !spec.settings.pty)
+    spec.foreground_terminal = terminal_.OfferAtStart();
+  jobs_.Launch(spec);
+}
+
+void Supervisor::FinishStartUp() {
   started_up_ = true;
+  RenewSpawnedIdentity(plan_);
   // Holding these would keep a pipe from its end and a volume from unmounting.
   CloseInheritedDescriptors();
   std::ignore = chdir("/");
@@ -180,55 +194,24 @@ void Supervisor::BeginStop(int signal, int rewritten) {
   } else {
     verdict_.BlameEarlySignal(signal);
   }
-  StopNext();
+  StopDue();
 }
 
 // Each job learns its deadlines now, so it keeps them whatever foster is doing.
 void Supervisor::BeginBudget() {
-  const absl::Duration budget = plan_.init.stop_within;
-  if (budget == absl::InfiniteDuration() ||
-      budget_end_ != absl::InfiniteFuture())
-    return;
-  budget_end_ = Now() + budget;
-  for (const auto& [id, job] : jobs_.table().jobs()) {
-    jobs_.Send(job, command::StopWithin{
-                        .signal_by = budget_end_ - LastCallLead(budget),
-                        .kill_by = budget_end_});
-  }
+  const auto deadlines = schedule_.BeginBudget(Now());
+  if (!deadlines) return;
+  for (const auto& [id, job] : jobs_.table().jobs())
+    jobs_.Send(job, *deadlines);
 }
 
-void Supervisor::StopNext() {
+void Supervisor::StopDue() {
+  schedule_.WindDown();
   BeginBudget();
-  if (!being_stopped_.empty()) return;
-  const std::vector<int64_t> next = NextToStop();
-  done_ = next.empty();
-  being_stopped_.insert(next.begin(), next.end());
-  for (const int64_t id : next) {
-    jobs_.Stop(*LiveJob(id), {.by_signal = stop_signal_ != 0,
-                              .signal = id == main_id_ ? stop_signal_ : 0});
+  for (Job* const job : schedule_.TakeDueStops()) {
+    jobs_.Stop(*job, {.by_signal = stop_signal_ != 0,
+                      .signal = job->id == main_id_ ? stop_signal_ : 0});
   }
-}
-
-// The main job, then all spawned jobs at once, then the file's from the last.
-std::vector<int64_t> Supervisor::NextToStop() {
-  if (LiveJob(main_id_) != nullptr) return {main_id_};
-  if (!std::exchange(spawned_jobs_stopped_, true)) {
-    std::vector<int64_t> spawned;
-    for (const auto& [id, job] : jobs_.table().jobs()) {
-      if (job.live() && job.role == JobRole::kSpawned) spawned.push_back(id);
-    }
-    if (!spawned.empty()) return spawned;
-  }
-  for (; !not_yet_stopped_.empty(); not_yet_stopped_.pop_back()) {
-    if (LiveJob(not_yet_stopped_.back()) != nullptr)
-      return {not_yet_stopped_.back()};
-  }
-  return {};
-}
-
-Job* Supervisor::LiveJob(int64_t id) {
-  Job* job = jobs_.table().FindById(id);
-  return job != nullptr && job->live() ? job : nullptr;
 }
 
 }  // namespace foster

@@ -13,8 +13,10 @@ std::string DescribeWithTrouble(const Job& job) {
 
 std::string DescribeEnd(const Job& job) {
   const JobEnd& end = job.end;
-  const std::string leader =
-      end.leader.known() ? "; it " + end.leader.Describe() : "";
+  // A leader's exit code is news only where the job's status differs from it.
+  const std::string leader = end.leader.known() && end.leader.code != end.status
+                                 ? "; it " + end.leader.Describe()
+                                 : "";
   return absl::StrCat("job ", job.name, " ended as ", OutcomeName(end.outcome),
                       " with status ", end.status, leader);
 }

@@ -8,7 +8,7 @@
 
 namespace foster {
 
-// "job db ended as exited with status 1; it exited with 1".
+// "job db ended as exited with status 139; it died of SEGV".
 std::string DescribeEnd(const Job& job);
 
 class Verdict {

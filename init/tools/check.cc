@@ -1,4 +1,8 @@
 // `foster check`: validates the settings, and prints how each job would stop.
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_join.h"
 #include "config/stop_plan.h"
 #include "config/text/columns.h"
 #include "config/text/status.h"
@@ -26,59 +30,99 @@ int MainStopSignal(const InitSettings& init) {
   return found;
 }
 
-std::string WorstCaseText(absl::Duration ladders, absl::Duration budget) {
-  const absl::Duration worst = std::min(ladders, budget);
+// What can come on top of the ladders, up to foster's exit.
+std::string ExtrasText(absl::Duration ladders, absl::Duration budget) {
   std::string text =
-      absl::StrCat("Worst-case stop time: ", FormatTimeSpan(worst), "\n");
-  if (budget != absl::InfiniteDuration()) {
+      absl::StrCat("  plus ", FormatTimeSpan(kKillPatience),
+                   " for a job that survives KILL, or ",
+                   FormatTimeSpan(kLongestKilling), " if it keeps forking\n");
+  if (ladders >= budget) return text;
+  absl::StrAppend(
+      &text, "  plus 3s if a reader of the events or the log lags\n",
+      "  plus LingerSec for children that foster had at its start\n", "  plus ",
+      FormatTimeSpan(kNamespaceGrace),
+      " as PID 1, for processes that entered the container\n",
+      budget == absl::InfiniteDuration()
+          ? ""
+          : "  The last three end when --stop-within is up.\n");
+  return text;
+}
+
+std::string WorstCaseText(absl::Duration ladders, absl::Duration budget) {
+  const bool limited = budget != absl::InfiniteDuration();
+  std::string text = absl::StrCat(
+      "Worst-case stop time: ", FormatTimeSpan(std::min(ladders, budget)),
+      "\n");
+  if (limited) {
     absl::StrAppend(
         &text,
         "  --stop-within (StopWithinSec): every job has its KillSignal by ",
         FormatTimeSpan(budget - LastCallLead(budget)), ", and KILL at ",
         FormatTimeSpan(budget), "\n");
   }
-  absl::StrAppend(&text, "  plus ", FormatTimeSpan(kKillPatience),
-                  " if a job survives KILL");
-  if (ladders < budget) {
-    absl::StrAppend(&text, ",\n  and as PID 1 up to ",
-                    FormatTimeSpan(std::min(kNamespaceGrace, budget - ladders)),
-                    " for processes that entered the container");
-  }
   return absl::StrCat(
-      text, "\n",
-      worst > absl::Seconds(10) && budget == absl::InfiniteDuration()
+      text, ExtrasText(ladders, budget),
+      ladders > absl::Seconds(10) && !limited
           ? "Docker kills the container after 10s and Kubernetes after 30s, "
             "unless\n"
-            "--stop-timeout or terminationGracePeriodSeconds says more. Set\n"
-            "--stop-within just below that, so that foster kills first and "
-            "says why.\n"
+            "--stop-timeout or terminationGracePeriodSeconds says more. Where "
+            "you set that,\n"
+            "set FOSTER_STOP_WITHIN just below it, so that foster kills first "
+            "and says why.\n"
           : "");
 }
 
-std::string StopReport(const Plan& plan) {
+// The jobs of each turn of the stop, which end at the same time.
+using StopTurns = std::multimap<int, const JobSettings*>;
+
+std::string StopReport(const InitSettings& init, const StopTurns& turns) {
   std::vector<Words> rows = {{"JOB", "LADDER", "KILL AFTER", "COMMAND"}};
+  std::string together;
   absl::Duration total;
-  const auto add = [&](absl::string_view name, const JobSettings& job,
-                       int signal) {
-    const Steps ladder = PlanStop(job, {.by_signal = true, .signal = signal});
-    total += TimeToKill(ladder);
-    rows.push_back({std::string(name), FormatSteps(ladder),
-                    FormatTimeSpan(TimeToKill(ladder)),
-                    QuoteWords(job.command.words)});
-  };
-  if (!plan.init.pause)
-    add(kMainJobName, plan.main.settings, MainStopSignal(plan.init));
-  if (!plan.init.control.empty()) {
-    add("(spawned)",
-        SpecForRequest({.role = JobRole::kSpawned}, plan.main)->settings, 0);
+  for (auto entry = turns.begin(); entry != turns.end();) {
+    absl::Duration longest;
+    Words names;
+    for (const auto end = turns.upper_bound(entry->first); entry != end;
+         ++entry) {
+      const JobSettings& job = *entry->second;
+      const Steps ladder = PlanStop(
+          job,
+          {.by_signal = true,
+           .signal = job.role == JobRole::kMain ? MainStopSignal(init) : 0});
+      longest = std::max(longest, TimeToKill(ladder));
+      names.push_back(job.name);
+      rows.push_back({job.name, FormatSteps(ladder),
+                      FormatTimeSpan(TimeToKill(ladder)),
+                      QuoteWords(job.command.words)});
+    }
+    total += longest;
+    if (names.size() == 1) continue;
+    absl::StrAppend(&together,
+                    "These stop together: ", absl::StrJoin(names, ", "), "\n");
   }
+  return absl::StrCat("Jobs stop in this order:\n", Columns(rows, "  "),
+                      together, WorstCaseText(total, init.stop_within));
+}
+
+std::string CheckReport(const Plan& plan) {
+  StopTurns turns;
+  std::string notes;
   for (auto job = plan.jobs.rbegin(); job != plan.jobs.rend(); ++job) {
-    if (job->settings.role == JobRole::kFile)
-      add(job->settings.name, job->settings, 0);
+    turns.emplace(job->settings.stop_turn, &job->settings);
+    if (!job->identity.pending) continue;
+    absl::StrAppend(&notes, "job ", job->settings.name,
+                    ": its user or group does not exist yet, so a oneshot "
+                    "before it must make it\n");
   }
-  return absl::StrCat("The settings are valid. Jobs stop in this order:\n",
-                      Columns(rows, "  "),
-                      WorstCaseText(total, plan.init.stop_within));
+  for (const JobSettings& job : plan.left_out)
+    absl::StrAppend(&notes, DescribeLeftOut(job), "\n");
+  const JobSpec spawned =
+      *SpecForRequest({.name = "(spawned)", .role = JobRole::kSpawned},
+                      {.settings = plan.main.settings});
+  if (!plan.init.control.empty())
+    turns.emplace(kSpawnedStopTurn, &spawned.settings);
+  return absl::StrCat(notes, "The settings are valid. ",
+                      StopReport(plan.init, turns));
 }
 
 }  // namespace
@@ -86,16 +130,17 @@ std::string StopReport(const Plan& plan) {
 absl::StatusOr<int> CheckMain(const Flags& flags,
                               const Environment& environment) {
   SetSignalMask({});  // There is nothing to clean up.
-  Config config;
-  Plan plan;
-  RETURN_IF_ERROR(
-      Store(ReadConfig(flags.assignments, flags.rest, environment), config));
-  RETURN_IF_ERROR(Store(MakePlan(std::move(config)), plan));
+  Words errors;
+  absl::StatusOr<Config> config =
+      ReadConfig(flags.assignments, flags.rest, environment, &errors);
+  if (!errors.empty()) return Error(absl::StrJoin(errors, "\n"));
+  if (!config.ok()) return config.status();
+  ASSIGN_OR_RETURN(const Plan plan, MakePlan(*std::move(config)));
   JobTable table(plan.init.max_jobs, !plan.init.control.empty());
   for (const JobSpec& spec : plan.jobs) {
     RETURN_IF_ERROR(table.Reserve(spec.settings).status());
   }
-  RETURN_IF_ERROR(Print(StopReport(plan)));
+  RETURN_IF_ERROR(Print(CheckReport(plan)));
   return 0;
 }
 

@@ -52,7 +52,7 @@ Requests (NAME is a job's name, or %ID):
   close NAME [--wait] [--timeout-stop TIME] [--kill-signal SIG]
                                                     stop it, and all it started
   wait NAME         wait for its end, and exit with its status
-  signal NAME SIG   forward a signal to it
+  signal NAME SIG   forward a signal to it; WINCH takes --pty-size COLSxROWS
   list              the live jobs, and those that ended by themselves
   ready [NAME]      exit 0 if ready, else 1
   explain [NAME]    say what its processes are waiting for
@@ -60,15 +60,16 @@ Requests (NAME is a job's name, or %ID):
 
 Exit: 125 if refused or nobody listens; 137 if close --wait needed KILL.
 The FIFO is --control, or else $FOSTER_CONNECT, or else $FOSTER_CONTROL.
-OPTIONS may follow the verb too. JOB OPTIONS are those of foster --help.
+OPTIONS may follow the verb too. JOB OPTIONS are those of foster --help, and -c;
+--env NAME passes on the value that NAME has here.
 )";
 
 constexpr const char* kCheckUsage =
     R"(Usage: foster check [OPTIONS] [[--] COMMAND [ARG...]]
 
 Reads the options, the FOSTER_* variables and the --config file as foster would,
-and starts nothing. Prints the steps by which each job would stop and the
-worst-case stop time, and warns of settings that can have no effect.
+and starts nothing. Lists every error, warns of settings that can have no
+effect, and prints how each job would stop and the worst-case stop time.
 
 OPTIONS are those of foster --help. For example:
   foster check --config /etc/foster.conf

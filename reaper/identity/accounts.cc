@@ -46,9 +46,9 @@ absl::Status Unknown(absl::string_view kind, absl::string_view name,
   names.reserve(rows.size());
   for (const Row& row : rows) names.emplace_back(row[kName]);
   const std::string hint = DidYouMean(name, names);
-  return Error(
+  return absl::NotFoundError(absl::StrCat(
       "there is no ", kind, " ", Quoted(name), " in ", file,
-      hint.empty() ? "; add it, or give numbers, as in 1000:1000" : hint);
+      hint.empty() ? "; add it, or give numbers, as in 1000:1000" : hint));
 }
 
 std::vector<gid_t> GroupsOf(const AccountFiles& files, absl::string_view user,
@@ -87,20 +87,22 @@ absl::StatusOr<Account> FindAccount(const AccountFiles& files,
         (number ? ParseId(row[kId]) != number : row[kName] != user)) {
       continue;
     }
+    const std::vector<gid_t> own =
+        GroupsOf(files, row[kName], gid.value_or(*primary));
     return Account{
         .uid = *ParseId(row[kId]),
         .gid = gid.value_or(*primary),
-        .groups =
-            gid ? std::vector{*gid} : GroupsOf(files, row[kName], *primary),
+        .groups = gid ? std::vector{*gid} : own,
+        .lost_groups = gid && own.size() > 1,
         .home = row[kHome].empty() ? "/" : std::string(row[kHome]),
     };
   }
   if (!number) return Unknown("user", user, "/etc/passwd", rows);
   if (!gid) {
-    return Error("user ", *number,
-                 " has no entry in /etc/passwd, so it has no "
-                 "group; write ",
-                 *number, ":GROUP");
+    return absl::NotFoundError(
+        absl::StrCat("user ", *number,
+                     " has no entry in /etc/passwd, so it has no group; write ",
+                     *number, ":GROUP"));
   }
   return Account{.uid = *number, .gid = *gid, .groups = {*gid}};
 }

@@ -17,6 +17,7 @@ struct Account {
   uid_t uid = 0;
   gid_t gid = 0;
   std::vector<gid_t> groups;
+  bool lost_groups = false;  // /etc/group has the user in more than these.
   std::string home = "/";
 };
 
@@ -25,6 +26,7 @@ struct AccountFiles {
   std::string group;
 };
 
+// Both fail with NotFound for what the files lack.
 absl::StatusOr<gid_t> FindGroup(const AccountFiles& files,
                                 absl::string_view group);
 

@@ -13,6 +13,12 @@
 namespace foster {
 namespace {
 
+absl::Status NotFoundAt(const JobSettings& job, absl::string_view key,
+                        const absl::Status& cause) {
+  return absl::NotFoundError(
+      SettingError(job.origins, key, cause.message()).message());
+}
+
 // Nothing if foster is that user already.
 absl::StatusOr<std::optional<Account>> ResolveAccount(const JobSettings& job) {
   constexpr size_t kLongestFile = 64 << 20;
@@ -23,9 +29,8 @@ absl::StatusOr<std::optional<Account>> ResolveAccount(const JobSettings& job) {
   if (!job.group.empty()) {
     const absl::Status found = Store(FindGroup(files, job.group), gid);
     if (!found.ok()) {
-      return SettingError(job.origins,
-                          job.origins.contains("Group") ? "Group" : "User",
-                          found.message());
+      return NotFoundAt(job, job.origins.contains("Group") ? "Group" : "User",
+                        found);
     }
   }
   const std::string self = absl::StrCat(geteuid());
@@ -33,9 +38,7 @@ absl::StatusOr<std::optional<Account>> ResolveAccount(const JobSettings& job) {
   const bool same_group = gid.value_or(getegid()) == getegid();
   if (user == self && same_group) return std::nullopt;
   absl::StatusOr<Account> account = FindAccount(files, user, gid);
-  if (!account.ok()) {
-    return SettingError(job.origins, "User", account.status().message());
-  }
+  if (!account.ok()) return NotFoundAt(job, "User", account.status());
   const bool same_user = account->uid == geteuid();
   if (same_user && same_group) return std::nullopt;
   const Privileges own = Privileges::Current();
@@ -113,17 +116,20 @@ bool LeavesRoot(const Identity& identity) {
 absl::StatusOr<Identity> ResolveIdentity(const JobSettings& job) {
   Identity identity = {.capabilities = job.capabilities,
                        .no_new_privileges = job.no_new_privileges};
+  const CapabilitySet lacking =
+      job.capabilities ? *job.capabilities & ~Privileges::Current().permitted
+                       : 0;
+  if (lacking != 0) {
+    return SettingError(
+        job.origins, "Capabilities",
+        absl::StrCat(
+            "foster itself lacks ", CapabilityNames(lacking),
+            "; give it to the container (--cap-add), or leave it out"));
+  }
   if (!job.user.empty() || !job.group.empty()) {
     ASSIGN_OR_RETURN(identity.account, ResolveAccount(job));
   }
-  if (!job.capabilities) return identity;
-  const CapabilitySet lacking =
-      *job.capabilities & ~Privileges::Current().permitted;
-  if (lacking == 0) return identity;
-  return SettingError(
-      job.origins, "Capabilities",
-      absl::StrCat("foster itself lacks ", CapabilityNames(lacking),
-                   "; give it to the container (--cap-add), or leave it out"));
+  return identity;
 }
 
 CapabilitySet CapabilitiesOf(const Identity& identity) {

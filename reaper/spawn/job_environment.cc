@@ -10,11 +10,20 @@ namespace {
 
 using EntriesByName = std::map<absl::string_view, const char*>;
 
+// systemd's words to one service. They are named in full, because LISTEN_PORT
+// and the like are the user's own.
+constexpr const char* kForTheMainJobAlone[] = {
+    "NOTIFY_SOCKET", "WATCHDOG_PID",   "WATCHDOG_USEC", "LISTEN_FDS",
+    "LISTEN_PID",    "LISTEN_PIDFDID", "LISTEN_FDNAMES"};
+
 }  // namespace
 
 JobEnvironment::JobEnvironment(const Origin& origin, const JobSettings& job,
                                const Identity& identity)
     : entries_(origin.environment) {
+  if (job.beside_main) {
+    for (const char* name : kForTheMainJobAlone) Unset(name);
+  }
   Set("FOSTER_JOB", job.name);
   if (!origin.control.empty()) Set("FOSTER_CONTROL", origin.control);
   if (identity.account) Set("HOME", identity.account->home);

@@ -116,5 +116,46 @@ TEST_P(Sidecars, ErrorInALaterSectionStartsNothing) {
   EXPECT_EQ(foster.out(), "");
 }
 
+TEST_P(Sidecars, VariablesOfSystemdGoToTheMainJobAlone) {
+  options_.environment = {"NOTIFY_SOCKET=n", "WATCHDOG_USEC=w", "LISTEN_FDS=l",
+                          "LISTEN_PORT=80"};
+  home_.Write(
+      "show",
+      "#!/bin/sh\necho $FOSTER_JOB $NOTIFY_SOCKET $WATCHDOG_USEC $LISTEN_FDS "
+      "$LISTEN_PORT",
+      0755);
+  home_.Write("conf", "[Job side]\nType=oneshot\nExecStart=./show\n");
+  EXPECT_EQ(Complete("foster --config conf --control ctl -- sh -c './show; "
+                     "foster ctl spawn asked --wait -- ./show >/dev/null'")
+                .out(),
+            "side 80\nmain n w l 80\nasked 80\n");
+  Sandbox& paused = Serve("--config conf --pause");
+  Do("spawn asked --wait -- ./show");
+  ExpectCleanStop(paused, 0);
+  EXPECT_EQ(paused.out(), "side n w l 80\nasked n w l 80\n");
+}
+
+TEST_P(Sidecars, SpawnWithNoDescriptorLeftIsRefusedAsBudget) {
+  Sandbox& foster =
+      Launch("prlimit --nofile=32 foster --control ctl --events fd:3 --pause");
+  Adopt(foster);
+  Json::Value reply;
+  for (int i = 0; i < 32 && reply["ok"] != false; ++i)
+    reply = Ask("spawn j" + std::to_string(i) + " -- sleep 600");
+  EXPECT_EQ(reply["error"], "budget") << reply["message"].asString();
+  ExpectCleanStop(foster, 0);
+}
+
+// Suspended with its job, foster would miss the time for KILL.
+TEST_P(Sidecars, JobThatSuspendsItselfDuringAStopDoesNotSuspendFoster) {
+  options_ = {.mode = Mode::kSubreaper, .terminal = true};
+  Sandbox& shell = Launch("bash --norc -i");
+  shell.Type(std::string("foster ") +
+             (GetParam() == Mode::kPid1 ? "" : "--control ctl ") +
+             "--stop-ladder USR1:500ms -- victim count USR1 signal-parent TERM "
+             "await sleep 100 raise TSTP pause; echo status=$?.\n");
+  EXPECT_TRUE(shell.AwaitOut("status=137."));
+}
+
 }  // namespace
 }  // namespace foster

@@ -31,7 +31,23 @@ void FuzzSettings(absl::string_view input) {
   for (const std::string& warning : config->warnings) check(warning);
 }
 
-const AddFuzzTargets kSettingsTargets = {{"settings", FuzzSettings}};
+// The input is a config file. Each of its errors and warnings must be one line
+// of harmless text too.
+void FuzzFileMessages(absl::string_view input) {
+  Words messages;
+  const absl::StatusOr<Config> config = LoadConfig(
+      {}, {"true"}, {"FOSTER_CONFIG=f", "SET=1:2", "EMPTY="},
+      [input](const std::string&) -> absl::StatusOr<std::string> {
+        return std::string(input);
+      },
+      &messages);
+  if (config.ok()) messages = config->warnings;
+  for (const std::string& message : messages)
+    Require(!message.empty() && Printable(message) == message);
+}
+
+const AddFuzzTargets kSettingsTargets = {{"settings", FuzzSettings},
+                                         {"file-messages", FuzzFileMessages}};
 
 }  // namespace
 }  // namespace foster

@@ -1,5 +1,6 @@
 // Random process trees under random requests and signals. Each seed gives the
 // same trees and requests; set FOSTER_TEST_SEEDS for more of them.
+#include <map>
 #include <random>
 #include <set>
 
@@ -71,6 +72,26 @@ class RandomTrees : public FosterTest, public testing::WithParamInterface<int> {
     }));
   }
 
+  // Jobs that end soon and restart. Each run holds a lock for as long as any of
+  // its processes lives, and says "overlap" if the last run still does.
+  std::string RestartingJobs() {
+    home_.Write("alone",
+                "#!/bin/sh\nexec 9>$FOSTER_JOB.lock\n"
+                "flock -n 9 || echo overlap\nexec \"$@\"\n",
+                0755);
+    std::string file;
+    for (const char* name : {"a", "b", "c", "d"}) {
+      absl::StrAppend(&file, "[Job ", name, "]\nExecStart=./alone victim ",
+                      "fork [ ", Tree(2), " ] ",
+                      Any({"exit 0", "exit 3", "sleep 20 exit 1", "pause"}));
+      absl::StrAppend(&file, "\nRestart=", Any({"always", "on-failure"}));
+      absl::StrAppend(&file, "\nRestartSec=", Any({"0", "1ms", "20ms"}));
+      absl::StrAppend(&file, "\nLingerSec=5ms\nTimeoutStopSec=20ms\n",
+                      Any({"", "StopWith=main\n"}));
+    }
+    return file;
+  }
+
   std::mt19937 random_{static_cast<unsigned>(GetParam())};
   int spawns_ = 0;
 };
@@ -103,6 +124,42 @@ TEST_P(RandomTrees, NothingSurvivesNobodyElseIsSignalledAndAllIsReportedOnce) {
     EXPECT_THAT(reaped, Contains(start["pid"].asInt()));
   for (const Json::Value& end : foster.Events("end"))
     EXPECT_EQ(end["empty"], true);
+}
+
+TEST_P(RandomTrees, RestartsNeverOverlapAndNeverFollowACloseOrTheStop) {
+  options_.mode = GetParam() % 2 == 0 ? Mode::kPid1 : Mode::kSubreaper;
+  home_.Write("conf", RestartingJobs());
+  Sandbox& foster = Start("-v --control ctl --config conf -- sleep 600");
+  foster.AwaitEvent("ready", "main");
+  const auto ask = [&](const std::string& request) {
+    ReplyFifo reply(control());
+    reply.Send(request);
+    return reply.Await(foster);
+  };
+  std::map<std::string, int> last_id;  // Of each job that was closed.
+  for (int action = 0; action < 40; ++action) {
+    const std::string name = Any({"a", "b", "c", "d"});
+    if (Below(20) == 0) {
+      last_id.emplace(name, ask("close " + name)["id"].asInt());
+    } else if (Below(4) == 0) {
+      ask("explain");  // This takes a while, in which runs come and go.
+    } else {
+      ask(absl::StrCat("signal ", name, " ",
+                       Any({"KILL", "KILL", "TERM", "STOP", "HUP"})));
+    }
+  }
+  ExpectCleanStop(foster, 143);
+
+  EXPECT_THAT(foster.out(), Not(HasSubstr("overlap")));
+  ExpectEachStartHasOneEnd(foster);
+  for (const Json::Value& start : foster.Events("start")) {
+    const auto closed = last_id.find(start["job"].asString());
+    if (closed == last_id.end()) continue;
+    EXPECT_LE(start["id"].asInt(), closed->second);
+  }
+  const std::string& log = foster.err();
+  EXPECT_THAT(log.substr(log.find("got TERM: stop")),
+              Not(HasSubstr("; restart ")));
 }
 
 }  // namespace

@@ -156,8 +156,7 @@ TEST(File, WordOfSystemdIsRefusedWithTheWayToDoIt) {
       {"[Main]\nKillMode=mixed", "write leader"},
       {"[Main]\nKillMode=control-group", "write group"},
       {"[Main]\nTimeoutSec=5", "TimeoutStopSec"},
-      {"[Job a]\nRestart=always", "Essential=yes"},
-      {"[Job a]\nRestartSec=5", "Essential=yes"},
+      {"[Job a]\nStartLimitBurst=5", "Essential=yes"},
       {"[Main]\nEnvironmentFile=/env", "set -a"},
       {"[Main]\nStandardError=journal", "ErrorOutput"},
       {"[Main]\nLimitNOFILE=9", "prlimit"},
@@ -168,6 +167,118 @@ TEST(File, WordOfSystemdIsRefusedWithTheWayToDoIt) {
     EXPECT_THAT(ErrorOf(file), HasSubstr("app.conf:"));
     EXPECT_THAT(ErrorOf(file), testing::Not(HasSubstr("did you mean")));
   }
+}
+
+TEST(File, KeyOfASidecarIsRefusedWhereItCannotWork) {
+  const std::string job = "[Job a]\nExecStart=x\n";
+  const std::pair<std::string, const char*> cases[] = {
+      {"[Main]\nRestart=always", "let the platform restart"},
+      {"[Main]\nRestartSec=1", "let the platform restart"},
+      {"[Main]\nStopWith=a", "StopWith=main in the other job"},
+      {"[Main]\nConditionEnvironment=A", "Pause=yes"},
+      {"[Init]\nRestart=always", "belongs in [Job NAME]"},
+      {job + "Type=oneshot\nRestart=on-failure",
+       "app.conf:4: Restart: a oneshot"},
+      {job + "Restart=yes", "not one of no, on-failure, always"},
+      {job + "RestartSec=infinity", "must end"},
+      {job + "StopWith=a", "app.conf:3: StopWith: 'a' is neither"},
+      {job + "[Job b]\nExecStart=x\nStopWith=a",
+       "the upper one names the lower"},
+      {job + "ConditionEnvironment=$A", "with no $"},
+      {job + "ConditionEnvironment=A B", "one condition to a line"},
+      {job + "ConditionEnvironment=!", "write NAME"},
+      {job + "ConditionEnvironment=A=\"1\"", "around all of NAME=VALUE"},
+  };
+  for (const auto& [file, message] : cases)
+    EXPECT_THAT(ErrorOf(file), HasSubstr(message));
+}
+
+TEST(File, JobRunsOnlyIfAllItsConditionsHold) {
+  const std::pair<std::string, bool> cases[] = {
+      {"A", true},
+      {"B", false},
+      {"!A", false},
+      {"!B", true},
+      {"A=1", true},
+      {"A=10", false},
+      {"!A=1", false},
+      {"!B=1", true},
+      {"EMPTY", true},
+      {"EMPTY=", true},
+      {"B=", false},
+      {"'S=a b'", true},
+      {"A\nConditionEnvironment=B", false},
+      {"B\nConditionEnvironment=", true},
+  };
+  for (const auto& [condition, runs] : cases) {
+    const Config config =
+        Load("[Job a]\nExecStart=x\nConditionEnvironment=" + condition, "true",
+             {"A=1", "EMPTY=", "S=a b"})
+            .value();
+    EXPECT_EQ(config.file_jobs.size(), runs) << condition;
+    EXPECT_EQ(config.left_out.size(), !runs) << condition;
+  }
+}
+
+TEST(File, UserAndGroupTakeVariablesThatHaveAValue) {
+  const auto user = [](const std::string& keys) {
+    const absl::StatusOr<Config> config =
+        Load("[Job a]\nExecStart=x\n" + keys, "true",
+             {"PUID=7", "PGID=8", "BOTH=1:2", "EMPTY=", "HALF=:2"});
+    if (!config.ok()) return std::string(config.status().message());
+    return config->file_jobs.empty()
+               ? "off"
+               : config->file_jobs[0].user + " " + config->file_jobs[0].group;
+  };
+  EXPECT_EQ(user("User=${PUID}:${PGID}"), "7 8");
+  EXPECT_EQ(user("User=u${PUID}\nGroup=$PGID"), "u7 8");
+  EXPECT_EQ(user("User=${BOTH}"), "1 2");
+  EXPECT_EQ(user("User=${PUID}\nEnvironment=PUID=9"), "9 ");
+  EXPECT_EQ(user("User=host$"), "host$ ");
+  EXPECT_EQ(user("User=${NONE}\nConditionEnvironment=NONE"), "off");
+  EXPECT_THAT(user("User=${EMPTY}"), HasSubstr("3: User: the variable EMPTY"));
+  EXPECT_THAT(user("Group=1${NONE}"), HasSubstr("3: Group: the variable NONE"));
+  EXPECT_THAT(user("User=${HALF}"), HasSubstr("write USER or USER:GROUP"));
+  EXPECT_THAT(user("User=${PUID:-911}"), HasSubstr("default with ENV"));
+  EXPECT_EQ(Load("", "--user ${PUID} true", {"PUID=7"})->main.user, "7");
+}
+
+Words AllErrorsOf(const std::string& file) {
+  Words errors;
+  EXPECT_FALSE(LoadConfig(
+                   {}, {}, {"FOSTER_CONFIG=f"},
+                   [&file](const std::string&) -> absl::StatusOr<std::string> {
+                     return file;
+                   },
+                   &errors)
+                   .ok());
+  return errors;
+}
+
+TEST(File, EveryErrorIsListedAndNoneThatFollowsFromAnother) {
+  EXPECT_THAT(
+      AllErrorsOf("[Job a]\nExecStrat=x\nLingerSec=soon\nOutput=\u201cx\n"
+                  "[Job b]\nPTY=yes\n[Job c]\nExecStart=x\nStopInput=q\n"
+                  "[Init]\nControlMode=0666\n"),
+      ElementsAre(HasSubstr("f:2: unknown key"), HasSubstr("f:3: LingerSec"),
+                  HasSubstr("f:4: this line has curly"),
+                  HasSubstr("f:5: [Job b] needs"), HasSubstr("f:9: StopInput"),
+                  HasSubstr("f:11: ControlMode")));
+  EXPECT_THAT(AllErrorsOf(absl::StrReplaceAll(std::string(5000, '\n'),
+                                              {{"\n", "x\n"}})),
+              testing::SizeIs(100));
+}
+
+TEST(File, OfSupervisordOrAProcfileIsRefusedWithTheWayToDoIt) {
+  EXPECT_THAT(
+      AllErrorsOf("[supervisord]\nnodaemon=true\n[program:w]\ncommand=w\n"
+                  "user=app\nautorestart=true\nnumprocs=2\nstopsignal=QUIT\n"),
+      ElementsAre(HasSubstr("drop it"), HasSubstr("write [Job NAME]"),
+                  HasSubstr("write ExecStart"), HasSubstr("Restart=always"),
+                  HasSubstr("StopWith"), HasSubstr("write KillSignal")));
+  EXPECT_THAT(AllErrorsOf("web: puma --port=$PORT\nworker: sidekiq\n"),
+              ElementsAre(HasSubstr("Procfile's line; write [Job web]"),
+                          HasSubstr("Procfile's line; write [Job worker]")));
 }
 
 TEST(File, LeadingDashLetsACommandFail) {

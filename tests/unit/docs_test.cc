@@ -68,13 +68,16 @@ TEST(Docs, CompletionOffersExactlyTheFlagsOfEachCommand) {
       {"explain", kExplainScope | kHelpScope},
       {"repeat --pty -n 5", kRepeatScope | kJobScope | kHelpScope},
       {"ctl --control x spawn a", kJobScope | kSpawnScope | kCtlScope},
-      {"ctl run --pty", kJobScope | kCtlScope},
+      {"ctl signal a WINCH", kSignalScope | kCtlScope},
       {"ctl list", kCtlScope},
       {"ctl close a", kCloseScope | kCtlScope},
   };
   for (const auto& [words, scopes] : commands) {
     EXPECT_EQ(offers(absl::StrCat(words, " -")), FlagsOf(scopes)) << words;
   }
+  std::set<std::string> of_run = FlagsOf(kJobScope | kCtlScope);
+  of_run.insert({"-c", "--single-child"});
+  EXPECT_EQ(offers("ctl run --pty -"), of_run);
   EXPECT_THAT(offers("--kill-mode l"), testing::ElementsAre("leader"));
   EXPECT_THAT(offers("ctl --json sp"), testing::ElementsAre("spawn"));
   // After a switch comes another flag; after any other flag, its value.

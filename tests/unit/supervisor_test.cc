@@ -34,6 +34,16 @@ TEST(Verdicts, FirstCauseDecidesWhoeverEndsFirst) {
               HasSubstr("job j2 ended as exited with status 4"));
 }
 
+TEST(Verdicts, LeadersEndIsToldOnlyWhereItAddsToTheStatus) {
+  const auto told = [](ExitStatus leader, int status) {
+    return DescribeEnd(EndedJob(
+        1, {.outcome = Outcome::kExited, .leader = leader, .status = status}));
+  };
+  EXPECT_EQ(told({.code = 137}, 137), "job j1 ended as exited with status 137");
+  EXPECT_THAT(told({.code = 3}, 0), HasSubstr("0; it exited with 3"));
+  EXPECT_THAT(told({.signal = SIGKILL}, 137), HasSubstr("; it died of KILL"));
+}
+
 TEST(Verdicts, DyingOfTheStopSignalNeedsNoReasonButAnotherDeathDoes) {
   for (const int status : {143, 130}) {
     Verdict verdict({});

@@ -143,6 +143,47 @@ TEST(Warnings, CoverTheJobsOfTheFileAndOfRequests) {
                   HasSubstr("--timeout-start has no")));
 }
 
+TEST(Warnings, NameWhatWasWrittenForAShellThatIsNotThere) {
+  const auto warnings = [](const std::string& keys) {
+    return WarningsOfInit("true", "[Job a]\n" + keys, {"PORT=1"});
+  };
+  const std::pair<const char*, const char*> cases[] = {
+      {"ExecStart=mkdir -p data && touch data/ran", "no shell to read '&&'"},
+      {"ExecStart=a || b", "'||'"},
+      {"ExecStart=a | b", "'|'"},
+      {"ExecStart=a &", "'&'"},
+      {"ExecStart=sh -c 'a' >/dev/null", "'>/dev/null'"},
+      {"ExecStart=a\nExecStop=b 2>&1", "ExecStop has no shell to read '2>&1'"},
+      {"ExecStart=a\nReadyExec=b < in", "ReadyExec has no shell"},
+      {"ExecStart=a ${PORT:-3000}", "leaves ${PORT:...} as it is"},
+      {"ExecStart=a 0.0.0.0:$PORT", "write ${PORT}, or $$PORT"},
+      {"ExecStart=sh run.sh -b :$PORT", "write ${PORT}"},
+      {"ExecStart=a %(ENV_PORT)s", "supervisord's"},
+      {"ExecStart=sh -c 'x=5; echo ${x}'", "write $${x}"},
+      {"ExecStart=a\nEnvironment=PATH=/opt/bin:$PATH", "value of PATH"},
+      {"ExecStart=a\nEnvironment=A=${b}", "value of A"},
+      {"ExecStart=a\nRestartSec=1", "RestartSec has no effect"},
+      {"ExecStart=a &\nConditionEnvironment=OFF", "'&'"},
+  };
+  for (const auto& [keys, warning] : cases)
+    EXPECT_THAT(warnings(keys), ElementsAre(HasSubstr(warning))) << keys;
+  for (const char* keys : {
+           "ExecStart=a '&&' \"|\" 'b > c' x>=1 http://h/?a&b 2",
+           "ExecStart=a $PORT :${PORT} :$$PORT $${PORT:-1} ${UNSET} a$host a$1 "
+           "$",
+           "ExecStart=/bin/bash -ec 'a ${PORT:-1} :$PORT && b ${PORT} $x "
+           "$${x}'",
+           "ExecStart=env A=1 sh -c 'a ${B}'\nEnvironment=B=1",
+           "ExecStart=a\nExecStop=sh -c 'kill ${MAINPID}'",
+           "ExecStart=a\nEnvironment=HASH=$2a$10$xY PS1=$",
+           "ExecStart=sh -c 'a ${OFF}'\nConditionEnvironment=OFF",
+       }) {
+    EXPECT_THAT(warnings(keys), IsEmpty()) << keys;
+  }
+  // A command from the arguments has been through the caller's shell.
+  EXPECT_THAT(WarningsOfInit("-- expr a:$PORT | 2"), IsEmpty());
+}
+
 TEST(Warnings, CoverRepeat) {
   const auto warnings = [](const std::string& flags,
                            const Environment& environment = {}) {

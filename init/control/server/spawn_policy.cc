@@ -10,6 +10,13 @@ absl::StatusOr<JobSpec> SpecForRequest(JobSettings requested,
     return absl::PermissionDeniedError(
         "a spawned job runs as the main job's user; drop --user");
   }
+  if (main.identity.pending) {
+    return absl::PermissionDeniedError(
+        "a spawned job runs as the main job's user, who does not exist yet; "
+        "wait for foster ctl ready");
+  }
+  requested.stop_turn = kSpawnedStopTurn;
+  requested.beside_main = !main.settings.command.words.empty();
   Identity identity = main.identity;
   identity.no_new_privileges |= requested.no_new_privileges;
   if (requested.capabilities) {

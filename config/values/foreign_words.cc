@@ -1,4 +1,4 @@
-#include "config/values/systemd_words.h"
+#include "config/values/foreign_words.h"
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
@@ -8,7 +8,7 @@
 namespace foster {
 namespace {
 
-struct SystemdAdvice {
+struct ForeignAdvice {
   const char* words;  // With spaces between them. A final * matches any ending.
   const char* advice;
 };
@@ -18,15 +18,18 @@ constexpr const char* kFollowDaemon =
     "the daemon that it leaves";
 constexpr const char* kWaitForReady =
     "drop it, and say when the job is ready with ReadyPath or ReadyExec";
+constexpr const char* kNeverGivesUp =
+    "Restart tries for ever; with Essential=yes in its place, the job's end "
+    "stops the container";
 
-constexpr SystemdAdvice kSystemdSections[] = {
+constexpr ForeignAdvice kSystemdSections[] = {
     {"Service", "write [Main] for the main job, or [Job NAME] for another"},
     {"Unit Install", "drop it and its keys: jobs start in the file's order"},
     {"Socket Timer Path Mount",
      "leave that to the platform, or run a [Job NAME] that does it"},
 };
 
-constexpr SystemdAdvice kSystemdKeys[] = {
+constexpr ForeignAdvice kSystemdKeys[] = {
     {"ExecStartPre ExecCondition Condition* Assert*",
      "run a [Job NAME] with Type=oneshot before this job"},
     {"ExecStartPost",
@@ -37,8 +40,7 @@ constexpr SystemdAdvice kSystemdKeys[] = {
     {"ExecReload ReloadSignal",
      "send the reload signal to foster, which forwards it to the main job"},
     {"Restart* StartLimit* OnFailure FailureAction SuccessAction",
-     "set Essential=yes, so that the job's end stops the container and the "
-     "platform restarts that"},
+     kNeverGivesUp},
     {"EnvironmentFile",
      "write Environment= lines, or read it in a shell: sh -c 'set -a; . FILE; "
      "exec COMMAND'"},
@@ -75,21 +77,58 @@ constexpr SystemdAdvice kSystemdKeys[] = {
      "set limits and isolation on the container"},
 };
 
-constexpr SystemdAdvice kSystemdTypes[] = {
+constexpr ForeignAdvice kSystemdTypes[] = {
     {"forking", kFollowDaemon},
     {"notify notify-reload dbus", kWaitForReady},
     {"exec idle", "write simple, which is ready at its exec"},
 };
 
-constexpr SystemdAdvice kSystemdKillModes[] = {
+constexpr ForeignAdvice kSystemdKillModes[] = {
     {"control-group", "write group"},
     {"mixed process", "write leader; the final KILL still reaches everyone"},
     {"none", "write StopLadder=exec,wait to signal nobody before the KILL"},
 };
 
-absl::string_view FindAdvice(absl::Span<const SystemdAdvice> table,
+constexpr ForeignAdvice kSupervisordSections[] = {
+    {"program:* fcgi-program:*", "write [Job NAME], or [Main] for the server"},
+    {"group:*", "let its jobs stop together with StopWith"},
+    {"eventlistener:*", "read Events in [Init], or set Essential=yes on a job"},
+    {"unix_http_server inet_http_server supervisorctl rpcinterface:*",
+     "drop it; Control in [Init] serves foster ctl"},
+    {"supervisord include",
+     "drop it: foster stays in the foreground, and reads one file"},
+};
+
+constexpr ForeignAdvice kSupervisordKeys[] = {
+    {"command", "write ExecStart"},
+    {"autorestart", "write Restart=always, or on-failure for unexpected"},
+    {"autostart", "switch the job with ConditionEnvironment"},
+    {"numprocs* process_name",
+     "write a [Job NAME] for each, and join their stop with StopWith"},
+    {"priority", "put the jobs in their order"},
+    {"startsecs", kWaitForReady},
+    {"startretries", kNeverGivesUp},
+    {"exitcodes", "write SuccessExitStatus"},
+    {"stopsignal", "write KillSignal"},
+    {"stopwaitsecs", "write TimeoutStopSec"},
+    {"stopasgroup killasgroup",
+     "KillMode=leader signals one process; KILL always reaches all"},
+    {"directory", "write WorkingDirectory"},
+    {"stdout_* stderr_* redirect_stderr",
+     "drop it for foster's own streams, or write Output=PATH"},
+};
+
+constexpr ForeignAdvice kMainKeys[] = {
+    {"Restart*",
+     "the main job's end stops the container; let the platform restart that, "
+     "or make this a [Job NAME] and set Pause=yes"},
+    {"StopWith", "write StopWith=main in the other job"},
+    {"ConditionEnvironment", "make this a [Job NAME] and set Pause=yes"},
+};
+
+absl::string_view FindAdvice(absl::Span<const ForeignAdvice> table,
                              absl::string_view word) {
-  for (const SystemdAdvice& entry : table) {
+  for (const ForeignAdvice& entry : table) {
     for (absl::string_view pattern : SplitList(entry.words)) {
       if (absl::ConsumeSuffix(&pattern, "*")
               ? absl::StartsWithIgnoreCase(word, pattern)
@@ -117,6 +156,18 @@ absl::string_view AdviceForSystemdType(absl::string_view value) {
 
 absl::string_view AdviceForSystemdKillMode(absl::string_view value) {
   return FindAdvice(kSystemdKillModes, value);
+}
+
+absl::string_view AdviceForSupervisordSection(absl::string_view title) {
+  return FindAdvice(kSupervisordSections, title);
+}
+
+absl::string_view AdviceForSupervisordKey(absl::string_view key) {
+  return FindAdvice(kSupervisordKeys, key);
+}
+
+absl::string_view AdviceForMainKey(absl::string_view key) {
+  return FindAdvice(kMainKeys, key);
 }
 
 }  // namespace foster

@@ -1,0 +1,91 @@
+// Users that a variable names, or that an earlier job makes or changes.
+#include <sys/stat.h>
+
+#include "tests/support/foster_test.h"
+
+namespace foster {
+namespace {
+
+class JobUsers : public BothModes {
+ protected:
+  void SetUp() override {
+    SKIP_UNLESS(IsRoot(), "it changes its user");
+    chmod(home_.path().c_str(), 0777);
+    home_.Write("passwd", "root:x:0:0::/:\nabc:x:911:911::/:\n");
+    home_.Write("group", "root:x:0:\nabc:x:911:\nssl-cert:x:9:abc\n");
+    home_.Write("with-users", R"(#!/bin/sh -e
+      mount --bind passwd /etc/passwd
+      mount --bind group /etc/group
+      exec "$@")",
+                0755);
+  }
+
+  // A file whose first job writes `line` as the whole of /etc/passwd.
+  void WriteConfig(const std::string& line, const std::string& rest) {
+    home_.Write("conf", "[Job users]\nType=oneshot\nExecStart=sh -c 'echo " +
+                            line + " >/etc/passwd'\n" + rest);
+  }
+
+  Sandbox& Run(const std::string& command, int code = 0) {
+    return Complete("./with-users " + command, code);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, JobUsers,
+                         testing::Values(Mode::kPid1, Mode::kSubreaper),
+                         testing::PrintToStringParamName());
+
+TEST_P(JobUsers, UserThatAOneshotRenumbersRunsWithTheNewNumber) {
+  WriteConfig("abc:x:1000:1001::/:",
+              "[Job id]\nType=oneshot\nUser=abc\nExecStart=id -u\n"
+              "[Main]\nUser=abc\nExecStart=id -g\n");
+  EXPECT_EQ(Run("foster --config conf").out(), "1000\n1001\n");
+}
+
+TEST_P(JobUsers, UserThatAOneshotMakesIsAwaitedButNeverReplacedByRoot) {
+  const std::string main = "[Main]\nUser=${WHO}\nExecStart=id -u\n";
+  WriteConfig("new:x:1234:1::/:", main);
+  EXPECT_THAT(Run("env WHO=new foster check --config conf").out(),
+              HasSubstr("job main: its user or group does not exist yet"));
+  EXPECT_EQ(Run("env WHO=new foster --config conf").out(), "1234\n");
+  Sandbox& unmade = Run("env WHO=other foster --config conf", 125);
+  EXPECT_EQ(unmade.out(), "");
+  EXPECT_THAT(unmade.err(), HasSubstr("conf:5: User: there is no user"));
+  EXPECT_THAT(Run("foster --config conf", 125).err(),
+              HasSubstr("the variable WHO is unset"));
+}
+
+TEST_P(JobUsers, SpawnIsRefusedUntilTheMainJobsUserExistsAndThenHasIt) {
+  home_.Write("users", R"(#!/bin/sh
+    foster ctl spawn early --wait -- id -u
+    echo new:x:1234:1::/: >/etc/passwd)",
+              0755);
+  home_.Write("conf", "[Job users]\nType=oneshot\nExecStart=./users\n");
+  for (const std::string main : {"-- sleep 600", "--pause"}) {
+    home_.Write("passwd", "");
+    Sandbox& foster = Launch(
+        "./with-users foster --config conf --control ctl --user new " + main);
+    Adopt(foster);
+    EXPECT_TRUE(foster.AwaitErr("who does not exist yet"));
+    Do("spawn late --wait -- id -u");
+    foster.Stop();
+    EXPECT_EQ(foster.out(), "1234\n");
+  }
+}
+
+TEST_P(JobUsers, GroupThatCostsTheOtherGroupsIsAWarning) {
+  const std::pair<std::string, bool> cases[] = {
+      {"User=abc\nGroup=abc", true},
+      {"User=abc\nGroup=ssl-cert", false},
+      {"User=abc:abc", false},
+      {"User=abc", false}};
+  for (const auto& [keys, warns] : cases) {
+    home_.Write("conf", "[Main]\nExecStart=true\n" + keys);
+    EXPECT_EQ(CountOf(Run("foster check --config conf").err(),
+                      "conf:4: Group: the user loses its other groups"),
+              warns)
+        << keys;
+  }
+}
+
+}  // namespace
+}  // namespace foster

@@ -1,0 +1,282 @@
+// The order of starts and stops, the budget and restarts, on a clock that the
+// test moves.
+#include "init/supervisor/schedule.h"
+
+#include <gmock/gmock.h>
+
+#include "init/supervisor/signal_copies.h"
+#include "tests/support/json.h"
+
+namespace foster {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+// Stands in for the supervisor and the jobs, with no process.
+class Scheduling : public testing::Test {
+ protected:
+  void Load(const std::string& file, Environment environment = {}) {
+    environment.push_back("FOSTER_CONFIG=f");
+    plan_ =
+        MakePlan(LoadConfig({}, {"true"}, environment,
+                            [&file](const std::string&)
+                                -> absl::StatusOr<std::string> { return file; })
+                     .value())
+            .value();
+    ASSERT_EQ(schedule_.Reserve(), absl::OkStatus());
+  }
+
+  static std::string Section(const std::string& name,
+                             const std::string& keys = "") {
+    return "[Job " + name + "]\nExecStart=x\n" + keys + "\n";
+  }
+
+  Job& Newest(const std::string& name) { return *table_.Find(name).value(); }
+
+  Words Starts() {
+    Words names;
+    while (const JobSpec* spec = schedule_.TakeDueStart(now_)) {
+      table_.FindById(spec->id)->launched = true;
+      names.push_back(spec->settings.name);
+    }
+    return names;
+  }
+
+  void Ready(const std::string& name) {
+    Newest(name).was_ready = true;
+    schedule_.OnReady(Newest(name));
+  }
+
+  void StartAll() {
+    while (!schedule_.started_up()) Ready(Starts().at(0));
+  }
+
+  // Returns the pause before its restart, if one follows.
+  std::optional<absl::Duration> End(const std::string& name,
+                                    JobEnd end = {.status = 1}) {
+    Job& job = Newest(name);
+    job.end = end;
+    table_.MarkEnded(job);
+    return schedule_.PlanRestart(job.id, now_);
+  }
+
+  // The pauses, in seconds, after runs of w that last `seconds`.
+  std::vector<double> PausesAfter(const std::vector<double>& seconds) {
+    std::vector<double> pauses;
+    for (const double run : seconds) {
+      now_ += absl::Seconds(run);
+      pauses.push_back(absl::ToDoubleSeconds(End("w").value()));
+      now_ = schedule_.NextRestart();
+      EXPECT_THAT(Starts(), ElementsAre("w"));
+    }
+    return pauses;
+  }
+
+  Words Stops() {
+    schedule_.WindDown();
+    Words names;
+    for (Job* job : schedule_.TakeDueStops()) {
+      job->asked_to_stop = true;
+      names.push_back(job->name);
+    }
+    return names;
+  }
+
+  // The turns of a stop in which every job ends when it is asked to.
+  std::vector<Words> Turns() {
+    std::vector<Words> turns;
+    for (Words turn = Stops(); !turn.empty(); turn = Stops()) {
+      EXPECT_FALSE(schedule_.all_stopped());
+      for (const std::string& name : turn) EXPECT_FALSE(End(name));
+      turns.push_back(turn);
+    }
+    EXPECT_TRUE(schedule_.all_stopped());
+    return turns;
+  }
+
+  Plan plan_;
+  JobTable table_{8, true};
+  Schedule schedule_{plan_, table_};
+  absl::Time now_ = absl::FromUnixSeconds(1000);
+};
+
+TEST_F(Scheduling, EachJobStartsWhenTheOneBeforeItIsReady) {
+  Load(Section("a") + Section("b"));
+  EXPECT_THAT(Starts(), ElementsAre("a"));
+  EXPECT_THAT(Starts(), IsEmpty());
+  Ready("a");
+  EXPECT_THAT(Starts(), ElementsAre("b"));
+  Ready("a");
+  EXPECT_THAT(Starts(), IsEmpty());
+  EXPECT_FALSE(schedule_.started_up());
+  Ready("b");
+  EXPECT_THAT(Starts(), ElementsAre("main"));
+  EXPECT_TRUE(schedule_.started_up());
+}
+
+TEST_F(Scheduling, JobThatIsClosedBeforeItsTurnHoldsUpTheRest) {
+  Load(Section("a") + Section("b"));
+  Starts();
+  Newest("b").asked_to_stop = true;
+  Ready("a");
+  EXPECT_THAT(Starts(), IsEmpty());
+  EXPECT_THAT(Starts(), IsEmpty());
+}
+
+TEST_F(Scheduling, MainThenSpawnedJobsThenTheFilesFromTheLast) {
+  Load(Section("a") + Section("gone") + Section("b"));
+  StartAll();
+  End("gone");
+  for (const char* name : {"s", "t"}) {
+    ASSERT_TRUE(table_
+                    .Reserve({.name = name,
+                              .role = JobRole::kSpawned,
+                              .stop_turn = kSpawnedStopTurn})
+                    .ok());
+  }
+  EXPECT_THAT(Turns(), ElementsAre(Words{"main"}, Words{"s", "t"}, Words{"b"},
+                                   Words{"a"}));
+}
+
+TEST_F(Scheduling, StopWithFollowsChainsAndJobsThatAreLeftOut) {
+  Load(Section("db") + Section("a", "StopWith=off") + Section("between") +
+       Section("off", "ConditionEnvironment=ON\nStopWith=b") + Section("b") +
+       Section("v", "StopWith=w") + Section("w", "StopWith=main"));
+  StartAll();
+  EXPECT_THAT(Turns(), ElementsAre(Words{"v", "w", "main"}, Words{"a", "b"},
+                                   Words{"between"}, Words{"db"}));
+}
+
+TEST_F(Scheduling, NextTurnWaitsForTheSlowestOfThisOne) {
+  Load(Section("db") + Section("w", "StopWith=main"));
+  StartAll();
+  EXPECT_THAT(Stops(), ElementsAre("w", "main"));
+  End("main");
+  EXPECT_THAT(Stops(), IsEmpty());
+  End("w");
+  EXPECT_THAT(Stops(), ElementsAre("db"));
+}
+
+TEST_F(Scheduling, BudgetBeginsOnceWithItsLastCallAheadOfKill) {
+  Load("[Init]\nStopWithinSec=20");
+  EXPECT_EQ(schedule_.budget_end(), absl::InfiniteFuture());
+  const command::StopWithin deadlines = schedule_.BeginBudget(now_).value();
+  EXPECT_EQ(deadlines.signal_by, now_ + absl::Seconds(18));
+  EXPECT_EQ(deadlines.kill_by, now_ + absl::Seconds(20));
+  EXPECT_FALSE(schedule_.BeginBudget(now_ + absl::Seconds(5)));
+  EXPECT_EQ(schedule_.budget_end(), deadlines.kill_by);
+}
+
+TEST_F(Scheduling, ThereIsNoBudgetUnlessOneIsSet) {
+  Load("");
+  EXPECT_FALSE(schedule_.BeginBudget(now_));
+}
+
+TEST_F(Scheduling, RestartComesOnceAtTheEndOfThePauseAsANewJob) {
+  Load(Section("w", "Restart=always"));
+  StartAll();
+  EXPECT_EQ(End("w", {.status = 0}), absl::Seconds(1));
+  EXPECT_EQ(Newest("w").id, 3);
+  const Json::Value list = ReadJson(table_.ListReply())["jobs"];
+  ASSERT_EQ(list.size(), 2);
+  EXPECT_EQ(list[1]["state"], "starting");
+  EXPECT_EQ(list[1]["restarts"], 1);
+  now_ += absl::Seconds(1) - absl::Nanoseconds(1);
+  EXPECT_THAT(Starts(), IsEmpty());
+  now_ += absl::Nanoseconds(1);
+  EXPECT_THAT(Starts(), ElementsAre("w"));
+  EXPECT_EQ(schedule_.NextRestart(), absl::InfiniteFuture());
+}
+
+TEST_F(Scheduling, PauseDoublesWhileRunsAreShortAndASteadyRunResetsIt) {
+  Load(Section("w", "Restart=always"));
+  StartAll();
+  EXPECT_THAT(PausesAfter({0, 0, 9.999, 0, 0, 0, 0, 10, 0}),
+              ElementsAre(1, 2, 4, 8, 16, 30, 30, 1, 2));
+}
+
+TEST_F(Scheduling, PauseAboveThirtySecondsStaysAsItIs) {
+  Load(Section("w", "Restart=always\nRestartSec=45"));
+  StartAll();
+  EXPECT_THAT(PausesAfter({0, 0, 60}), ElementsAre(45, 45, 45));
+}
+
+TEST_F(Scheduling, OnFailureRestartsOnlyABadEnd) {
+  Load(Section("w", "Restart=on-failure"));
+  StartAll();
+  EXPECT_THAT(PausesAfter({0}), ElementsAre(1));
+  EXPECT_FALSE(End("w", {.status = 0}));
+}
+
+TEST_F(Scheduling, NoRestartFollowsACloseAnUnreapableEndOrABadFirstStart) {
+  const std::string always = "Restart=always";
+  Load(Section("closed", always) + Section("stuck", always) +
+       Section("unready", always));
+  for (const char* name : {"closed", "stuck"}) {
+    Starts();
+    Ready(name);
+  }
+  Starts();
+  Newest("closed").asked_to_stop = true;
+  EXPECT_FALSE(End("closed"));
+  EXPECT_FALSE(End("stuck", {.outcome = Outcome::kUnreapable, .empty = false}));
+  EXPECT_FALSE(End("unready"));
+}
+
+TEST_F(Scheduling, CloseInThePauseCancelsTheRestart) {
+  Load(Section("w", "Restart=always"));
+  StartAll();
+  now_ += End("w").value();
+  Newest("w").asked_to_stop = true;
+  EXPECT_THAT(Starts(), IsEmpty());
+}
+
+TEST_F(Scheduling, StopEndsEveryPauseAtOnceAndNothingRestarts) {
+  Load(Section("paused", "Restart=always") + Section("w", "Restart=always"));
+  StartAll();
+  now_ += End("paused").value();
+  EXPECT_THAT(Stops(), ElementsAre("main", "paused"));
+  EXPECT_FALSE(End("w"));
+  EXPECT_EQ(schedule_.NextRestart(), absl::InfiniteFuture());
+}
+
+TEST_F(Scheduling, NothingStartsOnceTheStopHasACause) {
+  Load(Section("w", "Restart=always") + Section("next"));
+  Starts();
+  Ready("w");
+  now_ += End("w").value();
+  schedule_.WindDown();
+  EXPECT_THAT(Starts(), IsEmpty());
+}
+
+TEST_F(Scheduling, TableStaysBoundedOverManyRestarts) {
+  Load(Section("w", "Restart=always\nRestartSec=0"));
+  StartAll();
+  const size_t room = table_.ProjectedListBytes(true);
+  EXPECT_THAT(PausesAfter(std::vector<double>(1500)), testing::Each(0));
+  EXPECT_EQ(table_.jobs().size(), JobTable::kEndsRemembered + 2);
+  EXPECT_EQ(table_.ProjectedListBytes(true), room);
+}
+
+TEST(SignalCopies, SecondCopyIsTheSameSignalAndSenderByTheOtherRouteWithin1s) {
+  using enum SignalCopies::Route;
+  const absl::Time start = absl::FromUnixSeconds(1000);
+  const auto is_copy = [start](SignalCopies::Route route, int signal,
+                               pid_t sender, int later_ms) {
+    SignalCopies copies;
+    EXPECT_FALSE(copies.IsSecondCopy(kDirect, SIGHUP, 7, start));
+    const absl::Time then = start + absl::Milliseconds(later_ms);
+    const bool second = copies.IsSecondCopy(route, signal, sender, then);
+    EXPECT_FALSE(copies.IsSecondCopy(route, signal, sender, then));
+    return second;
+  };
+  EXPECT_TRUE(is_copy(kRelayed, SIGHUP, 7, 999));
+  EXPECT_FALSE(is_copy(kRelayed, SIGHUP, 7, 1000));
+  EXPECT_FALSE(is_copy(kRelayed, SIGHUP, 8, 0));
+  EXPECT_FALSE(is_copy(kRelayed, SIGINT, 7, 0));
+  EXPECT_FALSE(is_copy(kDirect, SIGHUP, 7, 0));
+}
+
+}  // namespace
+}  // namespace foster
