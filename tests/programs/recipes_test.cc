@@ -78,21 +78,27 @@ TEST_F(Recipes, DaemonIsFollowedReloadedAndDrained) {
 }
 
 TEST_F(Recipes, ServerHasItsDatabaseFromFirstToLast) {
-  UseConfig("Waiting for a dependency");
+  UseConfig("A database and a migration");
+  WriteScript("migrate", "psql -XAqc 'create table two as select 2'");
   WriteScript("server", R"(
       trap 'psql -XAtc "select 6 * 7"; kill $!; exit 0' TERM
       sleep 600 &
-      psql -XAtc "select 1 + 1" || exit
+      psql -XAtc "table two" || exit
       wait)");
-  Sandbox& foster = Launch(PrepareDatabase() + "foster --config app.conf");
+  const std::string command = PrepareDatabase() + "foster --config app.conf";
+  Sandbox& foster = Launch(command);
   ASSERT_TRUE(foster.AwaitOut("2\n"));
   EXPECT_EQ(foster.Stop(), 0);
   EXPECT_EQ(foster.out(), "2\n42\n");
   EXPECT_THAT(foster.err(), HasSubstr("database system is shut down"));
+
+  // The table is there now, so the migration fails.
+  EXPECT_EQ(Complete(command, 1).out(), "");
 }
 
 TEST_F(Recipes, ServerWaitsForADatabaseElsewhereButNotForEver) {
-  const std::string config = Recipe("Waiting for another container", "ini");
+  const std::string config = Recipe("Waiting for another container", "ini") +
+                             "[Main]\nExecStart=./server\n";
   const std::string as_owner = PrepareDatabase();
   WriteScript("server", "psql -XAtc \"select 'served'\"");
 
@@ -109,33 +115,95 @@ TEST_F(Recipes, ServerWaitsForADatabaseElsewhereButNotForEver) {
   EXPECT_THAT(foster.out(), HasSubstr("served"));
 }
 
-TEST_F(Recipes, OneshotJobRunsFirstAndItsFailureEndsTheStart) {
-  UseConfig("In place of ExecStartPre=");
-  WriteScript("server", "echo serving");
-  WriteScript("migrate", "sleep 0.2; echo migrated");
-  EXPECT_EQ(Complete("foster --config app.conf").out(), "migrated\nserving\n");
-  WriteScript("migrate", "exit 3");
-  EXPECT_EQ(Complete("foster --config app.conf", 3).out(), "");
-}
-
-TEST_F(Recipes, CrashOfAnEssentialJobEndsTheContainerWithItsStatus) {
-  UseConfig("In place of Restart=");
-  WriteScript("server", "exec " + kSlow);
-  Sandbox& foster = Launch("foster --config app.conf");
-  ASSERT_TRUE(foster.AwaitOut("\nup\n"));
-  ASSERT_THAT(foster.Named("redis-server"), SizeIs(1));
-  kill(foster.Named("redis-server")[0].pid, SIGKILL);
-  EXPECT_EQ(foster.Wait(), 128 + SIGKILL);
-  EXPECT_THAT(foster.out(), HasSubstr("slow"));
-  EXPECT_THAT(foster.err(), HasSubstr("cache"));
-}
-
-TEST_F(Recipes, ShellReadsTheEnvironmentFileAndBecomesTheServer) {
-  UseConfig("In place of EnvironmentFile=");
-  WriteScript("server", "echo \"$GREETING, from under $PPID\"");
+TEST_F(Recipes, EveryJobHasTheEnvFileAndTheSecret) {
+  home_.Write("start", Recipe("An env file or a secret for all jobs", "sh"),
+              0755);
   home_.Write("app.env", "# A comment.\nGREETING='hello there'\n");
-  EXPECT_EQ(Complete("foster --config app.conf").out(),
-            "hello there, from under 1\n");
+  home_.Write("secret", "pa$s word\n");
+  WriteScript("show", "echo \"$FOSTER_JOB: $GREETING, $DB_PASSWORD\"");
+  home_.Write("app.conf",
+              "[Job a]\nType=oneshot\nExecStart=./show\n"
+              "[Main]\nExecStart=./show\n");
+  EXPECT_EQ(Complete("env DB_PASSWORD_FILE=secret ./start").out(),
+            "a: hello there, pa$s word\nmain: hello there, pa$s word\n");
+  EXPECT_EQ(Complete("env DB_PASSWORD_FILE=missing ./start", 1).out(), "");
+}
+
+TEST_F(Recipes, WorkerComesBackAndDrainsAtTheSameTimeAsTheServer) {
+  SKIP_UNLESS(HasProgram("celery"), "celery is not installed");
+  UseConfig("A worker beside a web server");
+  for (const std::string file : {"app.py", "tasks.py"})
+    home_.Write(file, SlurpSource("tests/programs/apps/" + file));
+  const auto exists = [this](const char* name) {
+    return [this, name] { return std::filesystem::exists(home_ / name); };
+  };
+  Sandbox& foster = Launch("foster --events fd:3 --config app.conf");
+  foster.set_patience(3 * kPatience);  // celery starts twice.
+  foster.AwaitEvent("ready", "queue");
+  Complete("celery --app tasks call tasks.recycle");
+  EXPECT_EQ(foster.AwaitEvent("end", "worker")["code"], 0);
+
+  Complete("celery --app tasks call tasks.work");
+  ASSERT_TRUE(foster.Await(exists("task-started")));
+  Sandbox& client =
+      Launch("curl -sf --noproxy * --unix-socket http.sock localhost/work");
+  ASSERT_TRUE(foster.Await(exists("started")));
+  foster.Signal(SIGTERM);
+  ASSERT_TRUE(foster.AwaitErr("Handling signal: term"));
+  ASSERT_TRUE(foster.Await(
+      [&] { return CountOf(foster.err(), "Warm shutdown") == 2; }));
+  home_.Write("release", "");
+
+  EXPECT_EQ(client.Wait(), 0);
+  EXPECT_EQ(client.out(), "finished");
+  EXPECT_EQ(foster.Wait(), 0);
+  EXPECT_TRUE(exists("task-finished")());
+  EXPECT_EQ(foster.Events("end").back()["job"], "queue");
+}
+
+TEST_F(Recipes, TaskThatCronIsRunningGetsToFinish) {
+  SKIP_UNLESS(HasProgram("cron"), "cron is not installed");
+  UseConfig("cron");
+  WriteScript("task", "cd " + home_.path() + R"(
+      : >started
+      until test -e release; do sleep 0.05; done
+      sleep 1
+      : >finished)");
+  home_.Write("crontab", "@reboot root " + home_ / "task\n");
+  // This cron sees none of the host's tasks.
+  WriteScript("start", R"(set -e
+      for dir in /run /etc/cron.d /var/spool/cron; do mount -t tmpfs none $dir; done
+      mount --bind crontab /etc/crontab
+      exec foster --config app.conf -- sleep 600)");
+  Sandbox& foster = Launch("./start");
+  ASSERT_TRUE(
+      foster.Await([&] { return std::filesystem::exists(home_ / "started"); }));
+  const size_t crons = foster.Named("cron").size();
+  foster.Signal(SIGTERM);
+  ASSERT_TRUE(
+      foster.Await([&] { return foster.Named("cron").size() < crons; }));
+  home_.Write("release", "");
+  EXPECT_EQ(foster.Wait(), 143);
+  EXPECT_TRUE(std::filesystem::exists(home_ / "finished"));
+}
+
+TEST_F(Recipes, CommandHasADisplayAndGivesTheExitCode) {
+  SKIP_UNLESS(HasProgram("Xvfb") && HasProgram("xdpyinfo"),
+              "Xvfb or xdpyinfo is not installed");
+  UseConfig("In place of xvfb-run");
+  EXPECT_THAT(
+      Complete("foster --config app.conf -- sh -c 'xdpyinfo && exit 4'", 4)
+          .out(),
+      HasSubstr("name of display:    :99"));
+}
+
+TEST_F(Recipes, LogHasItsPrefixUpToTheLastLineOfTheDrain) {
+  UseConfig("A prefix for a job's log");
+  WriteScript("worker", "exec " + kSlow);
+  Sandbox& foster = Launch("foster --config app.conf -- sleep 600");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  ExpectCleanStop(foster, 143);
+  EXPECT_EQ(foster.out(), "worker: up\nworker: slow got 1\n");
 }
 
 }  // namespace

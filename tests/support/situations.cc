@@ -193,9 +193,7 @@ std::vector<Contender> Contenders() {
       {"dumb-init", "dumb-init --"},
       {"`foster`", "foster --", "dumb-init"},
       {"`foster -c`", "foster -c --", "tini"},
-      {"the recipe",
-       "env FOSTER_STOP_WITHIN=8s FOSTER_STOP_ON=TERM,INT,$STOPSIGNAL "
-       "foster -c --",
+      {"the recipe", "env FOSTER_STOP_ON=TERM,INT,$STOPSIGNAL foster -c --",
        "tini"},
   };
 }
