@@ -167,6 +167,12 @@ class FileParser {
         FindKey(absl::StripAsciiWhitespace(line.substr(0, equals)), scopes_));
     absl::string_view value =
         absl::StripAsciiWhitespace(line.substr(equals + 1));
+    // supervisord has this key too, and its list would read as one value.
+    if (section_ == &refused_ && setting->form == Form::kVariables &&
+        absl::StrContains(value, ',')) {
+      return Error(
+          "Environment takes spaces between its variables, not commas");
+    }
     if (setting->form == Form::kPlain || setting->form == Form::kSwitch) {
       ASSIGN_OR_RETURN(value, PlainValue(value));
     }

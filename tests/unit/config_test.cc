@@ -272,10 +272,12 @@ TEST(File, EveryErrorIsListedAndNoneThatFollowsFromAnother) {
 TEST(File, OfSupervisordOrAProcfileIsRefusedWithTheWayToDoIt) {
   EXPECT_THAT(
       AllErrorsOf("[supervisord]\nnodaemon=true\n[program:w]\ncommand=w\n"
-                  "user=app\nautorestart=true\nnumprocs=2\nstopsignal=QUIT\n"),
+                  "user=app\nautorestart=true\nnumprocs=2\nstopsignal=QUIT\n"
+                  "environment=A=1,B=2\n"),
       ElementsAre(HasSubstr("drop it"), HasSubstr("write [Job NAME]"),
                   HasSubstr("write ExecStart"), HasSubstr("Restart=always"),
-                  HasSubstr("StopWith"), HasSubstr("write KillSignal")));
+                  HasSubstr("StopWith"), HasSubstr("write KillSignal"),
+                  HasSubstr("not commas")));
   EXPECT_THAT(AllErrorsOf("web: puma --port=$PORT\nworker: sidekiq\n"),
               ElementsAre(HasSubstr("Procfile's line; write [Job web]"),
                           HasSubstr("Procfile's line; write [Job worker]")));
