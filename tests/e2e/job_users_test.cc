@@ -72,6 +72,13 @@ TEST_P(JobUsers, SpawnIsRefusedUntilTheMainJobsUserExistsAndThenHasIt) {
   }
 }
 
+TEST_P(JobUsers, SpawnIsRefusedOnceAOneshotHasRemovedThatUser) {
+  WriteConfig("other:x:911:911::/:", "");
+  Adopt(Launch(
+      "./with-users foster --config conf --control ctl --user abc --pause"));
+  EXPECT_THAT(Refusal("spawn a -- true"), HasSubstr("does not exist"));
+}
+
 TEST_P(JobUsers, GroupThatCostsTheOtherGroupsIsAWarning) {
   const std::pair<std::string, bool> cases[] = {
       {"User=abc\nGroup=abc", true},

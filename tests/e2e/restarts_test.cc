@@ -122,6 +122,18 @@ TEST_P(Restarts, NoneFollowsOnceTheMainJobsLeaderHasEnded) {
   ExpectCleanStop(foster, 0);
 }
 
+TEST_P(Restarts, StrictRemembersThatAnEarlierRunLeaked) {
+  home_.Write("conf", R"(
+    [Job w]
+    ExecStart=sh -c 'test -e ran && exit; : >ran; sleep 600 & exit 1'
+    Restart=on-failure
+    RestartSec=0
+    LingerSec=0
+    Essential=yes
+  )");
+  Complete("foster --strict --config conf -- sleep 600", 123);
+}
+
 IN_BOTH_MODES(Peers);
 
 TEST_P(Peers, StopAtTheSameMomentAndBeforeTheirDependency) {
