@@ -96,12 +96,12 @@ TEST_P(Restarts, RuntimeMaxRecyclesAJobAndACloseIsFinal) {
   home_.Write("conf", R"(
     [Job w]
     ExecStart=sleep 600
-    RuntimeMaxSec=20ms
+    RuntimeMaxSec=1
     Restart=on-failure
     RestartSec=0
   )");
   Sandbox& foster = Serve("--config conf -- sleep 600");
-  ASSERT_TRUE(foster.AwaitErr("restart 2 "));
+  ASSERT_TRUE(foster.AwaitErr("status 124; it died of TERM; restart 1 "));
   Do("close w --wait");
   EXPECT_THAT(ListedJobs(), ElementsAre("main running"));
   ExpectCleanStop(foster, 143);
@@ -111,10 +111,11 @@ TEST_P(Restarts, NoneFollowsOnceTheMainJobsLeaderHasEnded) {
   home_.Write("conf",
               "[Job w]\nExecStart=sleep 600\nRestart=always\nRestartSec=0\n");
   Sandbox& foster = Serve(
-      "--config conf --linger 1h -- victim daemon [ pause ] count USR1 say up "
+      "-c --config conf --linger 1h -- victim daemon [ pause ] count USR1 say "
+      "up "
       "await");
   ASSERT_TRUE(foster.AwaitOut("up"));
-  kill(foster.Named("victim").at(0).pid, SIGUSR1);
+  Do("signal main USR1");
   ASSERT_TRUE(Eventually([&] { return Do("ready")["ready"] == false; }));
   Do("signal w KILL");
   foster.AwaitEvent("end", "w");

@@ -146,15 +146,18 @@ TEST_P(Sidecars, SpawnWithNoDescriptorLeftIsRefusedAsBudget) {
   ExpectCleanStop(foster, 0);
 }
 
+using SuspendedJobs = FosterTest;
+
 // Suspended with its job, foster would miss the time for KILL.
-TEST_P(Sidecars, JobThatSuspendsItselfDuringAStopDoesNotSuspendFoster) {
+TEST_F(SuspendedJobs, DoNotSuspendFosterDuringAStop) {
   options_ = {.mode = Mode::kSubreaper, .terminal = true};
-  Sandbox& shell = Launch("bash --norc -i");
-  shell.Type(std::string("foster ") +
-             (GetParam() == Mode::kPid1 ? "" : "--control ctl ") +
-             "--stop-ladder USR1:500ms -- victim count USR1 signal-parent TERM "
-             "await sleep 100 raise TSTP pause; echo status=$?.\n");
-  EXPECT_TRUE(shell.AwaitOut("status=137."));
+  for (const std::string foster : {"foster", "foster --control ctl"}) {
+    Sandbox& shell = Launch("bash --norc -i");
+    shell.Type(foster +
+               " --stop-ladder USR1:500ms -- victim count USR1 signal-parent "
+               "TERM await sleep 100 raise TSTP pause; echo status=$?.\n");
+    EXPECT_TRUE(shell.AwaitOut("status=137.")) << foster;
+  }
 }
 
 }  // namespace
