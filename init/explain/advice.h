@@ -11,6 +11,10 @@ namespace foster {
 std::string Advice(const Explanation& explanation, const WaitGraph& graph,
                    size_t node, Cause cause);
 
+inline constexpr char kAdviceOnIdlePool[] =
+    "A worker may have been killed with its task, or the pool was never "
+    "closed.";
+
 // For a wait of `waiter` on a pipe, a socket or a lock that `holder` keeps
 // going.
 const char* AdviceOnHeld(const Process& waiter, const Wait& wait,

@@ -64,7 +64,7 @@ class Inquiry {
     SampleRestlessThreads();
     const WaitGraph graph(explanation_);
     NameCauses(graph);
-    const bool saw_all_holders = FindHolders(HalfTheTimeLeft(), findings());
+    const bool saw_all_holders = FindHolders(Share(75), findings());
     for (size_t node = 0; node < graph.size(); ++node) {
       Finding& finding = findings()[node];
       for (const Wait& wait : finding.waits) finding.causes.Add(wait.cause);
@@ -72,6 +72,7 @@ class Inquiry {
         AddShellRetries(graph, node, evidence_[node].status.sleeps, finding);
       }
     }
+    AddOnlyLock(graph, Share(50), findings());
     MarkRelayed(graph);
     if (saw_all_holders && explanation_.complete) MarkDeadlocks();
     return std::move(explanation_);
@@ -80,16 +81,17 @@ class Inquiry {
  private:
   std::vector<Finding>& findings() { return explanation_.findings; }
 
-  // Each stage gets this much, so that none can starve the next.
-  TimeLimit HalfTheTimeLeft() const {
+  // Each stage gets a part of the time that is left, so that none can starve
+  // the next.
+  TimeLimit Share(int percent) const {
     const absl::Time now = Now();
-    return TimeLimit(now + (question_.deadline - now) / 2);
+    return TimeLimit(now + (question_.deadline - now) / 100 * percent);
   }
 
   void GatherProcesses() {
-    Snapshot snapshot = TakeSnapshot(question_.roots, HalfTheTimeLeft());
+    Snapshot snapshot = TakeSnapshot(question_.roots, Share(25));
     explanation_.complete = snapshot.complete;
-    const TimeLimit limit = HalfTheTimeLeft();
+    const TimeLimit limit = Share(50);
     for (const Process& process : snapshot.processes) {
       // An engine is about to reap its own dead children.
       const bool is_as_good_as_gone =
@@ -111,7 +113,7 @@ class Inquiry {
     const timespec pause = absl::ToTimespec(
         std::clamp((question_.deadline - Now()) / (3 * kMostPauses),
                    absl::ZeroDuration(), absl::Milliseconds(10)));
-    const TimeLimit limit = HalfTheTimeLeft();
+    const TimeLimit limit = Share(50);
     for (int pauses = 0;; ++pauses) {
       bool restless = false;
       for (Evidence& evidence : evidence_) {
@@ -123,7 +125,7 @@ class Inquiry {
   }
 
   void NameCauses(const WaitGraph& graph) {
-    Sources sources = {question_.ancestor, HalfTheTimeLeft()};
+    Sources sources = {question_.ancestor, Share(75)};
     for (size_t node = 0; node < evidence_.size(); ++node) {
       const Evidence& evidence = evidence_[node];
       Finding& finding = findings()[node];
@@ -184,7 +186,7 @@ class Inquiry {
   // The processes were read one after the other, so two that pass messages to
   // and fro can look stuck. A cycle counts only if none of it runs meanwhile.
   void MarkDeadlocks() {
-    const TimeLimit limit = HalfTheTimeLeft();
+    const TimeLimit limit = Share(50);
     const std::vector<size_t> suspects = FindDeadlocked(explanation_);
     std::vector<uint64_t> sleeps;
     for (const size_t node : suspects) {

@@ -152,6 +152,8 @@ class TextBuilder {
       return Advise(Cause::kDeadlock, Advice(explanation_, graph_,
                                              *holdup_.node, Cause::kDeadlock));
     }
+    if (holdup_.has_idle_pool)
+      return Advise(Cause::kWatching, kAdviceOnIdlePool);
     const bool holds = holdup_.blames_last_wait;
     if (holds) {
       const Wait& wait = *holdup_.last_wait;

@@ -97,7 +97,9 @@ std::string HoldupSentence(const Explanation& explanation,
   const size_t node = holdup.node.value_or(0);
   if (graph[node].causes.Has(Cause::kDeadlock))
     return CycleSentence(graph, node);
-  const std::string own = OwnSentence(explanation, graph, node);
+  const std::string own = holdup.has_idle_pool
+                              ? "waits for its workers, but they are all idle"
+                              : OwnSentence(explanation, graph, node);
   // The waiter is left out if the sentence names it anyway.
   if (!holdup.waiter ||
       absl::StrContains(own, LabelOf(graph, *holdup.waiter))) {

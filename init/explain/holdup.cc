@@ -115,6 +115,36 @@ class HoldupSearch {
     return awaits_parent;
   }
 
+  // A pool's idle workers take turns: one reads the queue, and the rest wait
+  // for its semaphore.
+  bool IsIdleWorker(size_t node) const {
+    if (IsIdleHelper(node)) return true;
+    const Finding& worker = graph_[node];
+    const std::optional<size_t> parent = graph_.parent(node);
+    if (!parent || worker.causes != CauseSet::Of(Cause::kThreads) ||
+        worker.process.threads > 1 || worker.may_have_inherited_lock) {
+      return false;
+    }
+    return absl::c_any_of(graph_.children(*parent), [this](size_t sibling) {
+      return IsIdleHelper(sibling);
+    });
+  }
+
+  bool HasIdlePool(size_t node) const {
+    absl::flat_hash_set<pid_t> workers;
+    for (const Wait& wait : graph_[node].waits) {
+      if (wait.endpoint != Endpoint::kNone) return false;
+      for (const Peer& peer : wait.peers) {
+        const std::optional<size_t> worker = graph_.Find(peer.pid);
+        if (!wait.in_loop || !wait.decisive || worker == node) continue;
+        if (!worker || graph_.parent(*worker) != node || !IsIdleWorker(*worker))
+          return false;
+        workers.insert(peer.pid);
+      }
+    }
+    return workers.size() > 1;
+  }
+
   // Whether `helper` waits for more input from a parent that waits only for it.
   bool AwaitsEndOfInput(size_t helper, size_t parent) const {
     const std::vector<Wait>& own = graph_[helper].waits;
@@ -172,6 +202,19 @@ class HoldupSearch {
     return goes_on;
   }
 
+  bool IsInBackground(size_t child, size_t parent) const {
+    if (graph_[child].like_background_job &&
+        !graph_[parent].like_background_job)
+      return true;
+    // A shell starts nothing after its foreground command, so an older server
+    // is not that.
+    return graph_[parent].runtime == Runtime::kShell &&
+           child != graph_.children(parent).back() &&
+           absl::c_any_of(graph_[child].waits, [](const Wait& wait) {
+             return wait.endpoint == Endpoint::kListener;
+           });
+  }
+
   // Notes that the path at `at` goes on to `peer`, and returns whether that is
   // new.
   bool Reach(size_t at, const Peer& peer, bool through_service) {
@@ -199,7 +242,7 @@ class HoldupSearch {
     if (in_loop && node && graph_.parent(from) == node) return false;
     // An event loop watches its helpers, whether or not it needs them now.
     const bool is_loose = wait == nullptr || (in_loop && is_child);
-    if (is_loose && IsIdleHelper(*node) &&
+    if (is_loose && IsIdleWorker(*node) &&
         !(in_loop && AwaitsEndOfInput(*node, from)))
       return false;
     if (wait != nullptr && IsForService(*wait)) next.service = paths_.size();
@@ -212,9 +255,7 @@ class HoldupSearch {
     if (wait == nullptr) next.waiter.reset();
     next.last_waiter = from;
     next.last_wait = wait;
-    next.through_background_job |= is_child &&
-                                   graph_[*node].like_background_job &&
-                                   !graph_[from].like_background_job;
+    next.through_background_job |= is_child && IsInBackground(*node, from);
     const bool is_guess = wait != nullptr && wait->guessed;
     if ((is_loose || is_guess) && next.doubt != Doubt::kHidden) {
       next.doubt = is_guess ? Doubt::kHidden : Doubt::kElsewhere;
@@ -254,6 +295,10 @@ class HoldupSearch {
     const bool goes_back = idles && path.service != 0 && path.service != best;
     Holdup found = paths_[goes_back ? path.service : best];
     found.blames_last_wait = goes_back || BlamesLastWait(found);
+    found.has_idle_pool =
+        found.node && !found.blames_last_wait &&
+        MainCause(graph_[*found.node], signal_) >= Cause::kPipeRead &&
+        HasIdlePool(*found.node);
     return found;
   }
 

@@ -1,5 +1,7 @@
 #include "init/explain/retries.h"
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
 #include "init/explain/wording.h"
@@ -21,6 +23,29 @@ bool IsPauseOfALoop(absl::Duration pause, absl::Duration time_before,
                     uint64_t sleeps) {
   return pause <= kLongestPause && sleeps >= kFewSleeps &&
          time_before >= std::max(2 * pause, absl::Milliseconds(500));
+}
+
+bool RetriesForAnUnknownThing(const Finding& finding) {
+  const Wait* wait = MainWait(finding, Cause::kRetrying);
+  return wait != nullptr && wait->condition == Condition::kUnlessShared;
+}
+
+// With the first process that holds it for writing.
+std::optional<Descriptor> FindOnlyLockedFile(const WaitGraph& graph,
+                                             const TimeLimit& limit) {
+  std::optional<Descriptor> only;
+  for (size_t node = 0; node < graph.size(); ++node) {
+    const pid_t pid = graph[node].process.pid;
+    const AsOwner owner(ReadTaskStatus(pid).value_or(TaskStatus()));
+    for (const Descriptor& file : ReadDescriptors(pid, limit).list) {
+      if (!limit.Allows()) return std::nullopt;
+      if (!file.IsFile() || !absl::StrContains(file.Info(), " WRITE "))
+        continue;
+      if (only && only->link != file.link) return std::nullopt;
+      if (!only) only = file;
+    }
+  }
+  return only;
 }
 
 }  // namespace
@@ -68,6 +93,22 @@ void AddShellRetries(const WaitGraph& graph, size_t node, uint64_t sleeps,
                          absl::StrCat("short commands such as ",
                                       ProcessLabel(graph.AsPeer(youngest)),
                                       ", as a retry loop does")});
+}
+
+void AddOnlyLock(const WaitGraph& graph, const TimeLimit& limit,
+                 std::vector<Finding>& findings) {
+  if (absl::c_none_of(findings, RetriesForAnUnknownThing)) return;
+  const std::optional<Descriptor> file = FindOnlyLockedFile(graph, limit);
+  if (!file) return;
+  const Peer holder = graph.AsPeer(graph.Find(file->pid).value_or(0));
+  for (Finding& finding : findings) {
+    if (!RetriesForAnUnknownThing(finding) || finding.process.pid == holder.pid)
+      continue;
+    finding.waits.push_back(
+        {Cause::kRetrying, "may want",
+         absl::StrCat(Quoted(file->link), ", which ", ProcessLabel(holder),
+                      " has locked")});
+  }
 }
 
 }  // namespace foster

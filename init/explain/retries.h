@@ -13,4 +13,10 @@ void AddRetries(Subject& subject);
 void AddShellRetries(const WaitGraph& graph, size_t node, uint64_t sleeps,
                      Finding& shell);
 
+// A loop may open its lock file anew each time, and then /proc does not show
+// it. If the tree has locked just one file, this adds that as a hint to such
+// loops.
+void AddOnlyLock(const WaitGraph& graph, const TimeLimit& limit,
+                 std::vector<Finding>& findings);
+
 }  // namespace foster

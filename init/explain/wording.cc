@@ -122,7 +122,10 @@ std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
   const Wait* last = nullptr;
   for (const Wait& wait : graph[node].waits) {
     if (wait.cause != cause) continue;
-    const std::vector<Peer> others = OtherPeers(graph, node, wait);
+    std::vector<Peer> others = OtherPeers(graph, node, wait);
+    for (Peer& peer : others) {
+      if (peer.title == graph[node].title) peer.title.clear();
+    }
     // A child's stdout and stderr are two pipes, and one peer.
     std::string gist =
         absl::StrCat(wait.object, wait.of_peer, ProcessLabels(others));

@@ -119,6 +119,22 @@ up(); subprocess.run(["sleep", "300"], capture_output=True))");
   EXPECT_THAT(text, Not(HasSubstr("more")));
 }
 
+TEST_F(RarerCauses, LoopThatReopensItsLockFileGetsAHint) {
+  Python(R"(
+def poll():
+    held.close()
+    while True:
+        with open("lock") as lock:
+            try: fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError: pass
+        time.sleep(0.02)
+held = open("lock", "w"); fcntl.flock(held, fcntl.LOCK_EX)
+child(poll); up(); os.wait())");
+  EXPECT_THAT(AwaitFirstLine("child.* again and again"),
+              testing::ContainsRegex(
+                  "may want '/.*/lock', which python3.* has locked"));
+}
+
 TEST_F(RarerCauses, LongSleepAfterManyShortOnesIsNoRetry) {
   Python(R"(
 for _ in range(200): time.sleep(0.003)

@@ -64,6 +64,11 @@ std::vector<Hang> LightHangs() {
        "^python3 waits to read from a pipe held open by itself.$"},
       {"poll-stopped-child.py", "retrying sleeping stopped",
        "^sh is stopped by a signal.$"},
+      {.file = "pool-lost-task.py",
+       .causes = "pipe-read threads watching",
+       .first_line = "^python3 waits for its workers, but they are all idle.$",
+       .when_hidden = kDenied,
+       .advice = "A worker may have been killed"},
       {"posix-lock-child.py", "deadlock lock waiting-for-child",
        "^Deadlock: python3 waits for python3; python3 waits for the lock on "
        "'/.*/db', held by python3.$"},
@@ -106,6 +111,8 @@ std::vector<Hang> LightHangs() {
       {"resumed-sleep.sh", "sleeping waiting-for-child",
        "^sleep holds up .*: it sleeps for [56][0-9][0-9]s.$",
        "it sleeps.$|unreadable"},
+      {"server-in-background.sh", "sleeping socket waiting-for-child",
+       "^sleep holds up .*: it sleeps"},
       {.file = "sendfile-full-pipe.sh",
        .causes = "pipe-write sleeping",
        .first_line =
@@ -161,6 +168,9 @@ std::vector<Hang> LightHangs() {
        "^program holds up program: it waits to open the FIFO 'log', and nobody "
        "has opened it for reading.$",
        "^program holds up program: it waits to open a FIFO"},
+      {"wait-for-own-tee.sh", "deadlock pipe-read waiting-for-child",
+       "^Deadlock: .* waits for tee; tee reads its stdin, which .* has not "
+       "closed.$"},
       {.file = "wait-loop.sh",
        .causes = "retrying sleeping waiting-for-child",
        .first_line = "^wait-loop.sh keeps starting short commands such as "

@@ -69,10 +69,13 @@ int SignalNamedIn(const std::string& source) {
 }
 
 bool LacksWchan() {
-  // The shell waits for cat, but may not have begun to yet.
-  static const bool lacks =
-      Shell("for try in 1 2 3; do sleep 0.05 && cat /proc/$$/wchan; done")
-          .output == "000";
+  // A process that has only just gone to sleep shows none on any kernel.
+  static const bool lacks = Shell(
+                                "sleep 60 >/dev/null 2>&1 & trap \"kill $!\" "
+                                "EXIT; for try in $(seq 60); do "
+                                "[ \"$(cat /proc/$!/wchan)\" = 0 ] || exit 0; "
+                                "sleep 0.05; done; exit 1")
+                                .status != 0;
   return lacks;
 }
 
