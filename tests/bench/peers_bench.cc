@@ -28,14 +28,19 @@ struct Contender {
   Words options;
   // What makes it signal the whole group, where that is not its default.
   Words group_options;
+  // The same for signalling the command alone.
+  Words leader_options;
 };
 
 // foster first, then the two static peers that the ratios refer to.
-std::vector<Contender> inits = {{""},
+std::vector<Contender> inits = {{"", {}, {}, {"-c"}},
                                 {"/usr/bin/tini-static", {"-s"}, {"-g"}},
                                 {"/usr/bin/catatonit", {}, {"-g"}},
                                 {"/usr/bin/tini", {"-s"}, {"-g"}},
-                                {"/usr/bin/dumb-init"}};
+                                {"/usr/bin/dumb-init", {}, {}, {"-c"}}};
+
+// Another build to measure in the same run, as a last column.
+const char* EarlierFoster() { return getenv("FOSTER_BENCH_EARLIER"); }
 
 using Row = std::vector<double>;  // A figure for each init.
 
@@ -129,19 +134,21 @@ Row SignalToChild() {
       3000, [&](size_t init) { return SignalLatency(*idle[init], SIGUSR1); });
 }
 
-Row TermToChild() {
-  return TakeTurns(100, [](size_t init) {
-    const Subject fresh(Around(init, {"echo"}));
+using Options = Words Contender::*;
+
+Row TermToChild(Options options) {
+  return TakeTurns(300, [&](size_t init) {
+    const Subject fresh(Around(init, {"echo"}, inits[init].*options));
     fresh.ReadTime();
     usleep(2000);
     return SignalLatency(fresh, SIGTERM);
   });
 }
 
-Row TermToExit(int processes) {
-  return TakeTurns(100, [&](size_t init) {
+Row TermToExit(int processes, Options options) {
+  return TakeTurns(300, [&](size_t init) {
     const Subject fresh(Around(init, {"group", std::to_string(processes)},
-                               inits[init].group_options));
+                               inits[init].*options));
     fresh.ReadTime();
     usleep(10'000);  // All of them are asleep.
     return MicrosOf([&] {
@@ -177,7 +184,11 @@ std::string PeerCells(const Row& row, int decimals) {
   for (const double figure : row)
     absl::StrAppend(&cells, Decimal(figure, decimals), " | ");
   const double best = std::min(row[1], row[2]);
-  return cells + (best > 0 ? Decimal(row[0] / best, 2) : "");
+  if (best == 0) return cells;
+  absl::StrAppend(&cells, Decimal(row[0] / best, 2));
+  if (EarlierFoster() != nullptr)
+    absl::StrAppend(&cells, " (earlier: ", Decimal(row.back() / best, 2), ")");
+  return cells;
 }
 
 std::vector<Measure> PeerMeasures() {
@@ -189,12 +200,16 @@ std::vector<Measure> PeerMeasures() {
       {"Run a do-nothing command, µs",
        [] { return PeerCells(DoNothing(), 0); }},
       {"Signal to child, µs", [] { return PeerCells(SignalToChild(), 1); }},
-      {"The TERM that begins a stop, µs",
-       [] { return PeerCells(TermToChild(), 1); }},
-      {"TERM to exit, one process, µs",
-       [] { return PeerCells(TermToExit(1), 0); }},
-      {"TERM to exit, 100 processes, µs",
-       [] { return PeerCells(TermToExit(100), 0); }},
+      {"With `-c`: the TERM that begins a stop, µs",
+       [] { return PeerCells(TermToChild(&Contender::leader_options), 1); }},
+      {"With `-c`: TERM to exit, µs",
+       [] { return PeerCells(TermToExit(1, &Contender::leader_options), 0); }},
+      {"To the group: the TERM that begins a stop, µs",
+       [] { return PeerCells(TermToChild(&Contender::group_options), 1); }},
+      {"To the group: TERM to exit, one process, µs",
+       [] { return PeerCells(TermToExit(1, &Contender::group_options), 0); }},
+      {"To the group: TERM to exit, 100 processes, µs",
+       [] { return PeerCells(TermToExit(100, &Contender::group_options), 0); }},
       {"CPU per orphan, µs", [] { return PeerCells(CpuPerOrphan(0), 1); }},
       {"CPU per orphan behind 5,000, µs",
        [] { return PeerCells(CpuPerOrphan(5000), 1); }},
@@ -313,7 +328,7 @@ std::vector<Measure> OwnMeasures() {
 }
 
 // Prints the measures whose name contains `word`, and returns how many.
-size_t PrintTable(const char* heading, std::vector<Measure> measures,
+size_t PrintTable(const std::string& heading, std::vector<Measure> measures,
                   const std::string& word) {
   std::erase_if(measures, [&](const Measure& measure) {
     return !absl::StrContains(absl::AsciiStrToLower(measure.name),
@@ -335,16 +350,20 @@ int Run(const std::string& word) {
     return 2;
   }
   inits[0].program = FosterBinary();
+  if (EarlierFoster() != nullptr)
+    inits.push_back({EarlierFoster(), {}, {}, {"-c"}});
   // How a file was written decides how many faults map it, so all get the same.
   const TempDirectory copies;
   for (Contender& init : inits) {
     init.program = copies.Write(std::filesystem::path(init.program).filename(),
                                 Slurp(init.program), 0755);
   }
+  const bool earlier = EarlierFoster() != nullptr;
   size_t rows = PrintTable(
-      "| Measure | foster | tini-static | catatonit | tini | dumb-init | Ratio "
-      "|\n"
-      "|---|--:|--:|--:|--:|--:|--:|\n",
+      absl::StrCat(
+          "| Measure | foster | tini-static | catatonit | tini | dumb-init | ",
+          earlier ? "earlier | " : "", "Ratio |\n|---|--:|--:|--:|--:|--:|--:|",
+          earlier ? "--:|\n" : "\n"),
       PeerMeasures(), word);
   rows += PrintTable("| Measure | foster | Baseline |\n|---|--:|---|\n",
                      OwnMeasures(), word);

@@ -1,5 +1,6 @@
-// What 0.1.0 read is read the same, and each field that it wrote is still
-// there.
+// What earlier releases read is read the same, and each field that they wrote
+// is still there.
+#include <filesystem>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -14,6 +15,7 @@ namespace {
 using testing::IsSupersetOf;
 
 const std::string kReleased = SOURCE_DIRECTORY "/tests/fixtures/0.1.0/";
+const std::string kSecondRelease = SOURCE_DIRECTORY "/tests/fixtures/0.2.0/";
 
 // Adds each field as its path and its type, such as "groups[].count: number".
 // NOLINTNEXTLINE(misc-no-recursion): the formats are three levels deep.
@@ -60,25 +62,46 @@ Words LadderRows(const std::string& file) {
 using ReleasedFormats = FosterTest;
 
 TEST_F(ReleasedFormats, SameFilesAndScenesGiveTheSameResultsAndFields) {
-  Complete("sh " + kReleased + "record.sh");
-  for (const char* name : {"web.check", "console.check", "every-key.check"}) {
-    EXPECT_EQ(LadderRows(home_ / name), LadderRows(kReleased + name));
+  for (const std::string& release : {kReleased, kSecondRelease}) {
+    Complete("sh -c 'rm -f *.json*; exec sh " + release + "record.sh'");
+    for (const auto& entry : std::filesystem::directory_iterator(release)) {
+      const std::string then = entry.path();
+      const std::string now = home_ / entry.path().filename();
+      if (then.ends_with(".check")) {
+        EXPECT_EQ(LadderRows(now), LadderRows(then));
+      } else if (then.ends_with(".out")) {
+        EXPECT_EQ(Slurp(now), Slurp(then));
+      } else if (then.ends_with(".json") || then.ends_with(".jsonl")) {
+        EXPECT_THAT(FieldsOfLines(now), IsSupersetOf(FieldsOfLines(then)));
+      }
+    }
   }
-  EXPECT_EQ(Slurp(home_ / "words.out"), Slurp(kReleased + "words.out"));
-  for (const char* name : {"events.jsonl", "repeat.json"}) {
-    EXPECT_THAT(FieldsOfLines(home_ / name),
-                IsSupersetOf(FieldsOfLines(kReleased + name)));
-  }
+}
+
+Config LoadEveryKey(const std::string& release) {
+  return LoadConfig(
+             {}, {}, {"FOSTER_CONFIG=every-key.conf"},
+             [&](const std::string& name) -> absl::StatusOr<std::string> {
+               return Slurp(release + name);
+             })
+      .value();
+}
+
+TEST_F(ReleasedFormats, KeysOfTheSecondReleaseKeepTheirMeaning) {
+  const Config config = LoadEveryKey(kSecondRelease);
+  EXPECT_THAT(config.warnings, IsEmpty());
+  EXPECT_EQ(config.init.stop_within, absl::Seconds(65));
+  const JobSettings& db = config.file_jobs.at(0);
+  EXPECT_TRUE(db.command.may_fail);
+  EXPECT_THAT(db.ready_exec.words, ElementsAre("./ping", "--quiet", "my db"));
+  EXPECT_EQ(db.error_output, "db errors.log");
+  EXPECT_EQ(config.main.input, "keys");
+  EXPECT_EQ(config.main.pty_size.value().columns, 132);
 }
 
 // The values that `check` does not print.
 TEST_F(ReleasedFormats, EveryKeyKeepsItsMeaning) {
-  const Config config =
-      LoadConfig({}, {}, {"FOSTER_CONFIG=every-key.conf"},
-                 [](const std::string& name) -> absl::StatusOr<std::string> {
-                   return Slurp(kReleased + name);
-                 })
-          .value();
+  const Config config = LoadEveryKey(kReleased);
   EXPECT_THAT(config.warnings, IsEmpty());
 
   const InitSettings& init = config.init;

@@ -166,5 +166,55 @@ TEST_P(Signalling, RealTimeSignalThatIsPendingAtTheStartIsForwarded) {
   EXPECT_EQ(foster.AwaitEvent("signal")["action"], "forward");
 }
 
+// A descendant is signalled through a call that the tests' filter refuses.
+bool CanSignalDescendants() { return getenv("FOSTER_TEST_SECCOMP") == nullptr; }
+
+TEST_P(Signalling, LeaderThatCannotHeedTheStopSignalIsPassedOver) {
+  for (const std::string mode : {"leader", "group"}) {
+    Sandbox& foster =
+        Start("--timeout-stop 2s --stop-on WINCH --kill-mode " + mode +
+              " -- victim fork [ fork [ count WINCH fork [ ignore WINCH count "
+              "TERM say up "
+              "sleep 500 report worker ] "
+              "say up await sleep 100 reap report server ] reap ] "
+              "fork [ count TERM say up await sleep 100 report plain ] reap");
+    ASSERT_TRUE(foster.AwaitOut("up", 3));
+    foster.Signal(SIGWINCH);
+    if (!CanSignalDescendants()) {
+      EXPECT_EQ(foster.Wait(), 137);
+      continue;
+    }
+    EXPECT_EQ(foster.Wait(), 0) << mode;
+    EXPECT_THAT(foster.out(), testing::AllOf(HasSubstr("server got 1"),
+                                             HasSubstr("plain got 1"),
+                                             HasSubstr("worker got 0")));
+  }
+}
+
+TEST_P(Signalling, LoneLeaderThatCannotHeedTheStopSignalGetsTerm) {
+  for (const auto& [flags, code] :
+       {std::pair("-c", 143), std::pair("-g", 143),
+        std::pair("-c --stop-ladder QUIT:200ms", 137)}) {
+    Sandbox& foster =
+        Start(std::string(flags) +
+              " --stop-on QUIT -- victim ignore QUIT say up pause");
+    ASSERT_TRUE(foster.AwaitOut("up"));
+    foster.Signal(SIGQUIT);
+    EXPECT_EQ(foster.Wait(), code) << flags;
+  }
+}
+
+TEST_P(Signalling, LeaderThatBlocksTheStopSignalOrIgnoresIntIsWaitedFor) {
+  for (const auto& [signal, script] :
+       {std::pair(SIGWINCH, "block WINCH"), std::pair(SIGINT, "ignore INT")}) {
+    Sandbox& foster =
+        Start("-c --timeout-stop 200ms --stop-on WINCH,INT -- victim " +
+              std::string(script) + " say up pause");
+    ASSERT_TRUE(foster.AwaitOut("up"));
+    foster.Signal(signal);
+    EXPECT_EQ(foster.Wait(), 137) << script;
+  }
+}
+
 }  // namespace
 }  // namespace foster

@@ -115,6 +115,20 @@ TEST_F(SlowTelling,
   EXPECT_EQ(Slurp(home_ / "why"), "record\n");
 }
 
+TEST_F(SlowTelling, LargeTerminationLogIsPutBackWhole) {
+  const std::string before(20'000, 'x');
+  home_.Write("why", before);
+  Sandbox& foster = Start(
+      "--termination-log why -- victim ignore TERM count USR1 say up await");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  foster.Signal(SIGTERM);
+  foster.AwaitEvent("stuck");
+  EXPECT_THAT(Slurp(home_ / "why"), testing::StartsWith("still stopping"));
+  foster.Signal(SIGUSR1);
+  EXPECT_EQ(foster.Wait(), 0);
+  EXPECT_EQ(Slurp(home_ / "why"), before);
+}
+
 TEST_F(SlowTelling, JobThatIsSlowToGetReadyGetsALine) {
   home_.Write("conf", "[Job db]\nReadyPath=never.sock\nExecStart=sleep 600\n");
   Sandbox& foster = Start("--config conf -- true");

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "reaper/os/clock.h"
+#include "tests/hard/injection.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -122,8 +123,8 @@ TEST_P(Deadlines, ExitThatCameWhileFosterWasStoppedBeatsTheTimer) {
 
 TEST_P(Deadlines, TimeForWhichFosterWasStoppedDoesNotCountAgainstKill) {
   Sandbox& foster = Start("--timeout-stop 50ms -- victim ignore TERM " +
-                          Times(400, "fork [ setpgid ") + "say up " +
-                          Times(400, "pause ] ") + "pause");
+                          Times(40, "fork [ setpgid ") + "say up " +
+                          Times(40, "pause ] ") + "pause");
   ASSERT_TRUE(foster.AwaitOut("up"));
   // Only its tracer can collect this one, so KILL is not done before the pause.
   const pid_t held = foster.Named("victim").at(1).pid;
@@ -141,6 +142,75 @@ TEST_P(Deadlines, TimeForWhichFosterWasStoppedDoesNotCountAgainstKill) {
   EXPECT_EQ(foster.Wait(), 137);
   EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "killed");
   EXPECT_THAT(foster.Processes(), IsEmpty());
+}
+
+TEST_P(Deadlines, DeathsThatAreNotByKillDoNotRenewThePatience) {
+  SKIP_UNLESS(IsRoot(), "changing the user needs root");
+  Sandbox& foster = Launch(
+      "setpriv --bounding-set -kill --inh-caps -kill foster --user nobody "
+      "--events fd:3 --stop-within 200ms -- sh -c 'echo up; while :; do "
+      "(true &); sleep 0.5; done'");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  foster.Signal(SIGTERM);
+  EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "unreapable");
+  EXPECT_TRUE(foster.AwaitErr("KILL has not ended it in 5s"));
+}
+
+TEST_P(Deadlines, DeathByKillRenewsThePatience) {
+  Sandbox& foster = Start(
+      "--stop-ladder KILL -- victim daemon [ name held "
+      "say up pause ] daemon [ name held say up pause ] pause");
+  ASSERT_TRUE(foster.AwaitOut("up", 2));
+  const std::vector<SeenProcess> held = foster.Named("held");
+  {
+    const Hold last(held.at(0).pid);
+    {
+      const Hold first(held.at(1).pid);
+      foster.Signal(SIGTERM);
+      foster.AwaitEvent("stuck");
+      absl::SleepFor(absl::Seconds(3));
+    }
+    absl::SleepFor(absl::Seconds(3));
+  }
+  EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "killed");
+}
+
+// Without the budget, this reader would hold foster for 2.5s.
+TEST_P(Deadlines, BudgetCoversTheLastFlushOfEvents) {
+  Sandbox& foster = Launch(
+      "sh -c 'mkfifo ev; exec 5<>ev; (trap \"\" TERM; until test -e up; do "
+      "sleep 0.1; done; "
+      "while dd bs=4096 count=1 status=none <&5 >>got; do sleep 0.2; done) & "
+      "exec foster --linger 0 --stop-within 300ms --events ev -- victim ignore "
+      "TERM "
+      "orphans 1200 append up say up pause 5<&-'");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  const absl::Time asked = Now();
+  EXPECT_EQ(foster.Stop(), 137);
+  EXPECT_LE(Now() - asked, absl::Milliseconds(300) + kLateness);
+  EXPECT_THAT(foster.err(), HasSubstr("dropped the last events"));
+}
+
+TEST_F(Floods, StopCancelsAWaitingSignalThatWouldSuspendTheJob) {
+  Sandbox& foster = Serve();
+  Do("spawn j -- " + kSlow);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  SendRaw(control(), "signal j STOP\nclose j\n");
+  EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "stopped");
+}
+
+TEST_F(Floods, BudgetHoldsForAKeeperThatDiesBeforeItHasReadIt) {
+  Sandbox& foster = Serve("--stop-within 500ms -- " + kDeaf);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  {
+    const pid_t keeper = foster.Named("foster-keeper").at(0).pid;
+    const Hold unread(keeper);
+    foster.Signal(SIGTERM);
+    foster.AwaitEvent("signal");
+    kill(keeper, SIGKILL);
+  }
+  EXPECT_EQ(foster.Wait(), 125);
+  ExpectKillAfter(foster, absl::Milliseconds(500));
 }
 
 }  // namespace

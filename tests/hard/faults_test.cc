@@ -13,6 +13,7 @@
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
+#include "tests/hard/injection.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -21,46 +22,6 @@ namespace {
 using testing::StartsWith;
 
 IN_BOTH_MODES(Faults);
-
-// Makes one kind of system call fail or stall in a running process, for a
-// scope.
-class Injection {
- public:
-  Injection(pid_t target, const std::string& calls, const std::string& effect)
-      : target_(target) {
-    const std::string inject = absl::StrCat("inject=", calls, ":", effect);
-    const std::string pid = std::to_string(target);
-    tracer_ = fork();
-    if (tracer_ == 0) {
-      execlp("strace", "strace", "-qq", "-o", "/dev/null", "-e", inject.c_str(),
-             "-p", pid.c_str(), nullptr);
-      _exit(127);
-    }
-    // Once strace waits, it has the target's next call in hand.
-    EXPECT_TRUE(Eventually([this] {
-      return Tracer() == std::to_string(tracer_) &&
-             Slurp(ProcPath(tracer_, "wchan")) == "do_wait" &&
-             ReadProcess(target_).value_or(Process()).state == 'S';
-    }));
-  }
-  ~Injection() {
-    kill(tracer_, SIGKILL);
-    waitpid(tracer_, nullptr, 0);
-  }
-
- private:
-  std::string Tracer() const {
-    return std::string(
-        FindField(Slurp(ProcPath(target_, "status")), "TracerPid:")
-            .value_or(""));
-  }
-
-  pid_t target_;
-  pid_t tracer_;
-};
-
-#define SKIP_UNLESS_STRACE() \
-  SKIP_UNLESS(IsRoot() && HasProgram("strace"), "it needs root and strace")
 
 pid_t KeeperOf(Sandbox& foster, const std::string& comm) {
   for (const SeenProcess& process : foster.Named(comm)) {
@@ -303,6 +264,23 @@ TEST_P(Faults, OutOfMemoryKillIsCalledThat) {
       shell.out(),
       testing::ContainsRegex(
           "died of KILL, likely an out-of-memory kill.*died of KILL\n"));
+}
+
+TEST_P(Faults, ShellThatPassesOnAnOutOfMemoryKillIsNamed) {
+  home_.Write("job", R"(
+    kills=4
+    until grep -q likely log; do
+      kills=$((kills + 1)); echo oom_kill $kills | tee memory.events > memory/memory.oom_control
+      (sh -c 'kill -KILL $$' &); sleep 0.02
+    done
+    echo oom_kill 9999 | tee memory.events > memory/memory.oom_control
+    exit 137
+  )");
+  Sandbox& shell = Complete(
+      "sh -c 'mount -t tmpfs tmpfs /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir "
+      "memory; foster -- sh $OLDPWD/job 2>log; tail -n 1 log'");
+  EXPECT_THAT(shell.out(), testing::ContainsRegex(
+                               R"(sh\[[0-9]+\] exited with 137, likely)"));
 }
 
 }  // namespace

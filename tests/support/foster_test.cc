@@ -4,10 +4,7 @@
 
 namespace foster {
 
-void FosterTest::SetUp() {
-  SKIP_UNLESS(CanMakeNamespaces(),
-              "it needs root or unprivileged user namespaces");
-}
+void FosterTest::SetUp() { SKIP_UNLESS(CanMakeNamespaces(), kNamespacesNeed); }
 
 Sandbox& FosterTest::Start(const std::string& arguments) {
   return Launch("foster --events fd:3 " + arguments);

@@ -221,7 +221,7 @@ TEST_F(Life, LeaderModeReachesAdoptedOnlyAfterTheLeaderAndItsPause) {
 
 TEST_F(Life, ReadinessDisarmsTheStartTimeout) {
   job_.ready_path = "socket";
-  EXPECT_EQ(life().NextDeadline(), kStart + absl::Seconds(90));
+  EXPECT_EQ(life().NextDeadline(), kStart + absl::Milliseconds(89'500));
   life().ReadyCheckPassed(now_);
   RunUntil("1h");
   EXPECT_THAT(story_, IsEmpty());

@@ -1,0 +1,174 @@
+// Whatever becomes of the helper that explains, the stop is as it should be.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "tests/hard/injection.h"
+#include "tests/support/foster_test.h"
+
+namespace foster {
+namespace {
+
+// Only a helper reads a wchan, and it blocks on this one.
+const std::string kDeafAndUnreadable =
+    "sh -c 'mkfifo never; mount --bind never /proc/$$/wchan; exec " + kDeaf +
+    "'";
+
+// Only a helper asks for a signal at its parent's death.
+void CrashHelpers() {
+  sock_filter code[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prctl, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PR_SET_PDEATHSIG, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  const sock_fprog program = {std::size(code), code};
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+}
+
+class Helpers : public EveryWay {
+ protected:
+  static void ExpectKillInBrief(Sandbox& foster, const std::string& why) {
+    ExpectCleanStop(foster, 137);
+    ExpectKillAfter(foster, absl::Seconds(2));
+    EXPECT_THAT(foster.err(), HasSubstr(why));
+    EXPECT_THAT(foster.err(),
+                testing::ContainsRegex(
+                    R"(deaf\[[0-9]+\] is in state . and ignores TERM)"));
+    const Json::Value processes = foster.AwaitEvent("stuck")["processes"];
+    ASSERT_EQ(processes.size(), 1);
+    EXPECT_EQ(processes[0]["comm"], "deaf");
+    EXPECT_EQ(processes[0]["causes"][0], "ignored");
+    EXPECT_THAT(foster.Events("reap"), SizeIs(1));
+    EXPECT_THAT(foster.err(), Not(HasSubstr("foster-explain")));
+  }
+
+  pid_t EngineOf(Sandbox& foster) const {
+    return GetParam().with_keeper ? foster.Named("foster-keeper").at(0).pid
+                                  : foster.pid();
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Helpers,
+                         testing::Values(Way{Mode::kPid1, false},
+                                         Way{Mode::kPid1, true},
+                                         Way{Mode::kSubreaper, false},
+                                         Way{Mode::kSubreaper, true}),
+                         testing::PrintToStringParamName());
+
+TEST_P(Helpers, ThatCrashesLeavesABriefList) {
+  options_.before_exec = CrashHelpers;
+  Sandbox& foster = Start("--timeout-stop 2s -- " + kDeaf);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  ExpectKillInBrief(foster, "has died");
+}
+
+TEST_P(Helpers, ThatBlocksLeavesABriefList) {
+  Sandbox& foster = Start("--timeout-stop 2s -- " + kDeafAndUnreadable);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  ExpectKillInBrief(foster, "did not answer in time");
+}
+
+TEST_P(Helpers, ThatIsStoppedLeavesABriefList) {
+  Sandbox& foster = Start("--timeout-stop 2s -- " + kDeafAndUnreadable);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  foster.Signal(SIGTERM);
+  std::vector<SeenProcess> helpers;
+  ASSERT_TRUE(foster.Await(
+      [&] { return !(helpers = foster.Named("foster-explain")).empty(); }));
+  kill(helpers[0].pid, SIGSTOP);
+  ExpectKillInBrief(foster, "did not answer in time");
+}
+
+TEST_P(Helpers, ThatCannotBeForkedLeavesABriefList) {
+  SKIP_UNLESS_STRACE();
+  Sandbox& foster = Start("--timeout-stop 2s -- " + kDeaf);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  const Injection no_pids(EngineOf(foster), "clone,?fork", "error=EAGAIN");
+  ExpectKillInBrief(foster, "cannot fork");
+}
+
+IN_BOTH_MODES(BlockedHelper);
+
+SeenProcess AwaitHelper(Sandbox& foster) {
+  EXPECT_TRUE(foster.AwaitState("foster-explain", 'S'));
+  return foster.Named("foster-explain").at(0);
+}
+
+TEST_P(BlockedHelper, IsNoMemberOfTheJobAndDoesNotKeepItFromEnding) {
+  Sandbox& foster = Serve("--strict --pause");
+  Do("spawn j -- " + kDeafAndUnreadable);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  ReplyFifo asker(control());
+  asker.Send("explain j");
+  const SeenProcess helper = AwaitHelper(foster);
+  const pid_t leader = foster.Named("deaf").at(0).pid;
+  EXPECT_NE(getpgid(helper.pid), getpgid(leader));
+  {
+    // Not even a helper that cannot be reaped holds the job up.
+    const Hold held(helper.pid);
+    kill(leader, SIGUSR1);
+    const Json::Value end = foster.AwaitEvent("end");
+    EXPECT_EQ(end["outcome"], "exited");
+    EXPECT_EQ(end["leaked"], 0);
+  }
+  EXPECT_EQ(asker.Await(foster)["ok"], true);
+  ExpectCleanStop(foster, 0);
+}
+
+TEST_P(BlockedHelper, IsKilledWithItsJobAndIsInNoEvent) {
+  Sandbox& foster = Serve("-- " + kDeafAndUnreadable);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  ReplyFifo asker(control());
+  asker.Send("explain");
+  AwaitHelper(foster);
+  kill(foster.Named("deaf").at(0).pid, SIGUSR1);
+  EXPECT_EQ(foster.Wait(), 128 + SIGUSR1);
+  EXPECT_THAT(foster.Processes(), IsEmpty());
+  EXPECT_THAT(foster.Events("reap"), SizeIs(1));
+}
+
+TEST_P(BlockedHelper, DiesWithItsKeeper) {
+  Sandbox& foster = Serve();
+  Do("spawn j -- " + kDeafAndUnreadable);
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  ReplyFifo asker(control());
+  asker.Send("explain j");
+  kill(AwaitHelper(foster).parent, SIGKILL);
+  EXPECT_TRUE(
+      foster.Await([&] { return foster.Named("foster-explain").empty(); }));
+  EXPECT_THAT(foster.Named("deaf"), SizeIs(1));
+}
+
+TEST_P(BlockedHelper, DelaysNoSignalAndItsRequestGetsABriefAnswer) {
+  Sandbox& foster = Serve(
+      "-- sh -c 'mkfifo never; mount --bind never /proc/$$/wchan; exec victim "
+      "count USR1 say up await say got pause'");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  ReplyFifo asker(control());
+  asker.Send("explain");
+  AwaitHelper(foster);
+  foster.Signal(SIGUSR1);
+  ASSERT_TRUE(foster.AwaitOut("got"));
+  EXPECT_FALSE(asker.HasReply());
+  EXPECT_THAT(asker.Await(foster)["text"].asString(),
+              HasSubstr("did not answer in time"));
+}
+
+TEST_P(BlockedHelper, OnlyAFewRunAtOnceAndTheOtherJobsGetTheirTurn) {
+  constexpr int kJobs = 20;
+  Sandbox& foster = Serve();
+  for (int job = 0; job < kJobs; ++job)
+    Do(absl::StrCat("spawn j", job, " -- ", kDeaf));
+  ASSERT_TRUE(foster.AwaitOut("up", kJobs));
+  EXPECT_EQ(Do("explain")["processes"].size(), kJobs);
+  for (int job = 0; job < kJobs; ++job)
+    Do(absl::StrCat("spawn b", job, " -- ", kDeafAndUnreadable));
+  ASSERT_TRUE(foster.AwaitOut("up", 2 * kJobs));
+  EXPECT_THAT(Do("explain")["text"].asString(), HasSubstr("too many jobs"));
+}
+
+}  // namespace
+}  // namespace foster
