@@ -27,8 +27,8 @@ absl::StatusOr<Plan> MakePlan(Config config);
 
 // Looks the job's user up again, since the jobs before it may have changed it.
 absl::Status RenewIdentity(JobSpec& spec);
-// The same for `plan.main`, once the start is complete.
-void RenewSpawnedIdentity(Plan& plan);
+// The same for `plan.main`. After an error, no job can be spawned.
+absl::Status RenewSpawnedIdentity(Plan& plan);
 
 // "job cron is left out: ConditionEnvironment=CRON=1 does not hold".
 std::string DescribeLeftOut(const JobSettings& job);

@@ -55,6 +55,8 @@ void Supervisor::OnStarted(const Job& job) {
 void Supervisor::OnReady(const Job& job) {
   if (job.id != schedule_.awaited()) return;
   schedule_.OnReady(job);
+  // A later oneshot job may yet make a user that is missing now.
+  if (job.oneshot) RenewSpawnedIdentity(plan_).IgnoreError();
   StartDue();
 }
 
@@ -177,7 +179,11 @@ void Supervisor::Launch(JobSpec& spec) {
 
 void Supervisor::FinishStartUp() {
   started_up_ = true;
-  RenewSpawnedIdentity(plan_);
+  // A main job that lacks its user has said so itself.
+  if (const absl::Status status = RenewSpawnedIdentity(plan_);
+      !status.ok() && main_id_ == 0) {
+    LogText(Level::kError, status.message());
+  }
   // Holding these would keep a pipe from its end and a volume from unmounting.
   CloseInheritedDescriptors();
   std::ignore = chdir("/");

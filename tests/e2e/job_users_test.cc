@@ -72,10 +72,21 @@ TEST_P(JobUsers, SpawnIsRefusedUntilTheMainJobsUserExistsAndThenHasIt) {
   }
 }
 
+TEST_P(JobUsers, JobThatIsSpawnedDuringTheStartHasTheNewNumberToo) {
+  WriteConfig("abc:x:1000:1001::/:",
+              "[Job asks]\nType=oneshot\n"
+              "ExecStart=foster ctl spawn id --wait -- id -u\n");
+  Sandbox& foster =
+      Run("foster --config conf --control ctl --user abc -- true");
+  EXPECT_THAT(foster.out(), testing::StartsWith("1000\n"));
+}
+
 TEST_P(JobUsers, SpawnIsRefusedOnceAOneshotHasRemovedThatUser) {
   WriteConfig("other:x:911:911::/:", "");
-  Adopt(Launch(
-      "./with-users foster --config conf --control ctl --user abc --pause"));
+  Sandbox& foster = Launch(
+      "./with-users foster --config conf --control ctl --user abc --pause");
+  Adopt(foster);
+  EXPECT_TRUE(foster.AwaitErr("there is no user 'abc'"));
   EXPECT_THAT(Refusal("spawn a -- true"), HasSubstr("does not exist"));
 }
 
