@@ -56,11 +56,20 @@ bool IsInProc(const Fd& directory) {
          filesystem.f_type == PROC_SUPER_MAGIC;
 }
 
+// Whoever owns a directory can rename root's links in it.
+bool IsAnotherUsers(const Fd& directory) {
+  const struct stat place = FactsOf(directory);
+  return !IsOursOrRoots(place) && IsInUserNamespace(place.st_uid);
+}
+
 Fd OpenLastName(const Fd& directory, const std::string& name, int flags,
-                int mode) {
+                int mode, bool by_movable_link) {
   Fd file = OpenAt(directory, name, (flags & ~O_TRUNC) | O_NOFOLLOW, mode);
   if (!file) return file;
   const struct stat facts = FactsOf(file);
+  const bool is_private = (facts.st_mode & (S_IRGRP | S_IROTH)) == 0;
+  if (by_movable_link && S_ISREG(facts.st_mode) && is_private)
+    return Fail(kPlantedLink);
   if (!S_ISDIR(facts.st_mode) && facts.st_nlink > 1) {
     const struct stat place = FactsOf(directory);
     if (!IsOursOrRoots(place) || (place.st_mode & (S_IWGRP | S_IWOTH)) != 0)
@@ -78,6 +87,7 @@ Fd OpenSafely(const std::string& path, int flags, int mode) {
   if (path.empty()) return Fail(ENOENT);
   Fd directory = Open(path[0] == '/' ? "/" : ".", O_PATH);
   std::string rest = path;
+  bool by_movable_link = false;
   for (int links = 0; directory && links <= kMostLinks;) {
     const size_t slash = rest.find('/');
     const bool last = slash == std::string::npos;
@@ -90,7 +100,7 @@ Fd OpenSafely(const std::string& path, int flags, int mode) {
     if (!S_ISLNK(facts.st_mode) || (last && (flags & O_NOFOLLOW) != 0)) {
       if (last) {
         entry.Close();  // Descriptors may be scarce.
-        return OpenLastName(directory, name, flags, mode);
+        return OpenLastName(directory, name, flags, mode, by_movable_link);
       }
       directory = std::move(entry);
     } else if (IsInProc(directory)) {
@@ -99,6 +109,7 @@ Fd OpenSafely(const std::string& path, int flags, int mode) {
     } else if (MayFollow(facts, directory)) {
       char target[PATH_MAX] = {};
       if (readlinkat(entry.get(), "", target, sizeof target - 1) < 0) return {};
+      by_movable_link |= IsAnotherUsers(directory);
       if (target[0] == '/') directory = Open("/", O_PATH);
       rest = absl::StrCat(target, last ? "" : "/", rest);
       ++links;

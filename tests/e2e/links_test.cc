@@ -101,6 +101,16 @@ TEST_F(Links, LinksOfRootAndOfFostersOwnUserAreFollowed) {
   Complete("foster --events app/loop -- true", 125);
 }
 
+TEST_F(Links, RootsLinkThatTheJobCouldHaveMovedLeadsToNoPrivateFile) {
+  Plant("app/why", "root/file", 0);
+  EXPECT_THAT(Complete("foster --termination-log app/why -- false", 1).err(),
+              HasSubstr(kRefused));
+  Plant("app/why", "public", 0);
+  home_.Write("public", "");
+  Complete("foster --termination-log app/why -- false", 1);
+  EXPECT_THAT(Slurp(home_ / "public"), HasSubstr("status 1"));
+}
+
 TEST_F(Links, SystemsLinksWorkWhereAUserNamespaceShowsThemAsNobodys) {
   mkdir((home_ / "etc").c_str(), 0755);
   Plant("etc/log", "app/log", 0);
