@@ -24,7 +24,7 @@ absl::Status Fail(const absl::Status& status, TerminationLog& termination_log) {
   return status;
 }
 
-// For when the settings as a whole are wrong.
+// Finds the path even in settings that cannot be read as a whole.
 std::string FindTerminationLog(const Assignments& flags,
                                const Environment& environment) {
   std::string path(
@@ -53,7 +53,7 @@ std::unique_ptr<JobRunner> MakeRunner(const Plan& plan, ReportQueue& reports,
     if (getpid() != 1) AdoptOrphans();
     return std::make_unique<LocalRunner>(reports);
   }
-  // PID 1 has no need of this, but learns whether its keepers can do it.
+  // PID 1 adopts orphans anyway, but this shows whether its keepers can.
   AdoptOrphans();
   std::function<void(std::string)> on_stray_event;
   if (!plan.init.events.empty()) {

@@ -30,7 +30,8 @@ absl::Status EventLog::Open(const std::string& target) {
       fd ? FdWriter::Sharing::kShared : FdWriter::Sharing::kPrivate;
   if (fd) {
     const int flags = fcntl(*fd, F_GETFL);
-    // What foster opened itself is close-on-exec, and was not given to it.
+    // A close-on-exec descriptor is foster's own, and not one that it was
+    // given.
     if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY ||
         fcntl(*fd, F_GETFD) != 0) {
       return Error("descriptor ", *fd,

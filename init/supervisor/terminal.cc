@@ -56,15 +56,17 @@ bool Terminal::OnJobSuspended(int signal) {
   if (wants_terminal && Give()) return true;
   const bool had_foreground = tcgetpgrp(fd_) == job_;
   if (!wants_terminal && !had_foreground && !asked_here) return false;
-  // A script in our own group did not see the Ctrl-Z, and would keep its shell
-  // waiting for us for ever.
+  // If foster's parent is a script in its group, that script missed the Ctrl-Z.
+  // Were foster to stop alone, the user's shell would never get its prompt
+  // back.
   if (had_foreground && getpgid(getppid()) == getpgrp())
     return signal != SIGSTOP;
   if (had_foreground) tcsetpgrp(fd_, getpgrp());
   const bool was_suspended = SuspendSelf(signal);
   given_ = false;
   const bool has_it_now = (had_foreground || wants_terminal) && Give();
-  // With no shell, Ctrl-Z would wedge the container; a STOP is meant to last.
+  // With no shell to type `fg` in, a job that Ctrl-Z stopped is continued at
+  // once. One that was sent STOP stays stopped.
   return was_suspended || signal == SIGTSTP || (wants_terminal && has_it_now);
 }
 

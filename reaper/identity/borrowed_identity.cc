@@ -25,7 +25,8 @@ BorrowedIdentity::BorrowedIdentity(const Identity& identity, Extent extent) {
   group_ = setfsgid(-1);
   if (const std::optional<Account>& account = identity.account) {
     setgroups(account->groups.size(), account->groups.data());
-    // Coming back from root would cost another user its capabilities.
+    // A foster that is not root must not become root, since the kernel clears
+    // its capabilities on the way back.
     switched_effective_ =
         extent == Extent::kSocketPeers && (account->uid != 0 || user_ == 0);
     if (switched_effective_) {

@@ -29,7 +29,8 @@ void Reap(ChildObserver& observer, pid_t pid, ExitStatus expected) {
   if (wait4(pid, &status, WNOHANG | __WALL, in_detail ? &usage : nullptr) !=
       pid)
     return;
-  if (WIFSTOPPED(status)) return;  // It asked to be traced by its parent.
+  // A child that called PTRACE_TRACEME reports its stops here too.
+  if (WIFSTOPPED(status)) return;
   if (std::erase(UnreapedHelpers(), pid) > 0) return;
   child.status = WIFEXITED(status) ? ExitStatus{.code = WEXITSTATUS(status)}
                                    : ExitStatus{.signal = WTERMSIG(status)};
@@ -92,8 +93,8 @@ Collector::Collector(ChildObserver& observer)
     : observer_(observer), drain_([this] { return Drain(); }) {}
 
 void Collector::OnChildSignal(const signalfd_siginfo& info) {
-  // Asking for one pid is cheap. Asking for any walks all the living, so that
-  // is paced; it is put off but never skipped.
+  // To wait for one pid is cheap. To wait for any child makes the kernel walk
+  // all of them, so that is done less often, though never skipped.
   if (const auto status = EndOf(info.ssi_code, info.ssi_status)) {
     Reap(observer_, static_cast<pid_t>(info.ssi_pid), *status);
   }
@@ -103,7 +104,8 @@ void Collector::OnChildSignal(const signalfd_siginfo& info) {
 absl::Duration Collector::Drain() {
   // In slices, so that signals and deadlines are served in between.
   if (const auto walk = CollectAll(observer_, absl::Milliseconds(2))) {
-    // One slow walk may only have been preempted.
+    // The quicker of the last two walks counts, since one may have been
+    // preempted.
     return std::min(*walk, std::exchange(last_walk_, *walk));
   }
   drain_.Continue();

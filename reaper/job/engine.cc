@@ -103,7 +103,7 @@ void Engine::Handle(const command::Explain& explain) {
   AnswerRequests();
 }
 
-// One that comes while a helper is at work gets the next explanation.
+// A request that comes while a helper is at work waits for the next helper.
 void Engine::AnswerRequests() {
   if (!next_request_ || for_request_.begun()) return;
   const int64_t token = std::exchange(next_request_, std::nullopt)->token;
@@ -123,7 +123,7 @@ bool Engine::WantsDetails(ExitStatus status) const {
 void Engine::OnChildEnded(const ChildEnd& child) {
   const bool is_leader = child.pid == signaller_.leader();
   const bool is_exec_stop = child.pid == exec_stop_pid_;
-  // Whether the leader's exec worked must be known before its end is.
+  // The leader may have died of a failed exec, so read its start channel first.
   if (is_leader) leader_spawner_.Poll();
   signaller_.Forget(child.pid);
   if (child.status.signal == SIGKILL) Perform(life_.ChildDiedOfKill(Now()));
@@ -198,8 +198,9 @@ void Engine::OnExecStopEnded(const ChildEnd& child) {
   Perform(life_.ExecStopEnded(Now()));
 }
 
-// What has already happened comes before the timer. If foster was stopped or
-// frozen, much may have, so the later it is the longer it may collect.
+// A job that ended in time must not be called late, so this collects first. The
+// later the timer fires, as when foster was frozen, the more there may be to
+// collect.
 void Engine::OnDeadline() {
   const absl::Duration late = Now() - life_.NextDeadline();
   if (processes_.has_all_children()) {

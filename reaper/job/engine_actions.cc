@@ -9,7 +9,8 @@ constexpr absl::Duration kTimeForSlowStop = absl::Seconds(1);
 
 }  // namespace
 
-// An action can give JobLife news. The actions for that wait their turn.
+// Carrying out an action can call JobLife, which may return more actions. Those
+// join the end of the queue.
 void Engine::Perform(const Actions& actions) {
   const bool performing = !pending_.empty();
   pending_.insert(pending_.end(), actions.begin(), actions.end());
@@ -91,7 +92,7 @@ void Engine::Handle(const action::TakeStep& take) {
 }
 
 void Engine::Handle(const action::LookAgain& look) {
-  // Looking for new children can be put off, but new targets are a deadline.
+  // A mere look for new children may be put off. New targets are due at once.
   if (std::exchange(targets_, look.targets) == look.targets)
     return sender_.Request();
   SendWhatIsDue();

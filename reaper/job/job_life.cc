@@ -322,7 +322,7 @@ absl::Time JobLife::ReportTime() const {
 }
 
 // An explanation is begun ahead of its deadline, so that it cannot delay that.
-// However short the wait, the job has most of it first.
+// In a short wait it begins after three fifths, to give the job time to act.
 absl::Time JobLife::ExamineTime() const {
   const absl::Time due = ReportTime();
   if (due == kNever || due == examined_for_) return kNever;

@@ -16,7 +16,8 @@ absl::Time JobLife::KillTime() const {
 }
 
 void JobLife::BeginStop() {
-  // A daemon that was followed is stopped, although its leader just exited.
+  // A job whose daemon is still being followed counts as stopped, not as
+  // exited.
   if (state_ == State::kFollowing) ended_by_itself_ = false;
   if (leader_end_) linger_end_ = now_;
   BoundOutput();
@@ -38,7 +39,7 @@ void JobLife::BeginKill() {
 
 void JobLife::Hurry() {
   BoundOutput();
-  // To a job that is stopping already, a stop signal is just a later signal.
+  // The job is stopping already, so a further stop signal is only forwarded.
   if (order_.signal != 0) actions_.push_back(action::Forward{order_.signal});
   if (order_.kill_signal == SIGKILL) return KillNow();
   if (!order_.timeout) return;
@@ -89,7 +90,7 @@ void JobLife::EnterStep() {
                      .for_stop_within = now_ >= budget_kill_by_});
     return;
   }
-  // A delay at the start asks nothing of the job, so it is not slowness.
+  // A stop is slow only from the first step that asks something of the job.
   if (!slow_at_ && step.kind != Step::Kind::kWait) slow_at_ = now_ + kSlowStop;
   actions_.push_back(action::TakeStep{step, TargetsNow()});
   PlanNextLook();
@@ -122,7 +123,7 @@ void JobLife::TickLadder() {
   if (now_ >= next_look_) LookAgain();
   if (now_ >= slow_at_.value_or(kNever)) {
     slow_at_ = kNever;
-    // Just before KILL, the report of that would say the same.
+    // If KILL is near, its explanation is enough.
     if (now_ + kExamineAhead < KillTime()) {
       actions_.push_back(
           action::ReportSlow{now_ - ladder_->began(), KillTime() - now_});

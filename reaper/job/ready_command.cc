@@ -39,7 +39,7 @@ bool ReadyCommand::Start(pid_t leader) {
                       .purpose = Launch::Purpose::kReadyExec,
                       .main_pid = leader,
                       .captured_output = theirs.get()});
-  // An earlier failure stands until the spawner hears how this attempt began.
+  // The reason why the last attempt failed is kept until this one has begun.
   if (!pid.ok()) {
     start_failure_ = std::string(pid.status().message());
     return false;

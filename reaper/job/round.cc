@@ -108,7 +108,8 @@ void Round::Reach(pid_t leader, Audience audience, const Round* spared) {
   if (ReachNamespace(leader, audience, spared)) return;
   const bool first_call = !std::exchange(leader_done_, true);
   if (first_call && leader != 0) ReachLeader(leader);
-  // A child of the leader's group has missed the signal only if it came later.
+  // The first call signals the leader's group as a whole. Later calls look for
+  // children that have joined it since.
   if (audience == Audience::kEveryone ||
       (audience == Audience::kLeadersGroup && !first_call)) {
     std::vector<ChildPlace> due = ChildrenDue(leader, audience, spared);
@@ -160,7 +161,7 @@ bool Round::ReachNamespace(pid_t leader, Audience audience,
       table_.ListChildren()) {
     return false;
   }
-  // kill(-1) can spare nobody, so it waits until nobody is to be spared.
+  // kill(-1) reaches everybody, so it must wait while some are left to drain.
   if (spared == nullptr && !std::exchange(namespace_done_, true))
     Send(-1, signal_);
   return true;
@@ -244,12 +245,12 @@ void Round::NoteSplitGroups(const Round* spared) {
 }
 
 bool Round::HasHadSignal(pid_t child) const {
-  // Any round but a step's is over in one call, so the group is proof enough.
+  // Only a step's round lasts long enough for a child to change its group.
   const std::optional<Process> process =
       kind_ == Kind::kStep ? table_.Read(child) : std::nullopt;
   if (!process) return history_.SignalledGroup(table_.GroupOf(child));
-  // It may have left its group between the snapshot and the signal. If the
-  // signal would have ended it, that is what happened.
+  // If it has left its group and still lives, though the signal would have
+  // ended it, then it left just before the signal.
   if (history_.LeftSignalledGroup(*process) &&
       WouldDieOf(signal_, table_.Status(child)))
     return false;

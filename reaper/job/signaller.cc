@@ -10,8 +10,8 @@ void Signaller::Forget(pid_t pid) {
 }
 
 void Signaller::Forward(int signal, Round::Kind kind) {
-  // An explanation speaks neither of a signal that came during a step, nor of
-  // one that asks nothing, such as WINCH. So those need no snapshot.
+  // A round is remembered so that an explanation can say who got the signal.
+  // That is not needed during a step, or for a harmless signal such as WINCH.
   const bool remembered = !step_ && EndsByDefault(signal);
   auto round = std::make_unique<Round>(
       table_, mode_, remembered ? kind : Round::Kind::kForwarded, signal);
@@ -33,7 +33,9 @@ void Signaller::NoteFatalForward(int signal) {
       fatal_->ReachAdoptedHandlers();
     was_denied_ |= fatal_->was_denied();
   } else if (mode_ == KillMode::kGroup) {
-    NoteFatalKey(signal);  // Its round is gone, but it went to the group too.
+    // A later signal has replaced its round, but it did go to the leader's
+    // group.
+    NoteFatalKey(signal);
   }
 }
 

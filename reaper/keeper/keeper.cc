@@ -29,8 +29,8 @@ void RunKeeper(const JobSpec& spec, Fd socket) {
   OwnerLink owner(std::move(socket),
                   [&](const Command& command) { engine->OnCommand(command); });
   engine.emplace(spec, [&](Report report) { owner.Send(std::move(report)); });
-  // Anybody else who signals a keeper has signalled foster too, as pkill does,
-  // and foster passes that on as a command.
+  // A signal from the main job to its parent is meant for foster. One from an
+  // outsider, such as pkill, has reached foster directly too, and is dropped.
   Inbox inbox(*engine, [&](int signal, pid_t sender) {
     if (spec.traits.parent_is_init && !owner.ended() &&
         !IsKnownOutsider(sender))

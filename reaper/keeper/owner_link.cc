@@ -31,7 +31,8 @@ OwnerLink::OwnerLink(Fd socket, std::function<void(const Command&)> on_command)
 void OwnerLink::Send(Report report) {
   if (std::holds_alternative<report::Ended>(report)) {
     ended_ = true;
-    // The last two messages must not push out events after those are counted.
+    // The last count of dropped events comes next, so none may be dropped after
+    // it.
     link_.Unbound();
   }
   if (ended_ || link_.settled()) {

@@ -28,7 +28,8 @@ struct JobTrace {
   absl::flat_hash_set<pid_t> earlier;
 
   void Note(const Report& report);
-  // A keeper can die before it has read a command.
+  // A keeper can die before it has read a command, so its deadline is kept
+  // here.
   void Note(const Command& command);
 };
 

@@ -43,8 +43,8 @@ bool SignalHistory::Reached(const Process& process) const {
   if (group == groups_.end()) return false;
   const auto [ticks, snapshot_ticks] = group->second;
   if (!snapshot_ticks) return process.start_ticks <= ticks;
-  // It was not among the members, so it came later or the walk missed it. A
-  // walk can miss a process that is being adopted.
+  // The snapshot did not show it in the group. It got the signal only if it is
+  // older than the snapshot, which then missed it while it was being adopted.
   const auto seen = seen_.find(process.pid);
   return process.start_ticks < *snapshot_ticks &&
          (seen == seen_.end() || seen->second < process.start_ticks);

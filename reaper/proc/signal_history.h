@@ -29,7 +29,8 @@ class SignalHistory {
 
   int signal() const { return signal_; }
   bool SignalledGroup(pid_t pgid) const { return groups_.contains(pgid); }
-  // Where 10 ms ticks leave a doubt, it says yes: nobody gets a signal twice.
+  // Start times are only exact to 10 ms. In doubt this says yes, so that nobody
+  // gets a signal twice.
   bool Reached(const Process& process) const;
   // Whether `pid` got it as a member of `pgid`, at most a tick before `ticks`.
   bool JustSignalled(pid_t pid, pid_t pgid, uint64_t ticks) const;

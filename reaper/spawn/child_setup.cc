@@ -26,7 +26,7 @@ absl::Status TakePlace(const Launch& launch) {
   if (setsid() < 0) return SystemError("cannot make a session");
   if (launch.pty_slave >= 0 && ioctl(launch.pty_slave, TIOCSCTTY, 0) != 0)
     return SystemError("cannot take the PTY");
-  // Only for the main job can Input=/dev/stdin mean foster's.
+  // stdin stays open only for a main job with Input, which may be /dev/stdin.
   if (!launch.is_leader() || !launch.spec.traits.shares_session ||
       launch.spec.settings.input.empty()) {
     PointAtNull(STDIN_FILENO);
@@ -79,7 +79,7 @@ bool TakeOverFromFoster(pid_t foster, JobEnvironment& environment) {
     return true;
   };
   const bool sockets = take_over("LISTEN_PID");
-  // This names foster too, by an inode number that only a pidfd tells.
+  // LISTEN_PIDFDID names foster too, and the job's value would need a pidfd.
   if (sockets) environment.Unset("LISTEN_PIDFDID");
   return take_over("WATCHDOG_PID") || sockets;
 }

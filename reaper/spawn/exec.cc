@@ -60,7 +60,8 @@ std::optional<std::string> Program::TryFile(const std::string& path) const {
   if (auto cause = DiagnoseBeforeExec(*head)) return cause;
   const int error = Execve(path.c_str(), argv_);
   if (error == ENOEXEC && IsScriptWithoutInterpreter(*head)) {
-    // As execvp does, and so tini and dumb-init.
+    // Like execvp, and so like tini and dumb-init, give a file with no #! line
+    // to the shell.
     std::vector<const char*> argv = {"sh", path.c_str()};
     argv.insert(argv.end(), argv_.begin() + 1, argv_.end());
     Execve("/bin/sh", argv);

@@ -46,7 +46,7 @@ absl::StatusOr<pid_t> Spawner::Spawn(const Launch& launch) {
     SendFailure(channel->theirs.get(), failure);
     _exit(failure.status);
   }
-  // Whichever side comes first makes the group.
+  // Parent and child both make the group, so it exists whichever runs first.
   if (launch.StaysInSession()) setpgid(pid, pid);
   watch_.Stop();
   channel_ = std::move(channel->ours);
