@@ -90,7 +90,7 @@ TEST_P(Telling, TerminationLogKeepsWhatTheJobWroteInThisRunFirst) {
     return Slurp(home_ / "why");
   };
   const std::string own =
-      "job main ended as exited with status 1; it exited with 1\n";
+      "job main ended as exited with status 1\n";
   EXPECT_EQ(log_after(":"), own);
   EXPECT_EQ(log_after("printf 'no disk' > why"), "no disk\n" + own);
   EXPECT_EQ(log_after("echo no disk >> why"), "no disk\n" + own);
