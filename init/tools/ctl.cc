@@ -3,6 +3,7 @@
 #include "config/load.h"
 #include "config/text/status.h"
 #include "config/warnings.h"
+#include "init/control/client/client_values.h"
 #include "init/control/client/conversation.h"
 #include "init/control/client/own_options.h"
 #include "init/control/client/reply_text.h"
@@ -14,7 +15,17 @@
 namespace foster {
 namespace {
 
+void LogWarnings(const Words& warnings) {
+  for (const std::string& warning : warnings) LogText(Level::kWarning, warning);
+}
+
 absl::StatusOr<int> AskAndPrint(const Settings& settings, const Words& words) {
+  // A newer foster may accept what this one cannot parse.
+  const Request request =
+      ParseRequest(words).value_or(Request{.verb = Verb::kStop});
+  // The warnings come first, since one may tell why no reply comes.
+  if (request.verb == Verb::kSpawn || request.verb == Verb::kClose)
+    LogWarnings(JobWarnings(request.job));
   ASSIGN_OR_RETURN(
       const std::string line,
       Conversation(settings.init.control).Ask(words, settings.tool.retry));
@@ -23,13 +34,6 @@ absl::StatusOr<int> AskAndPrint(const Settings& settings, const Words& words) {
   if (const absl::Status refusal = RefusalIn(reply); !refusal.ok()) {
     if (settings.tool.json) return kExitFosterError;
     return refusal;
-  }
-  // A newer foster may accept what this one cannot parse.
-  const Request request =
-      ParseRequest(words).value_or(Request{.verb = Verb::kStop});
-  if (request.verb == Verb::kSpawn) {
-    for (const std::string& warning : JobWarnings(request.job))
-      LogText(Level::kWarning, warning);
   }
   if (!settings.tool.json) RETURN_IF_ERROR(Print(ReplyText(request, reply)));
   return ReplyExitCode(request, reply);
@@ -59,13 +63,16 @@ absl::StatusOr<int> CtlMain(const Flags& flags,
         "no FIFO to talk to; give --control PATH, or set FOSTER_CONNECT or "
         "FOSTER_CONTROL");
   }
+  LogWarnings(settings.init.replaced);
+  LogWarnings(FillInVariables(request, environment));
   if (request[0] != "run") return AskAndPrint(settings, request);
   if (settings.tool.json) {
     return Error(
         "the stdout of run is the job's; for --json, use spawn --attached");
   }
   request.erase(request.begin());
-  return RunAttached(settings.init.control, request, settings.tool.retry);
+  return RunAttached(settings.init.control, std::move(request), environment,
+                     settings.tool.retry);
 }
 
 }  // namespace foster

@@ -137,11 +137,15 @@ void Engine::Handle(const action::DropOutput& /*drop*/) {
 }
 
 void Engine::Handle(const action::End& end) {
-  if (pty_ && pty_->dropped_bytes() > 0)
+  JobEnd result = end.end;
+  if (pty_ && pty_->dropped_bytes() > 0) {
     narrator_.DroppedOutput(pty_->dropped_bytes());
+    // An attached client would take status 0 to mean that it has all of it.
+    if (result.status == 0 && !spec_.client_directory.empty())
+      result.status = kExitFosterError;
+  }
   for (Examination* one : {&for_deadline_, &for_slow_stop_, &for_request_})
     one->Cancel();
-  JobEnd result = end.end;
   result.leaked = std::max(result.leaked, leaked_);
   sink_(report::Ended{result, leak_causes_, narrator_.complaints()});
 }

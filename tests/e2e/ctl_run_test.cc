@@ -290,5 +290,128 @@ TEST_F(CtlRun, OnlyAnAttachedJobIsClosedWhenItsClientLeaves) {
   EXPECT_THAT(Fifos(), IsEmpty());
 }
 
+// In each case the job waits for something that its driver does only once it
+// has seen the close.
+TEST_F(CtlRun, CloseOfAStreamIsPassedOnWhileTheJobRuns) {
+  Sandbox& foster = ServeClients("--pause --control-allow spawn,ready");
+  const std::string cases[] = {
+      "$run sh -c 'echo q; exec >&-; sh wait' | { cat; : > go; }",
+      "$run sh -c 'echo q >&2; exec 2>&-; sh wait' 2>&1 > out | { cat; : > go; "
+      "}",
+      "$run sh -c 'echo q; exec >&- 2>&-; sh wait' 2>&1 | { cat; : > go; }",
+      "{ yes; echo q >&3; : > go; } | $run sh -c 'exec <&-; sh wait'",
+  };
+  home_.Write("wait", "until [ -e go ]; do sleep 0.01; done; rm go");
+  for (const std::string& line : cases) {
+    EXPECT_EQ(Script("exec 3>&1; run='foster ctl run --'\n" + line).out(),
+              "q\n")
+        << line;
+  }
+  // After a warning too, for which the log had its own copy of stderr.
+  EXPECT_THAT(
+      Script("run='foster ctl run --timeout-start 1h --'\n" + cases[2]).out(),
+      HasSubstr("no effect"));
+  EXPECT_THAT(Fifos(), IsEmpty());
+  EXPECT_THAT(foster.Events("refused"), IsEmpty());
+}
+
+TEST_F(CtlRun, CloseOfStdinNeedsOnlySpawnAllowed) {
+  Sandbox& foster = Start("--control ctl --pause --control-allow spawn");
+  options_.mode = Mode::kSubreaper;
+  Script(
+      "{ yes; : > go; } | foster ctl --control ctl --retry 1m run -- sh -c "
+      "'exec <&-; until [ -e go ]; do sleep 0.01; done'");
+  EXPECT_THAT(Complete("foster ctl --control ctl ready", 125).err(),
+              HasSubstr("denied"));
+  ExpectCleanStop(foster, 0);
+}
+
+TEST_F(CtlRun, StderrStaysOpenForAMessageAboutWhatTheJobLeft) {
+  ServeClients();
+  EXPECT_THAT(Complete("foster ctl run --linger 1s -- sh -c "
+                       "'sleep 600 > /dev/null 2>&1 &'")
+                  .err(),
+              HasSubstr("sleep["));
+}
+
+TEST_F(CtlRun, DroppedOutputNeverEndsInStatusZero) {
+  Sandbox& foster = ServeClients();
+  Sandbox& client = Launch(
+      "foster ctl run --pty --kill-signal TERM --timeout-stop 1h -- victim "
+      "count TERM say up await spew 3000000");
+  ASSERT_TRUE(client.AwaitOut("up"));
+  client.Stall(Sandbox::kOut);
+  ExpectCleanStop(foster, 0);
+  EXPECT_EQ(foster.AwaitEvent("end")["code"], 0);
+  client.Stall(Sandbox::kOut, false);
+  EXPECT_EQ(client.Wait(), 125);
+  EXPECT_THAT(client.err(), HasSubstr("dropped"));
+}
+
+TEST_F(CtlRun, PtyJobGetsTheClientsTermAndFollowsAResize) {
+  ServeClients();
+  EXPECT_EQ(Script("export TERM=vt52; foster ctl run --pty -- printenv TERM\n"
+                   "foster ctl run --pty --env TERM=own -- printenv TERM\n"
+                   "foster ctl run -- printenv TERM | grep -c vt52; true")
+                .out(),
+            "vt52\r\nown\r\n0\n");
+  options_.terminal = true;
+  home_.Write("script", R"sh(stty cols 99 rows 33
+      (until [ -e up ]; do sleep 0.01; done; stty cols 120 < /dev/tty) &
+      foster ctl run --pty -- sh -c 'trap "stty size; exit" WINCH; : > up
+          while :; do sleep 0.01; done')sh");
+  EXPECT_THAT(Complete("sh script").out(), HasSubstr("33 120"));
+}
+
+TEST_F(CtlRun, ResizeNeedsAPtyAndWinch) {
+  const std::string script =
+      " -- sh -c 'trap \"stty size\" WINCH; echo up; while :; do sleep 0.01; "
+      "done'";
+  Sandbox& foster = Serve("--pty" + script);
+  Do("spawn a --pty" + script);
+  Do("spawn plain -- sleep 600");
+  ASSERT_TRUE(foster.AwaitOut("up", 2));
+  Do("signal main WINCH --pty-size 100x30");
+  Do("signal a WINCH --pty-size=101x31");
+  EXPECT_TRUE(foster.AwaitOut("30 100") && foster.AwaitOut("31 101"));
+  EXPECT_THAT(Refusal("signal plain WINCH --pty-size 9x9"),
+              HasSubstr("has none"));
+  EXPECT_THAT(Refusal("signal a TERM --pty-size 9x9"), HasSubstr("WINCH"));
+  EXPECT_THAT(Refusal("signal a WINCH --pty-size 9"), HasSubstr("--pty-size"));
+  EXPECT_THAT(ListedJobs(),
+              ElementsAre("main running", "a running", "plain running"));
+}
+
+TEST_F(CtlRun, EnvWithNoValueTakesTheClients) {
+  ServeClients();
+  Sandbox& client = Script(R"sh(export A='a b=c' EMPTY=
+      foster ctl run --env A --env=EMPTY --env NONE sh -c \
+          'echo "$A|${EMPTY-unset}|${NONE-unset}|$*"' sh --env A
+      foster ctl spawn j --env A --wait --output out -- printenv A > /dev/null
+      cat out)sh");
+  EXPECT_EQ(client.out(), "a b=c||unset|--env A\na b=c\n");
+  EXPECT_THAT(client.err(), HasSubstr("--env NONE has no effect"));
+  EXPECT_THAT(Refusal("spawn raw --env A -- true"), HasSubstr("NAME=VALUE"));
+}
+
+TEST_F(CtlRun, DashCSignalsOnlyTheLeader) {
+  ServeClients();
+  Sandbox& client = Launch(
+      "foster ctl run -c --retry 1s -- sh -c 'trap \"kill -USR2 \\$!\" USR1; "
+      "victim count USR2 say up await say spared & wait; wait'");
+  ASSERT_TRUE(client.AwaitOut("up"));
+  client.Signal(SIGUSR1);
+  EXPECT_TRUE(client.AwaitOut("spared"));
+  EXPECT_THAT(Complete("foster ctl spawn a -c --json -- true").out(),
+              HasSubstr("\"ok\":true"));
+}
+
+TEST_F(CtlRun, WarningComesBeforeAReplyThatMayNeverCome) {
+  ServeClients();
+  EXPECT_TRUE(Launch("foster ctl spawn web --ready-path 127.0.0.1:8400 "
+                     "--timeout-start 1h -- sleep 600")
+                  .AwaitErr("never a network address"));
+}
+
 }  // namespace
 }  // namespace foster

@@ -1,6 +1,7 @@
 // The arguments of `foster ctl`.
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_split.h"
+#include "init/control/client/client_values.h"
 #include "init/control/client/own_options.h"
 #include "tests/fuzz/targets.h"
 
@@ -22,7 +23,20 @@ void FuzzOwnOptions(absl::string_view input) {
   Require(absl::c_is_permutation(own, given));
 }
 
-const AddFuzzTargets kCtlTargets = {{"ctl-options", FuzzOwnOptions}};
+// Filling in keeps the verb and the command, and leaves nothing to fill in.
+void FuzzClientValues(absl::string_view input) {
+  const Environment environment = {"A=--env", "B="};
+  const Words given = absl::StrSplit(std::string(input), '\n');
+  Words request = given;
+  FillInVariables(request, environment);
+  Require(request[0] == given[0]);
+  Require(request.back() == given.back() || request.back() == "--");
+  const Words filled = request;
+  Require(FillInVariables(request, environment).empty() && request == filled);
+}
+
+const AddFuzzTargets kCtlTargets = {{"ctl-options", FuzzOwnOptions},
+                                    {"ctl-values", FuzzClientValues}};
 
 }  // namespace
 }  // namespace foster

@@ -75,9 +75,12 @@ bool Conversation::IsPending() {
   return accepted_ && !answered() && !cut_off_;
 }
 
-bool Conversation::Tell(const Words& request) const {
+bool Conversation::Tell(const Words& request, absl::string_view suffix) const {
+  const std::string address =
+      suffix.empty() ? "" : absl::StrCat("@", reply_name_, suffix, " ");
   // foster may have made its FIFO anew since the first request.
-  return WriteAll(OpenFifo(control_, O_WRONLY).get(), RequestLine("", request));
+  return WriteAll(OpenFifo(control_, O_WRONLY).get(),
+                  RequestLine(address, request));
 }
 
 absl::StatusOr<Fd> Conversation::MakeFifo(absl::string_view suffix, int flags,

@@ -34,8 +34,9 @@ class Conversation {
 
   // Whether foster has taken the request, and has yet to answer.
   bool IsPending();
-  // Sends a further request, with no reply. False if it cannot go at once.
-  bool Tell(const Words& request) const;
+  // Sends a further request. Its reply goes to the FIFO that MakeFifo made for
+  // `suffix`, or else nowhere. False if it cannot go at once.
+  bool Tell(const Words& request, absl::string_view suffix = "") const;
 
   // Makes and opens the FIFO whose name is the reply's and then `suffix`. A
   // foster of another user gets `others_may`, a mode.

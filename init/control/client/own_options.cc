@@ -22,13 +22,12 @@ const Setting* FindRequestOption(absl::string_view word) {
   return nullptr;
 }
 
-// How many plain words come before the command, if the verb takes one.
+}  // namespace
+
 size_t WordsBeforeCommand(absl::string_view verb) {
   if (verb == "run") return 0;
   return absl::EqualsIgnoreCase(verb, "spawn") ? 1 : SIZE_MAX;
 }
-
-}  // namespace
 
 Words TakeOwnOptions(Words& request) {
   Words own;
@@ -36,7 +35,9 @@ Words TakeOwnOptions(Words& request) {
   size_t plain_left = WordsBeforeCommand(request[0]);
   for (auto word = request.begin() + 1; word != request.end();) {
     if (!absl::StartsWith(*word, "--")) {
-      if (plain_left-- == 0) break;
+      // Where a job's name is due, -c is that name.
+      const bool is_switch = plain_left == 0 && *word == "-c";
+      if (!is_switch && plain_left-- == 0) break;
       ++word;
       continue;
     }

@@ -26,11 +26,6 @@ mode_t KindOfFile(int fd) {
   return file.st_mode & S_IFMT;
 }
 
-bool CanWaitFor(int fd) {
-  const mode_t kind = KindOfFile(fd);
-  return kind == S_IFIFO || kind == S_IFSOCK || isatty(fd) != 0;
-}
-
 bool IsInBackgroundOf(int terminal) {
   const pid_t foreground = tcgetpgrp(terminal);
   return foreground > 0 && foreground != getpgrp();
@@ -38,9 +33,14 @@ bool IsInBackgroundOf(int terminal) {
 
 }  // namespace
 
+bool IsPipeOrSocket(int fd) {
+  const mode_t kind = KindOfFile(fd);
+  return kind == S_IFIFO || kind == S_IFSOCK;
+}
+
 Relay::Relay(int source, int sink, FdWriter::Sharing sharing, Callback on_end)
     : source_(source),
-      source_can_wait_(CanWaitFor(source)),
+      source_can_wait_(IsPipeOrSocket(source) || isatty(source) != 0),
       between_pipes_(KindOfFile(source) == S_IFIFO &&
                      KindOfFile(sink) == S_IFIFO),
       writer_(sink, sharing),
@@ -51,8 +51,9 @@ Relay::Relay(int source, int sink, FdWriter::Sharing sharing, Callback on_end)
         if (HasEvent(sink_copy_.get(), 0)) End(0);
       }),
       again_([this] { Pump(); }) {
-  // The job's very next write should fail then, as it would on that pipe.
-  if (sharing == FdWriter::Sharing::kShared && KindOfFile(sink) == S_IFIFO) {
+  // When the sink's reader leaves, the very next write to the source should
+  // fail, as it would if there were no relay in between.
+  if (KindOfFile(sink) == S_IFIFO) {
     sink_copy_ = Fd(fcntl(sink, F_DUPFD_CLOEXEC, 0));
     reader_gone_.Start(sink_copy_.get(), Watch::kPeerGone);
   }
@@ -99,6 +100,7 @@ bool Relay::Fill() {
     readable_.Stop();
     again_.Set(Now() + kBackgroundPeriod);
   } else {
+    source_ended_ = true;
     // nohup leaves a stdin that cannot be read, and means an empty one.
     End(error == EAGAIN || error == EBADF ? 0 : error);
   }

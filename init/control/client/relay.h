@@ -10,6 +10,9 @@
 
 namespace foster {
 
+// Whether another process can notice that `fd` is closed.
+bool IsPipeOrSocket(int fd);
+
 class Relay {
  public:
   // Takes neither descriptor over. `on_end` is called once, when the source has
@@ -21,6 +24,8 @@ class Relay {
 
   // The errno that ended it, unless that was just a reader that left.
   int error() const { return error_; }
+  // Whether it was the source that ended, and not the sink.
+  bool source_ended() const { return source_ended_; }
 
  private:
   void Pump();
@@ -42,6 +47,7 @@ class Relay {
   Watch reader_gone_;
   Timer again_;
   bool draining_ = false;
+  bool source_ended_ = false;
   int error_ = 0;
   absl::string_view unsent_;
   std::array<char, 64 << 10> buffer_;  // The size of a pipe.

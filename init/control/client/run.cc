@@ -7,12 +7,14 @@
 
 #include "absl/strings/str_replace.h"
 #include "config/exit_codes.h"
+#include "config/settings_table.h"
 #include "config/sources/flags.h"
 #include "config/text/status.h"
 #include "config/validate.h"
 #include "config/values/scalars.h"
 #include "config/warnings.h"
 #include "init/control/client/reply_text.h"
+#include "init/control/client/running_check.h"
 #include "init/control/client/stream.h"
 #include "reaper/output/log.h"
 
@@ -31,7 +33,17 @@ bool OutputsAreOneFile() {
          out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 }
 
-// As under nohup. A local command would have inherited that.
+// Adds the size of the client's terminal, if it has one.
+void AddTerminalSize(Words& request) {
+  if (winsize size{}; ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0 &&
+                      size.ws_col > 0 && size.ws_row > 0) {
+    request.push_back(
+        absl::StrCat("--pty-size=", size.ws_col, "x", size.ws_row));
+  }
+}
+
+// A local command would have inherited such a signal as ignored, as under
+// nohup.
 bool WasIgnoredAtStart(int signal) {
   struct sigaction action {};
   return sigaction(signal, nullptr, &action) == 0 &&
@@ -77,10 +89,15 @@ class AttachedRun {
             {.on_connected = [this] { return OpenStreams(); },
              .on_signal = [this](int signal) { return PassOn(signal); }}),
         name_("run-" + conversation_.id()),
+        input_check_(conversation_, name_, ".began",
+                     [this] { input_.LeaveInputToJob(); }),
+        errors_check_(conversation_, name_, ".lives",
+                      [] { PointAtNull(STDERR_FILENO); }),
+        outputs_are_one_(OutputsAreOneFile()),
         relays_input_(job.input.empty()),
         relays_output_(job.output.empty()),
         relays_errors_(relays_output_ && job.error_output.empty() && !job.pty &&
-                       !OutputsAreOneFile()) {}
+                       !outputs_are_one_) {}
 
   absl::StatusOr<int> Run(const Words& words, absl::Duration retry) {
     const absl::StatusOr<std::string> line =
@@ -113,31 +130,38 @@ class AttachedRun {
     if (relays_input_) add("--input", input_);
     if (relays_output_) add("--output", output_);
     if (relays_errors_) add("--error-output", errors_);
-    if (winsize size{}; job_.pty && !job_.pty_size &&
-                        ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0 &&
-                        size.ws_col > 0 && size.ws_row > 0) {
-      request.push_back(
-          absl::StrCat("--pty-size=", size.ws_col, "x", size.ws_row));
-    }
+    if (FollowsSize()) AddTerminalSize(request);
     request.insert(request.end(), words.begin(), words.end());
     return request;
   }
 
   absl::Status OpenStreams() {
     if (relays_input_) {
-      RETURN_IF_ERROR(input_.Open(conversation_, [this] {
+      RETURN_IF_ERROR(input_.Open(conversation_, [this](bool /*ended*/) {
         if (job_.pty) input_.TypeEnd();
       }));
+      if (!job_.pty && IsPipeOrSocket(STDIN_FILENO)) input_check_.Begin();
     }
     if (relays_output_) {
-      // A job on a terminal would never see the broken pipe.
-      RETURN_IF_ERROR(output_.Open(conversation_, [this] {
-        if (job_.pty) SignalJob(SIGHUP);
+      RETURN_IF_ERROR(output_.Open(conversation_, [this](bool source_ended) {
+        // A job on a terminal would never see the broken pipe.
+        if (job_.pty && !source_ended) SignalJob(SIGHUP);
+        if (outputs_are_one_ && source_ended) CloseErrors();
       }));
     }
-    if (relays_errors_) RETURN_IF_ERROR(errors_.Open(conversation_, nullptr));
+    if (relays_errors_) {
+      RETURN_IF_ERROR(errors_.Open(conversation_, [this](bool source_ended) {
+        if (source_ended) CloseErrors();
+      }));
+    }
     TakeKeyboard();
     return absl::OkStatus();
+  }
+
+  // A job that ends closes its stderr too, and then foster may have a message
+  // about it. So the client's is closed only if the job runs on.
+  void CloseErrors() {
+    if (IsPipeOrSocket(STDERR_FILENO)) errors_check_.Begin();
   }
 
   void TakeKeyboard() {
@@ -149,6 +173,7 @@ class AttachedRun {
     if (kNotPassedOn.Has(signal) || WasIgnoredAtStart(signal)) return true;
     if (signal == SIGTSTP) return Suspend();
     if (signal == SIGCONT) TakeKeyboard();
+    if (signal == SIGWINCH && FollowsSize()) return Resize();
     was_interrupted_ |= signal == SIGINT;
     if (conversation_.IsPending() && SignalJob(signal)) return true;
     if (EndsByDefault(signal)) keyboard_.Restore();
@@ -163,7 +188,19 @@ class AttachedRun {
     // It may have discarded the client's too, and then no CONT comes.
     if (stopped) SignalJob(SIGCONT);
     TakeKeyboard();
+    // A client that is not in the foreground gets no WINCH.
+    if (FollowsSize()) Resize();
     return true;
+  }
+
+  bool FollowsSize() const {
+    return job_.pty && !job_.pty_size && isatty(STDIN_FILENO) != 0;
+  }
+
+  bool Resize() {
+    Words request = {"signal", name_, "WINCH"};
+    AddTerminalSize(request);
+    return conversation_.IsPending() && conversation_.Tell(request);
   }
 
   bool SignalJob(int signal) const {
@@ -173,6 +210,9 @@ class AttachedRun {
   const JobSettings& job_;
   Conversation conversation_;
   const std::string name_;
+  RunningCheck input_check_;
+  RunningCheck errors_check_;
+  const bool outputs_are_one_;
   const bool relays_input_;
   const bool relays_output_;
   const bool relays_errors_;
@@ -183,18 +223,36 @@ class AttachedRun {
   bool was_interrupted_ = false;
 };
 
-}  // namespace
-
-absl::StatusOr<int> RunAttached(const std::string& control, const Words& words,
-                                absl::Duration retry) {
+absl::StatusOr<JobSettings> ReadJob(const Words& words) {
+  ASSIGN_OR_RETURN(Flags flags, ParseFlags(words, kJobScope | kSpawnScope));
+  for (const Assignment& flag : flags.assignments) {
+    if (flag.origin == "--wait" || flag.origin == "--attached")
+      return Error("unknown option '", flag.origin, "'; run always does that");
+  }
+  if (flags.rest.empty()) return Error("write: run [JOB FLAGS] -- COMMAND...");
   Settings settings;
   settings.job.role = JobRole::kSpawned;
-  ASSIGN_OR_RETURN(const Words command, ApplyFlags(words, kJobScope, settings));
-  if (command.empty()) return Error("write: run [JOB FLAGS] -- COMMAND...");
+  settings.job.command.words = std::move(flags.rest);
+  RETURN_IF_ERROR(Apply(flags.assignments, settings));
   RETURN_IF_ERROR(ValidateJob(settings.job));
-  for (const std::string& warning : JobWarnings(settings.job))
+  return std::move(settings.job);
+}
+
+}  // namespace
+
+absl::StatusOr<int> RunAttached(const std::string& control, Words words,
+                                const Environment& environment,
+                                absl::Duration retry) {
+  ASSIGN_OR_RETURN(const JobSettings job, ReadJob(words));
+  for (const std::string& warning : JobWarnings(job))
     LogText(Level::kWarning, warning);
-  std::optional<AttachedRun> run(std::in_place, control, settings.job);
+  // The log has its own copy of stderr, which would keep a pipe open.
+  CloseLog();
+  SetLogVerbosity(0);
+  // It comes first, so that --env can override it.
+  if (const auto term = FindVariable(environment, "TERM"); term && job.pty)
+    words.insert(words.begin(), absl::StrCat("--env=TERM=", *term));
+  std::optional<AttachedRun> run(std::in_place, control, job);
   absl::StatusOr<int> status = run->Run(words, retry);
   const bool died_of_interrupt =
       run->was_interrupted() && status.value_or(0) == ExitCodeForSignal(SIGINT);

@@ -5,12 +5,14 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "config/sources/environment.h"
 #include "config/text/words.h"
 
 namespace foster {
 
 // `words` are the job's flags and its command. Returns the job's status.
-absl::StatusOr<int> RunAttached(const std::string& control, const Words& words,
+absl::StatusOr<int> RunAttached(const std::string& control, Words words,
+                                const Environment& environment,
                                 absl::Duration retry);
 
 }  // namespace foster

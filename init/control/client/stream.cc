@@ -21,13 +21,17 @@ Stream::Stream(int local) : local_(local), knock_([this] { Knock(); }) {}
 
 absl::string_view Stream::suffix() const { return kStreamSuffixes[local_]; }
 
-absl::Status Stream::Open(Conversation& conversation, Callback on_end) {
+absl::Status Stream::Open(Conversation& conversation, OnEnd on_end) {
   on_end_ = std::move(on_end);
   path_ = absl::StrCat(conversation.reply_path(), suffix());
-  // With both ends here, it never reads as ended before the job has.
-  ASSIGN_OR_RETURN(
-      fifo_, conversation.MakeFifo(suffix(), O_RDWR, is_input() ? 0044 : 0022));
-  if (is_input()) unread_input_ = OpenFifo(path_, O_RDONLY | O_NOFOLLOW);
+  // A FIFO does not poll as ended until a writer has come and gone.
+  ASSIGN_OR_RETURN(fifo_, conversation.MakeFifo(suffix(), O_RDONLY,
+                                                is_input() ? 0044 : 0022));
+  if (is_input()) {
+    unread_input_ =
+        std::exchange(fifo_, OpenFifo(path_, O_WRONLY | O_NOFOLLOW));
+    if (!fifo_) return SystemError("cannot open the FIFO for stdin");
+  }
   relay_ = std::make_unique<Relay>(
       is_input() ? local_ : fifo_.get(), is_input() ? fifo_.get() : local_,
       is_input() ? FdWriter::Sharing::kPrivate : FdWriter::Sharing::kShared,
@@ -37,7 +41,7 @@ absl::Status Stream::Open(Conversation& conversation, Callback on_end) {
 
 void Stream::Finish() {
   on_end_ = nullptr;
-  if (is_input()) relay_.reset();
+  if (relay_ && is_input()) OnRelayEnded();
   if (relay_) relay_->Drain();
 }
 
@@ -51,9 +55,11 @@ void Stream::TypeEnd() {
 void Stream::OnRelayEnded() {
   if (relay_->error() != 0)
     status_ = ErrorFromErrno(relay_->error(), kRelayFailures[local_]);
-  if (on_end_) on_end_();
+  if (on_end_) on_end_(relay_->source_ended());
   relay_.reset();
   fifo_.Close();
+  // stderr stays, for foster's messages about the job.
+  if (local_ != STDERR_FILENO && IsPipeOrSocket(local_)) PointAtNull(local_);
   knock_.Set(Now() + knock_period_);
 }
 

@@ -15,9 +15,15 @@ class Stream {
   // `local` is 0, 1 or 2.
   explicit Stream(int local);
 
-  // Makes the FIFO and starts to copy. `on_end` is called when the copying
-  // ends, while the FIFO is still open.
-  absl::Status Open(Conversation& conversation, Callback on_end);
+  // It is called when the copying ends, while the FIFO is still open. If the
+  // source has not ended, then the sink has closed or failed.
+  using OnEnd = std::function<void(bool source_ended)>;
+
+  // Makes the FIFO and starts to copy.
+  absl::Status Open(Conversation& conversation, OnEnd on_end);
+
+  // The job has opened its input. From now on, its close ends the copying.
+  void LeaveInputToJob() { unread_input_.Close(); }
 
   // The job has ended: input stops, and output goes on until none is left.
   void Finish();
@@ -39,7 +45,7 @@ class Stream {
   Fd fifo_;
   Fd unread_input_;  // Keeps the bytes in a FIFO that the job has yet to open.
   std::unique_ptr<Relay> relay_;
-  Callback on_end_;
+  OnEnd on_end_;
   absl::Status status_;
   Timer knock_;
   absl::Duration knock_period_ = absl::Microseconds(100);

@@ -1,6 +1,7 @@
 #include "init/control/protocol/request.h"
 
 #include <climits>
+#include <csignal>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -19,7 +20,7 @@ constexpr const char* kUsages[] = {
     "spawn NAME [JOB FLAGS] [--wait | --attached] -- COMMAND...",
     "close NAME [--wait] [--timeout-stop TIME] [--kill-signal SIG]",
     "wait NAME",
-    "signal NAME SIG",
+    "signal NAME SIG, or signal NAME WINCH --pty-size COLSxROWS",
     "list",
     "ready [NAME]",
     "explain [NAME]",
@@ -65,6 +66,20 @@ absl::Status ReadFlags(absl::Span<const std::string> words, Request& request) {
   return ValidateJob(request.job);
 }
 
+absl::Status ReadSignal(absl::Span<const std::string> words, Request& request) {
+  if (words.empty()) return UsageError(Verb::kSignal);
+  const absl::Status status = Store(ParseSignal(words[0]), request.signal);
+  if (!status.ok()) return Error(Quoted(words[0]), " is ", status.message());
+  Settings settings;
+  ASSIGN_OR_RETURN(const Words rest,
+                   ApplyFlags(words.subspan(1), kSignalScope, settings));
+  if (!rest.empty()) return UsageError(Verb::kSignal);
+  request.job.pty_size = settings.job.pty_size;
+  if (request.job.pty_size && request.signal != SIGWINCH)
+    return Error("--pty-size goes with WINCH, and with no other signal");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CheckReplyName(absl::string_view name) {
@@ -94,10 +109,9 @@ absl::StatusOr<Request> ParseRequest(const Words& words) {
   RETURN_IF_ERROR(TakeName(rest, request));
   if (request.verb == Verb::kSpawn || request.verb == Verb::kClose) {
     RETURN_IF_ERROR(ReadFlags(rest, request));
-  } else if (request.verb == Verb::kSignal && rest.size() == 1) {
-    const absl::Status status = Store(ParseSignal(rest[0]), request.signal);
-    if (!status.ok()) return Error(Quoted(rest[0]), " is ", status.message());
-  } else if (request.verb == Verb::kSignal || !rest.empty()) {
+  } else if (request.verb == Verb::kSignal) {
+    RETURN_IF_ERROR(ReadSignal(rest, request));
+  } else if (!rest.empty()) {
     return UsageError(request.verb);
   }
   return request;

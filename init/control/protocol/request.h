@@ -21,7 +21,7 @@ struct Request {
   bool wait = false;
   bool attached = false;
   int signal = 0;
-  JobSettings job;  // For spawn the job, and for close its overrides.
+  JobSettings job;  // For spawn the job; for close and signal, their flags.
 };
 
 absl::Status CheckReplyName(absl::string_view name);

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+
 #include "init/control/server/fifo_files.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
@@ -12,6 +14,7 @@ namespace foster {
 namespace {
 
 constexpr absl::Duration kTimeToRead = absl::Seconds(5);
+constexpr absl::Duration kLongestFlush = absl::Milliseconds(100);
 constexpr size_t kMostUnreadBytes = 16 << 20;
 constexpr size_t kMostSlowReaders = 64;
 
@@ -71,9 +74,10 @@ void Clients::Answer(int64_t client, std::string line) {
   DropSlowestPastLimits();
 }
 
-void Clients::Flush() {
+void Clients::Flush(absl::Time budget_end) {
+  const absl::Time now = Now();
   RunLoopUntil([this] { return clients_.empty(); },
-               Now() + absl::Milliseconds(100));
+               std::clamp(budget_end, now + kLeastFlush, now + kLongestFlush));
 }
 
 void Clients::OnMaybeGone(int64_t id) {

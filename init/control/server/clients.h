@@ -32,8 +32,9 @@ class Clients {
 
   void Answer(int64_t client, std::string line);
 
-  // Gives the clients that are still reading a moment to finish.
-  void Flush();
+  // Gives the clients that are still reading a moment to finish, and a shorter
+  // one if `budget_end` is near or past.
+  void Flush(absl::Time budget_end);
 
  private:
   struct Client {

@@ -60,7 +60,7 @@ absl::Status ControlServer::Open(const std::string& path) {
 
 void ControlServer::Close() {
   fifo_->StopReading();
-  clients_->Flush();
+  clients_->Flush(supervisor_.budget_end());
   fifo_.reset();
 }
 
@@ -108,11 +108,15 @@ absl::Status ControlServer::Serve(int64_t client, std::string reply_name,
   return Dispatch(client, std::move(request), job);
 }
 
-// `ctl run` must be able to pass Ctrl-C on. Whoever may spawn could run kill.
+// `ctl run` needs only `spawn`, although it also signals its job and asks
+// whether that is running. Whoever may spawn could run kill and ps.
 Verb ControlServer::PermissionFor(const Request& request) {
-  if (request.verb != Verb::kSignal) return request.verb;
+  const Verb verb = request.verb;
+  if (verb != Verb::kSignal &&
+      (verb != Verb::kReady || CheckAllowed(verb).ok()))
+    return verb;
   const Job* const job = jobs_.table().Find(request.name).value_or(nullptr);
-  return job != nullptr && job->attached ? Verb::kSpawn : Verb::kSignal;
+  return job != nullptr && job->attached ? Verb::kSpawn : verb;
 }
 
 absl::Status ControlServer::CheckAllowed(Verb verb) const {
@@ -129,7 +133,7 @@ absl::Status ControlServer::Dispatch(int64_t client, Request request,
     case Verb::kSpawn:
       return Spawn(client, std::move(request));
     case Verb::kSignal:
-      return Signal(client, *job, request.signal);
+      return Signal(client, request, *job);
     case Verb::kClose:
       CloseJob(client, request, *job);
       break;
@@ -168,7 +172,9 @@ absl::Status ControlServer::Spawn(int64_t client, Request request) {
   ASSIGN_OR_RETURN(JobSpec spec,
                    SpecForRequest(std::move(request.job), plan_.main));
   if (request.attached) RETURN_IF_ERROR(attachments_->ResolveStreams(spec));
+  const bool has_pty = spec.settings.pty;
   ASSIGN_OR_RETURN(Job* const job, jobs_.Spawn(std::move(spec)));
+  if (has_pty) NoteSpawnedWithPty(job->id);
   for (const std::string& warning : warnings)
     warnings_.Warn(absl::StrCat("job ", job->name, ": ", warning));
   if (request.attached)
@@ -176,6 +182,14 @@ absl::Status ControlServer::Spawn(int64_t client, Request request) {
   request.wait ? waiters_.AwaitEnd(client, *job)
                : waiters_.AwaitReady(client, *job);
   return absl::OkStatus();
+}
+
+void ControlServer::NoteSpawnedWithPty(int64_t id) {
+  std::erase_if(spawned_with_pty_, [this](int64_t other) {
+    const Job* const job = jobs_.table().FindById(other);
+    return job == nullptr || !job->live();
+  });
+  spawned_with_pty_.insert(id);
 }
 
 void ControlServer::CloseJob(int64_t client, const Request& request, Job& job) {
@@ -188,15 +202,29 @@ void ControlServer::CloseJob(int64_t client, const Request& request, Job& job) {
                : Answer(client, JobReply(job).Line());
 }
 
-absl::Status ControlServer::Signal(int64_t client, const Job& job, int signal) {
+absl::Status ControlServer::Signal(int64_t client, const Request& request,
+                                   const Job& job) {
   if (!job.live() || !job.launched) {
     return absl::NotFoundError(
         absl::StrCat("the job ", job.name,
                      job.live() ? " has not started yet" : " has ended"));
   }
-  jobs_.Send(job, command::Signal{signal});
+  const std::optional<TerminalSize>& size = request.job.pty_size;
+  if (size && !HasPty(job)) {
+    return Error("--pty-size sizes a terminal, and the job ", job.name,
+                 " has none; start it with --pty");
+  }
+  jobs_.Send(job, size ? Command(command::Resize{*size})
+                       : command::Signal{request.signal});
   Answer(client, OkReply());
   return absl::OkStatus();
+}
+
+bool ControlServer::HasPty(const Job& job) const {
+  if (job.role == JobRole::kSpawned) return spawned_with_pty_.contains(job.id);
+  return absl::c_any_of(plan_.jobs, [&job](const JobSpec& spec) {
+    return spec.settings.name == job.name && spec.settings.pty;
+  });
 }
 
 bool ControlServer::IsReady(const Job* job) const {
