@@ -117,5 +117,30 @@ TEST_F(Repeating, NoProcessIsLeftStoppedWhateverEndsRepeat) {
   }
 }
 
+// The time limit of select does not run while its caller is stopped.
+TEST_F(Repeating, LoneProcessThatWaitsRestsAfterEachPause) {
+  Complete(
+      "foster repeat -n 1 --chaos --seed 1 --keep kept -- sh -c "
+      "'victim sleep 3000; false'",
+      1);
+  std::vector<std::pair<absl::Duration, absl::Duration>> pauses;
+  for (const absl::string_view line :
+       absl::StrSplit(Slurp(home_ / "kept/run-1/explanation.txt"), '\n')) {
+    // at 1.5s, victim[7] for 20ms
+    const Words words = absl::StrSplit(line, absl::ByAnyChar(" ,["));
+    if (words.size() != 7 || words[3] != "victim") continue;
+    auto& [at, length] = pauses.emplace_back();
+    ASSERT_TRUE(absl::ParseDuration(words[1], &at) &&
+                absl::ParseDuration(words[6], &length))
+        << line;
+  }
+  // It waits by the time of the later ones, even on a busy machine.
+  ASSERT_GE(pauses.size(), 4);
+  for (size_t at = pauses.size() / 2; at + 1 < pauses.size(); ++at) {
+    EXPECT_GE(pauses[at + 1].first - pauses[at].first + absl::Milliseconds(1),
+              4 * pauses[at].second);
+  }
+}
+
 }  // namespace
 }  // namespace foster

@@ -177,5 +177,15 @@ TEST_F(Repeating, MistakesAreNotFlakes) {
   EXPECT_NE(access((home_ / "ran").c_str(), F_OK), 0);
 }
 
+TEST_F(Repeating, RunDirectoryWorksForATestThatDropsPrivileges) {
+  SKIP_UNLESS(IsRoot(), "changing the user needs root");
+  Repeat("-n 2",
+         "set -e; d=$(mktemp -d); chown 65534 $d; as='setpriv --reuid 65534'; "
+         "$as touch $d/x; $as mktemp; "
+         // Only one who is told the directory's path can find it.
+         "$as ls $TMPDIR/.. && exit 1; $as ls $TMPDIR/../.. && exit 1; true",
+         0);
+}
+
 }  // namespace
 }  // namespace foster

@@ -1,7 +1,9 @@
-// `foster repeat` around real test runners. cargo is too large to install, so
-// only its recorded output is tested, in tests/unit.
+// `foster repeat` around real test runners. cargo is too large to install, and
+// Debian's jest conflicts with other builds of node, so only their recorded
+// output is tested, in tests/unit.
 #include "absl/strings/str_cat.h"
 #include "tests/support/foster_test.h"
+#include "tests/support/manual.h"
 
 namespace foster {
 namespace {
@@ -94,6 +96,83 @@ TEST_F(Runners, ExampleOfTheManualFlakesUntilItIsFixed) {
   EXPECT_EQ(flaky["groups"][0]["messages"][0]["message"], "TestNames");
   Build("patch < fix.patch && go test -vet=off -c");
   EXPECT_EQ(Repeat("-- ./queue.test", 0)["pass"], 100);
+}
+
+TEST_F(Runners, Unittest) {
+  SKIP_UNLESS(HasProgram("python3"), "python3 is not installed");
+  home_.Write("test_queue.py", R"(import os, unittest
+class Queue(unittest.TestCase):
+    def test_common(self):
+        """A docstring is printed below the name."""
+        self.assertNotIn(os.environ["FOSTER_RUN"], "23")
+    def test_rare(self):
+        1 / (int(os.environ["FOSTER_RUN"]) - 1)
+)");
+  ExpectToldApart("python3 -m unittest", "test_queue.Queue.test_common",
+                  "test_queue.Queue.test_rare");
+}
+
+TEST_F(Runners, GoJsonNamesFailuresAndATimeOut) {
+  SKIP_UNLESS(HasProgram("go"), "go is not installed");
+  Copy("tests/fixtures/suites");
+  Build(
+      "rm googletest.cpp && go test -vet=off -c && cp $(go tool -n test2json) "
+      ".");
+  const std::string suite = "./test2json -t ./flaky.test -test.v";
+  ExpectToldApart(suite, "TestCommon", "TestRare/when_empty");
+  // Go's own time limit gives a dump of goroutines, and repeat's gives none.
+  const std::string hang = "-n 1 --env FOSTER_RUN=6 ";
+  for (const std::string& command :
+       {hang + suite + " -test.timeout 2s",
+        hang + "--send URG --after-output TestDrain --timeout 3s " + suite +
+            " -test.timeout 1h"}) {
+    EXPECT_EQ(Repeat(command, 1)["groups"][0]["messages"][0]["message"],
+              "TestDrain");
+  }
+}
+
+TEST_F(Runners, VerbosePytestNamesTheTestThatIsStuck) {
+  SKIP_UNLESS(HasProgram("pytest-3"), "pytest is not installed");
+  home_.Write("test_queue.py", R"(import os
+def test_steady(): pass
+def test_stuck(): os.system("victim pause")
+)");
+  Sandbox& foster = Launch("foster repeat --json report -- pytest-3 -v");
+  foster.set_patience(absl::Minutes(2));
+  ASSERT_TRUE(foster.AwaitState("victim", 'S'));
+  EXPECT_EQ(foster.Stop(), 128 + SIGTERM);
+  const Json::Value groups = ReadJson(Slurp(home_ / "report"))["groups"];
+  EXPECT_EQ(groups[0]["messages"][0]["message"], "test_queue.py::test_stuck");
+}
+
+TEST_F(Runners, LogGetsALineOfProgressAfterThirtySeconds) {
+  Sandbox& foster = Launch(
+      "foster repeat -n 3 --timeout 1h -- sh -c '[ $FOSTER_RUN = 1 ] || sleep "
+      "600'");
+  foster.set_patience(absl::Minutes(2));
+  ASSERT_TRUE(foster.AwaitErr("1 pass\n"));
+  EXPECT_THAT(foster.err(),
+              testing::MatchesRegex("foster: 1/3 runs, 3[0-9]s: 0 hang, 0 "
+                                    "fail, 0 leak, 1 pass\n"));
+}
+
+TEST_F(Runners, RecipeForCiExplainsAHangAndACancel) {
+  const std::string recipe =
+      CodeBlock("docs/flakes.md", "Explain a hang in CI", "sh");
+  home_.Write("test.sh",
+              "#!/bin/sh\nvictim name stuck say up pause | cat >&2\n");
+  Build("chmod +x test.sh");
+  home_.Write("late", Replaced(recipe, "25m", "3s"));
+  EXPECT_THAT(Complete("sh late", 124).err(), HasSubstr("stuck["));
+  home_.Write("cancelled", recipe);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    Sandbox& job = Launch("sh cancelled");
+    ASSERT_TRUE(job.AwaitErr("up"));
+    job.Signal(signal);
+    EXPECT_EQ(job.Wait(), 128 + signal);
+    EXPECT_THAT(job.out(), HasSubstr("stuck["));
+    EXPECT_THAT(job.Processes(), IsEmpty());
+  }
 }
 
 }  // namespace

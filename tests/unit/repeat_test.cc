@@ -16,7 +16,7 @@ std::string MessageOf(absl::string_view output) {
   return finder.Finish("/tmp/foster-a1B2c3/17");
 }
 
-// tests/fixtures/suites/record.sh makes these files.
+// The record.sh scripts in tests/fixtures/suites make these files.
 TEST(Messages, NameTheFailedTestsInRealOutput) {
   const std::pair<const char*, const char*> cases[] = {
       {"go-1", "TestRare/when_empty"},
@@ -38,6 +38,8 @@ TEST(Messages, NameTheFailedTestsInRealOutput) {
       {"node-1", "queue > is rare"},
       {"node-2", "is common"},
       {"node-4", "is common, queue > is rare"},
+      {"jest-1", "queue › is rare"},
+      {"jest-colour-4", "is common, queue › is rare"},
       {"cargo-1", "tests::rare"},
       {"cargo-2", "tests::common"},
       {"cargo-4", "tests::common, tests::rare"},
@@ -63,6 +65,27 @@ TEST(Messages, AreOtherwiseTheLastLineMasked) {
   };
   for (const auto& [output, message] : cases)
     EXPECT_EQ(MessageOf(output), message);
+}
+
+TEST(Messages, OnlyGoHasSubtestsThatHideTheirParent) {
+  EXPECT_EQ(MessageOf("not ok 1 - GET /users\nnot ok 2 - GET /users/1\n"),
+            "GET /users, GET /users/1");
+  EXPECT_EQ(MessageOf("--- FAIL: T (0s)\n--- FAIL: T/a (0s)\n"), "T/a");
+}
+
+TEST(Messages, NameUnittestsOfOlderPythonsToo) {
+  EXPECT_EQ(MessageOf(std::string(70, '=') + "\nFAIL: test_a (m.C)\nend"),
+            "m.C.test_a");
+}
+
+TEST(Messages, BlameNoPytestThatHasEnded) {
+  for (const char* output :
+       {"t.py::a PASSED [ 50%]\n", "t.py::a output\nmore outputPASSED\n",
+        "t.py::a[x y] SKIPPED (why) [100%]\n",
+        "t.py::a\n[gw0] [ 50%] PASSED t.py::a\n",
+        "t.py::a\n  a warning\n-- Docs: url\n"}) {
+    EXPECT_EQ(MessageOf(absl::StrCat(output, "end")), "end") << output;
+  }
 }
 
 TEST(Messages, DoNotDependOnTheOrderOfTheTestsAndAreBounded) {

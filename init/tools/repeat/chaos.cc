@@ -6,6 +6,11 @@
 #include "config/values/time_span.h"
 
 namespace foster {
+namespace {
+
+constexpr int kRestPerPause = 4;
+
+}  // namespace
 
 Chaos::Chaos(const RepeatSettings& repeat, const Identity& identity,
              int64_t run)
@@ -29,6 +34,8 @@ void Chaos::Tick() {
       // Whoever was paused must get some time before it is paused again.
       if (slot.pause.active())
         next_ = std::max(next_, now + DrawPause(repeat_, run_, index_).gap);
+      if (slot.pause.active() && slot.pid == lone_sleeper_)
+        rest_until_ = now + kRestPerPause * (now - slot.began);
       slot = {};
       free = &slot;
     }
@@ -54,7 +61,8 @@ bool Chaos::PauseOne(Slot& slot) {
   // One that has just ended uses its draw up.
   if (!slot.pause.Begin(chosen->pid, identity_)) return true;
   slot.pid = chosen->pid;
-  slot.until = Now() + draw.length;
+  slot.began = Now();
+  slot.until = slot.began + draw.length;
   Note(*chosen, draw.length);
   return true;
 }
@@ -67,9 +75,11 @@ std::optional<Process> Chaos::Choose(uint32_t choice) {
   const Snapshot tree = TakeSnapshot(children_.ListOrProbe(), TimeLimit(Now()));
   const bool one_is_paused = absl::c_any_of(
       slots_, [](const Slot& slot) { return slot.pause.active(); });
+  const pid_t resting = FindRestingProcess(tree.processes);
   std::vector<size_t> lots;
   for (size_t at = 0; at < tree.processes.size(); ++at) {
     const Process& process = tree.processes[at];
+    if (process.pid == resting) continue;
     if (process.state == 'S' && one_is_paused) continue;
     // CONT must not resume one that somebody else has stopped.
     if (process.state == 'T' || process.state == 't' || process.IsZombie() ||
@@ -82,6 +92,19 @@ std::optional<Process> Chaos::Choose(uint32_t choice) {
   }
   if (lots.empty()) return std::nullopt;
   return tree.processes[lots[choice % lots.size()]];
+}
+
+// The time limit of select does not run during a pause. A process with only its
+// ancestors for company would get most of the pauses, and so wait for twice its
+// time or more. Once it has been seen to wait, it therefore rests after each.
+pid_t Chaos::FindRestingProcess(const std::vector<Process>& processes) {
+  if (processes.empty()) return 0;
+  for (size_t at = 1; at < processes.size(); ++at) {
+    if (processes[at].ppid != processes[at - 1].pid) return 0;
+  }
+  const Process& lone = processes.back();
+  if (lone.state == 'S') lone_sleeper_ = lone.pid;
+  return lone.pid == lone_sleeper_ && Now() < rest_until_ ? lone.pid : 0;
 }
 
 void Chaos::Note(const Process& process, absl::Duration length) {

@@ -28,6 +28,7 @@ class Chaos {
   struct Slot {
     Pause pause;
     pid_t pid = 0;
+    absl::Time began;
     absl::Time until;
   };
 
@@ -35,6 +36,7 @@ class Chaos {
   // False if there is nobody to pause.
   bool PauseOne(Slot& slot);
   std::optional<Process> Choose(uint32_t choice);
+  pid_t FindRestingProcess(const std::vector<Process>& processes);
   void Note(const Process& process, absl::Duration length);
 
   const RepeatSettings& repeat_;
@@ -45,6 +47,8 @@ class Chaos {
   absl::Time next_;
   int64_t index_ = 0;  // Of the next pause.
   std::array<Slot, 4> slots_;
+  pid_t lone_sleeper_ = 0;
+  absl::Time rest_until_;  // Before that, the lone sleeper gets no pause.
   OwnChildren children_;
   Timer timer_;
   std::string log_;

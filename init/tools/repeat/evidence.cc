@@ -35,7 +35,7 @@ absl::Status KeepRun(const RunRemains& remains, const std::string& keep,
 void TidyUp(const RunRemains& remains, const std::string& keep,
             RunRecord& record) {
   absl::Status status;
-  if (!keep.empty() && !record.abandoned && record.result != Result::kPass)
+  if (!keep.empty() && record.IsWorthTelling())
     status = KeepRun(remains, keep, record);
   status.Update(RemoveTree(remains.directory));
   record.warning = std::string(status.message());

@@ -1,5 +1,6 @@
 // Finds the names of the failed tests in the output of go test, GoogleTest,
-// pytest, node --test or any TAP producer, and cargo test. Pure.
+// pytest, unittest, jest, node --test or any TAP producer, and cargo test.
+// Pure.
 #pragma once
 
 #include <string>
@@ -17,6 +18,9 @@ class FailedTests {
   // `line` has no line end and no colours.
   void Read(absl::string_view line);
 
+  // Counts the tests that have begun, and have not ended, as failed.
+  void BlameRunningTests();
+
   // The first names in alphabetical order, joined; "" if there are none.
   std::string Names() const;
 
@@ -26,21 +30,30 @@ class FailedTests {
     size_t indent;
   };
 
+  void ReadGoEvent(absl::string_view line);
   void ReadGo(absl::string_view line);
   void ReadGoDump(absl::string_view line);
   void ReadGoogleTest(absl::string_view line);
   void ReadPytest(absl::string_view line);
+  void ReadPytestProgress(absl::string_view line);
+  void ReadUnittest(absl::string_view line);
+  void ReadJest(absl::string_view text, size_t indent);
   void ReadTap(absl::string_view text, size_t indent);
   void ReadNode(absl::string_view text, size_t indent);
   void ReadCargo(absl::string_view line);
+  void AddGo(absl::string_view name);
   void AddNested(absl::string_view name, size_t indent);
   void Add(absl::string_view name, size_t indent = 0);
 
   std::vector<Failure> failures_;  // In alphabetical order.
   bool left_some_out_ = false;
-  std::string unfinished_;  // The GoogleTest that is running.
-  std::string go_frame_;    // The test that this goroutine's stack has shown.
+  std::string running_;  // For the runners that take one test at a time.
+  std::vector<std::string> running_go_tests_;
+  std::string go_frame_;  // The test that this goroutine's stack has shown.
   bool go_test_is_queued_ = false;
+  bool go_dump_named_one_ = false;
+  bool after_unittest_rule_ = false;
+  bool in_failed_jest_file_ = false;
   bool in_cargo_list_ = false;
   bool in_node_summary_ = false;
 };

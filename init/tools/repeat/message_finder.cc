@@ -62,8 +62,9 @@ void MessageFinder::Add(absl::string_view bytes) {
   }
 }
 
-void MessageFinder::KeepLastLine() {
+void MessageFinder::NoteHang() {
   if (!line_.empty()) EndLine();
+  tests_.BlameRunningTests();
   keeps_last_line_ = true;
 }
 
@@ -79,6 +80,7 @@ void MessageFinder::EndLine() {
 
 std::string MessageFinder::Finish(absl::string_view directory) {
   EndLine();
+  tests_.BlameRunningTests();
   const std::string names = tests_.Names();
   const std::string text = absl::StrReplaceAll(
       names.empty() ? absl::StripLeadingAsciiWhitespace(last_line_)

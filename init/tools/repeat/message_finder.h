@@ -14,8 +14,9 @@ class MessageFinder {
   static constexpr size_t kLongestLine = 1024;
 
   void Add(absl::string_view bytes);
-  // From now on the output can name tests, but cannot become the last line.
-  void KeepLastLine();
+  // Blames the tests that are running. Later output can name more tests, but
+  // cannot become the last line.
+  void NoteHang();
 
   // The names of the failed tests, or else the last line with `directory`,
   // numbers and addresses masked. It is printable, and "" without output.

@@ -1,4 +1,4 @@
-// One line on a terminal that shows how far the runs have got.
+// Shows on stderr how far the runs have got.
 #pragma once
 
 #include <optional>
@@ -9,15 +9,22 @@
 
 namespace foster {
 
-// Shows nothing unless stderr is a terminal, and clears the line at its end.
+// On a terminal it redraws one line, and clears that at its end. Anywhere else
+// it writes lines that are fit for a log.
 class Progress {
  public:
   // `planned` is unset if the number of runs is open.
   Progress(const Tally& tally, std::optional<int> planned);
   ~Progress();
 
+  // For the first bad run of a kind.
+  void TellOf(const RunRecord& run) const;
+  // For a run that is about to be cut short. The report comes only after its
+  // stop, and whoever interrupted `repeat` may not wait that long.
+  void TellOfStuck(int64_t number, absl::string_view explanation) const;
+
  private:
-  void Draw();
+  void Show();
 
   const Tally& tally_;
   std::optional<int> planned_;

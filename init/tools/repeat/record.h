@@ -12,13 +12,16 @@
 namespace foster {
 
 // In the order in which a run is tested against them.
-enum class Result { kHang, kFail, kLeak, kPass };
+enum class Result { kUnfinished, kHang, kFail, kLeak, kPass };
 
+// Those of the runs that were not cut short. Only these count for the rates.
 inline constexpr Result kResults[] = {Result::kHang, Result::kFail,
                                       Result::kLeak, Result::kPass};
 
 inline absl::string_view ResultName(Result result) {
   switch (result) {
+    case Result::kUnfinished:
+      return "unfinished";
     case Result::kHang:
       return "hang";
     case Result::kFail:
@@ -36,7 +39,6 @@ inline constexpr absl::string_view kCauseSeparator = ", ";
 struct RunRecord {
   int64_t number = 0;
   Result result = Result::kPass;
-  bool abandoned = false;  // It was cut short, so it has no result.
   absl::Duration delay;
   absl::Duration time;  // From its start to the end of its leader.
   std::optional<absl::Duration> signal_to_empty;  // Unset for a hang.
@@ -46,9 +48,15 @@ struct RunRecord {
   std::string last_output;
   std::string warning;  // Why its files could not be kept or removed.
 
+  // Of the unfinished runs, only those that seemed stuck are explained.
+  bool IsWorthTelling() const {
+    return result == Result::kUnfinished ? !explanation.empty()
+                                         : result != Result::kPass;
+  }
+
   auto Fields() {
-    return std::tie(number, result, abandoned, delay, time, signal_to_empty,
-                    causes, message, explanation, last_output, warning);
+    return std::tie(number, result, delay, time, signal_to_empty, causes,
+                    message, explanation, last_output, warning);
   }
 };
 

@@ -11,7 +11,6 @@
 #include "init/explain/answer.h"
 #include "init/tools/commands.h"
 #include "init/tools/repeat/load.h"
-#include "init/tools/repeat/progress.h"
 #include "init/tools/repeat/repeater.h"
 #include "init/tools/repeat/report.h"
 #include "init/tools/repeat/scratch.h"
@@ -81,10 +80,7 @@ absl::StatusOr<std::optional<int>> Repeat(const RepeatSettings& repeat,
   Load load;
   RETURN_IF_ERROR(load.Start(repeat.load));
   Repeater repeater(repeat, spec, scratch, load, tally);
-  {
-    const Progress progress(tally, repeat.runs);
-    repeater.RunAll();
-  }
+  repeater.RunAll();
   if (const std::optional<StartFailure>& failure = repeater.failure()) {
     LogText(Level::kError, failure->message);
     return failure->status;
@@ -119,7 +115,7 @@ absl::StatusOr<int> RepeatMain(const Flags& flags,
   const absl::StatusOr<std::optional<int>> cut_short =
       Repeat(repeat, spec, scratch, tally);
   // Each run's directory has had its warning.
-  RemoveTree(scratch).IgnoreError();
+  RemoveScratchRoot(scratch);
   if (!cut_short.ok()) return cut_short.status();
   absl::Status written;
   if (!repeat.json.empty())

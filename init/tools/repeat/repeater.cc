@@ -16,10 +16,8 @@ Repeater::Repeater(const RepeatSettings& repeat, JobSpec spec,
       scratch_(std::move(scratch)),
       load_(load),
       tally_(tally),
-      // The other reports are the business of the Run, in the keeper.
       reports_([this](int64_t number, const Report& report) {
-        if (const auto* ended = std::get_if<report::Ended>(&report))
-          Finish(number, *ended);
+        OnReport(number, report);
       }),
       keepers_(reports_, LoggedReaps::kCrashes, nullptr,
                [this](const JobSpec& job, Fd socket) {
@@ -37,9 +35,11 @@ void Repeater::RunAll() {
   if (const absl::Status status = inbox_.Open(); !status.ok()) {
     return Fail({.message = std::string(status.message())});
   }
+  progress_.emplace(tally_, repeat_.runs);
   MakeNextDirectory();
   FillSlot();
   RunLoopUntil([this] { return running_.empty(); });
+  progress_.reset();
 }
 
 // One at a time, so that the runs that have begun are served in between.
@@ -51,7 +51,7 @@ void Repeater::FillSlot() {
 }
 
 bool Repeater::WantsMoreRuns() const {
-  return !abandoned_ && !(repeat_.runs && started_ >= *repeat_.runs) &&
+  return !abandon_by_ && !(repeat_.runs && started_ >= *repeat_.runs) &&
          !(repeat_.until_failure && tally_.bad() > 0) &&
          (started_ == 0 || Now() < start_no_later_);
 }
@@ -73,6 +73,7 @@ absl::Status Repeater::StartRun() {
   RETURN_IF_ERROR(started);
   Running& run = running_[number];
   run.trigger = trigger;
+  run.began = Now();
   run.link.emplace(std::move(sockets.ours),
                    Link::Listener{.on_frame = [&run](absl::string_view frame) {
                      run.record = Unpack<RunRecord>(frame);
@@ -87,6 +88,20 @@ void Repeater::MakeNextDirectory() {
   next_directory_ = MakeRunDirectory(Directory(started_ + 1), spec_.identity);
 }
 
+// The other reports are the business of the Run, in the keeper.
+void Repeater::OnReport(int64_t number, const Report& report) {
+  if (const auto* ended = std::get_if<report::Ended>(&report))
+    return Finish(number, *ended);
+  const auto* explained = std::get_if<report::Explained>(&report);
+  if (explained != nullptr && abandon_by_ &&
+      std::exchange(running_[number].being_explained, false)) {
+    progress_->TellOfStuck(number, explained->text);
+    if (auto* stop = std::get_if<command::Stop>(&*abandon_by_))
+      stop->asked_at = Now();
+    keepers_.Send(number, *abandon_by_);
+  }
+}
+
 void Repeater::Finish(int64_t number, const report::Ended& ended) {
   Running& run = running_[number];
   files_.Cancel(run.trigger);
@@ -95,9 +110,11 @@ void Repeater::Finish(int64_t number, const report::Ended& ended) {
       run.record ? *std::move(run.record) : RecordLoss(number, ended);
   running_.erase(number);
   if (!record.warning.empty()) LogText(Level::kWarning, record.warning);
-  if (!record.abandoned) tally_.Add(record);
-  if (ended.end.outcome == Outcome::kFailed)
+  if (ended.end.outcome == Outcome::kFailed) {
     Fail({ended.end.status, ended.trouble});
+  } else if (tally_.Add(record)) {
+    progress_->TellOf(record);
+  }
   FillSlot();
 }
 
@@ -106,10 +123,10 @@ RunRecord Repeater::RecordLoss(int64_t number,
                                const report::Ended& ended) const {
   RunRecord record = {.number = number,
                       .result = Result::kFail,
-                      .abandoned = abandoned_,
                       .delay = DrawDelay(repeat_, number),
                       .causes = "lost",
                       .explanation = ended.trouble};
+  if (abandon_by_) record = {.number = number, .result = Result::kUnfinished};
   TidyUp({.directory = Directory(number)}, repeat_.keep, record);
   return record;
 }
@@ -117,20 +134,33 @@ RunRecord Repeater::RecordLoss(int64_t number,
 void Repeater::Fail(StartFailure failure) {
   if (failure_) return;
   failure_ = std::move(failure);
-  if (!abandoned_) AbandonRuns();
+  if (!abandon_by_) AbandonRuns();
 }
 
-// By their ladders, and the second time by KILL.
+// While no run has passed, any run may be stuck.
+void Repeater::ExplainStuckRuns() {
+  const absl::Duration far_longer =
+      2 * tally_.passing_time().longest() + absl::Milliseconds(100);
+  for (auto& [number, run] : running_) {
+    run.being_explained = Now() - run.began > far_longer;
+    if (run.being_explained) keepers_.Send(number, command::Explain{});
+  }
+}
+
+// The runs get their ladders, and the second time KILL. Neither overtakes an
+// explanation, since timeout(1) sends its one signal twice.
 void Repeater::AbandonRuns() {
-  const Command command = std::exchange(abandoned_, true)
-                              ? Command(command::Kill{})
-                              : command::Stop{.asked_at = Now()};
-  for (const auto& [number, run] : running_) keepers_.Send(number, command);
+  abandon_by_ =
+      abandon_by_ ? Command(command::Kill{}) : command::Stop{.asked_at = Now()};
+  for (const auto& [number, run] : running_) {
+    if (!run.being_explained) keepers_.Send(number, *abandon_by_);
+  }
 }
 
 void Repeater::OnSignal(int signal) {
   if (EndsByDefault(signal)) {
     if (interrupted_by_ == 0) interrupted_by_ = signal;
+    if (!abandon_by_) ExplainStuckRuns();
     return AbandonRuns();
   }
   // The terminal's Ctrl-Z does not reach the load.

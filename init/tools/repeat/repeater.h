@@ -6,6 +6,7 @@
 
 #include "init/tools/repeat/file_trigger.h"
 #include "init/tools/repeat/load.h"
+#include "init/tools/repeat/progress.h"
 #include "init/tools/repeat/tally.h"
 #include "reaper/keeper/inbox.h"
 #include "reaper/keeper/keeper_pool.h"
@@ -30,6 +31,8 @@ class Repeater {
   // The Repeater's side of a run that has begun.
   struct Running {
     int trigger = -1;  // Its handle in the FileTrigger.
+    absl::Time began;
+    bool being_explained = false;  // Its stop waits for that.
     std::optional<Link> link;
     std::optional<RunRecord> record;
   };
@@ -38,9 +41,11 @@ class Repeater {
   bool WantsMoreRuns() const;
   absl::Status StartRun();
   void MakeNextDirectory();
+  void OnReport(int64_t number, const Report& report);
   void Finish(int64_t number, const report::Ended& ended);
   RunRecord RecordLoss(int64_t number, const report::Ended& ended) const;
   void Fail(StartFailure failure);
+  void ExplainStuckRuns();
   void AbandonRuns();
   void OnSignal(int signal);
   std::string Directory(int64_t number) const;
@@ -55,13 +60,14 @@ class Repeater {
   Inbox inbox_;
   FileTrigger files_;
   Timer next_start_;
+  std::optional<Progress> progress_;
   std::map<int64_t, Running> running_;  // By number.
   Fd next_runs_socket_;  // Only while its keeper is being forked.
   absl::Status next_directory_;
   absl::Time start_no_later_;
   int64_t started_ = 0;
   int interrupted_by_ = 0;
-  bool abandoned_ = false;
+  std::optional<Command> abandon_by_;  // Set once no more runs are wanted.
   std::optional<StartFailure> failure_;
 };
 

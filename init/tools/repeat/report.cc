@@ -93,6 +93,12 @@ std::string MessagesText(const Tally::Group& group) {
   return text;
 }
 
+std::string ExampleText(const RunRecord& run) {
+  if (run.last_output.empty()) return run.explanation;
+  return absl::StrCat(Indented(run.explanation, ""), "Its output ended with:\n",
+                      Indented(run.last_output, "> "));
+}
+
 std::string GroupJson(const Tally::Group& group) {
   std::vector<std::string> messages;
   messages.reserve(group.messages.size());
@@ -113,23 +119,19 @@ std::string GroupJson(const Tally::Group& group) {
       .Int("count", group.count)
       .Strings("causes", causes)
       .Raw("messages", JsonArray(messages))
+      .String("example", ExampleText(group.example()))
       .Text();
 }
 
 std::string GroupText(const Tally::Group& group, const RepeatSettings& repeat) {
   const RunRecord& run = group.example();
   const bool has_delay = repeat.delay_most > absl::ZeroDuration();
-  std::string text = absl::StrCat(
+  return absl::StrCat(
       "\n", group.count, " x ", ResultName(run.result),
       run.causes.empty() ? "" : ": ", run.causes, "\n", MessagesText(group),
       "  For example, run ", run.number,
       has_delay ? " (delay " + FormatTimeSpan(run.delay) + ")" : "", ":\n",
-      Indented(run.explanation, "    "));
-  if (!run.last_output.empty()) {
-    absl::StrAppend(&text, "    Its output ended with:\n",
-                    Indented(run.last_output, "    > "));
-  }
-  return text;
+      Indented(ExampleText(run), "    "));
 }
 
 std::string PlotText(const Tally& tally) {
@@ -151,7 +153,8 @@ std::string RetryCommand(const Tally& tally, const RunRecord& run,
                          const RepeatSettings& repeat, const Flags& flags) {
   constexpr absl::string_view kReplaced[] = {
       "-n", "--for", "--until-failure", "--seed", "--json", "--delay"};
-  Words words = {"foster", "repeat", "-n", absl::StrCat(tally.runs()),
+  Words words = {"foster", "repeat", "-n",
+                 absl::StrCat(tally.runs() + tally.unfinished()),
                  "--until-failure"};
   for (const Assignment& flag : flags.assignments) {
     const std::string name = flag.setting->FlagName();
@@ -200,12 +203,10 @@ std::string BadRunsText(const Tally& tally, const RepeatSettings& repeat,
                       RetryCommand(tally, first, repeat, flags), "\n");
 }
 
-}  // namespace
-
-std::string ReportText(const Tally& tally, const RepeatSettings& repeat,
-                       const Flags& flags, absl::Duration elapsed) {
+std::string FinishedRunsText(const Tally& tally, const RepeatSettings& repeat,
+                             absl::Duration elapsed) {
   if (tally.runs() == 0) return "No run finished.\n";
-  std::string text = absl::StrCat(
+  return absl::StrCat(
       tally.bad(), " of ", tally.runs(),
       tally.knows(Result::kLeak) ? " runs went wrong" : " runs hung or failed",
       ", in ", RoughTimeSpan(elapsed),
@@ -218,8 +219,20 @@ std::string ReportText(const Tally& tally, const RepeatSettings& repeat,
                     ? "From the signal to no process left, hangs aside"
                     : "From the signal to no process left",
                 tally.signal_to_empty()));
-  return text + (tally.bad() == 0 ? NoFailureText(tally)
-                                  : BadRunsText(tally, repeat, flags));
+}
+
+}  // namespace
+
+std::string ReportText(const Tally& tally, const RepeatSettings& repeat,
+                       const Flags& flags, absl::Duration elapsed) {
+  std::string text = FinishedRunsText(tally, repeat, elapsed);
+  if (const int64_t count = tally.unfinished(); count > 0) {
+    absl::StrAppend(&text, count, count == 1 ? " run was" : " runs were",
+                    " unfinished, and no rate counts ",
+                    count == 1 ? "it.\n" : "them.\n");
+  }
+  if (!tally.groups().empty()) return text + BadRunsText(tally, repeat, flags);
+  return tally.runs() == 0 ? text : text + NoFailureText(tally);
 }
 
 std::string ReportJson(const Tally& tally, const RepeatSettings& repeat) {
@@ -235,7 +248,7 @@ std::string ReportJson(const Tally& tally, const RepeatSettings& repeat) {
   for (const Tally::Group& group : tally.groups())
     groups.push_back(GroupJson(group));
   const auto [low, high] = WilsonInterval(tally.bad(), tally.runs());
-  return json
+  return json.Int("unfinished", tally.unfinished())
       .Raw("interval",
            JsonArray({Decimal(low, kDecimals), Decimal(high, kDecimals)}))
       .Int("seed", repeat.seed.value_or(0))

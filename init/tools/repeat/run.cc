@@ -21,7 +21,8 @@ bool HasStopSetting(const JobSettings& job) {
          job.kill_mode != KillMode::kGroup;
 }
 
-// To try run 7 again, one passes `--env FOSTER_RUN=7`. Every run is then 7.
+// The report's command to try run 7 again has `--env FOSTER_RUN=7`. Each of its
+// runs must then draw the pauses that run 7 had.
 int64_t NumberAsTheRunSeesIt(const JobSpec& spec) {
   int64_t number = spec.id;
   for (absl::string_view entry : spec.settings.environment) {
@@ -34,7 +35,7 @@ int64_t NumberAsTheRunSeesIt(const JobSpec& spec) {
 }
 
 JobSpec WithRunVariables(JobSpec spec, const std::string& directory) {
-  // First, so that --env can override them.
+  // They come first, so that --env can override them.
   Words& variables = spec.settings.environment;
   variables.insert(variables.begin(),
                    {absl::StrCat("FOSTER_RUN=", spec.id),
@@ -90,7 +91,8 @@ absl::Status Run::Prepare() {
   RETURN_IF_ERROR(timeout_.Open());
   if (repeat_.private_network) RETURN_IF_ERROR(EnterOwnNetwork());
   if (repeat_.chaos) chaos_.emplace(repeat_, identity_, chaos_number_);
-  // Before the fork, after which this process may not run for a long time.
+  // The clock is read before the fork, after which this process may not run for
+  // a long time.
   began_ = Now();
   timeout_.Set(began_ + repeat_.timeout);
   return absl::OkStatus();
@@ -110,7 +112,8 @@ absl::Status Run::CaptureOutput() {
 }
 
 void Run::OnCommand(const Command& command) {
-  record_.abandoned = true;
+  // One that has timed out is a hang, however it is ended.
+  cut_short_ = !timed_out_;
   CancelTimers();
   engine_.Send(command);
 }
@@ -135,11 +138,13 @@ void Run::Handle(const report::Ending& /*ending*/) {
 }
 
 void Run::Handle(const report::Explained& explained) {
-  timed_out_ = explained;
+  if (explained_) return;
+  explained_ = explained;
   // What it printed before the signal tells more than the end of a stack dump.
   DrainOutput();
   record_.last_output = output_.LastLines();
-  message_.KeepLastLine();
+  message_.NoteHang();
+  if (!timed_out_) return;
   engine_.Send(hang_gets_ladder_ ? Command(command::Stop{.asked_at = Now()})
                                  : command::Kill{});
 }
@@ -149,11 +154,10 @@ void Run::Handle(const report::Ended& ended) {
   DrainOutput();
   readable_.Stop();
   Classify(ended);
-  record_.abandoned |= ended.end.outcome == Outcome::kFailed;
   record_.time = ending_.value_or(ended.end.when) - began_;
   if (sent_ && !timed_out_) record_.signal_to_empty = ended.end.when - *sent_;
   RunRemains remains = {.directory = directory_};
-  if (record_.result != Result::kPass) {
+  if (record_.IsWorthTelling()) {
     record_.message = message_.Finish(directory_);
     if (record_.last_output.empty()) record_.last_output = output_.LastLines();
     remains.output = output_.Text();
@@ -216,8 +220,7 @@ void Run::CancelTimers() {
 
 void Run::OnTimeout() {
   CancelTimers();
-  // This stands only if the run ends before it is explained.
-  timed_out_ = {.text = "It ended just after its time was up.\n"};
+  timed_out_ = true;
   engine_.Send(command::Explain{});
 }
 
@@ -234,16 +237,20 @@ void Run::Classify(const report::Ended& ended) {
     record_.causes = std::move(causes);
     record_.explanation = std::move(explanation);
   };
+  if (end.outcome == Outcome::kFailed || (cut_short_ && !explained_))
+    return set(Result::kUnfinished, "", "");
+  const report::Explained stuck = explained_.value_or(
+      report::Explained{.text = "It ended before it could be explained.\n"});
+  if (cut_short_) return set(Result::kUnfinished, stuck.causes, stuck.text);
   if (repeat_.send && !sent_) {
     return set(Result::kFail, "not-sent",
                timed_out_ ? absl::StrCat("The trigger had not come after ",
                                          FormatTimeSpan(repeat_.timeout), ".\n",
-                                         timed_out_->text)
+                                         stuck.text)
                           : absl::StrCat("It ", end.leader.Describe(),
                                          " before the signal was due.\n"));
   }
-  if (timed_out_)
-    return set(Result::kHang, timed_out_->causes, timed_out_->text);
+  if (timed_out_) return set(Result::kHang, stuck.causes, stuck.text);
   if (end.status != 0 &&
       !(sent_ && end.status == ExitCodeForSignal(SentSignal()))) {
     const bool by_signal =

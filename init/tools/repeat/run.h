@@ -34,7 +34,7 @@ class Run {
       Fd to_pool, Fd to_repeater);
 
   absl::Status Prepare();
-  // A stop or a kill, which ends the run without a result.
+  // Any command means that the Repeater is cutting the run short.
   void OnCommand(const Command& command);
   void OnReport(const Report& report);
 
@@ -83,7 +83,9 @@ class Run {
   absl::Time began_;
   std::optional<absl::Time> sent_;
   std::optional<absl::Time> ending_;
-  std::optional<report::Explained> timed_out_;  // From before any signal.
+  bool timed_out_ = false;
+  bool cut_short_ = false;
+  std::optional<report::Explained> explained_;  // From before any stop.
   RunRecord record_;
 };
 

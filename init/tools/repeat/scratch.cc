@@ -23,19 +23,32 @@ bool RemoveEntry(const Fd& directory, const std::string& name) {
          errno == ENOENT;
 }
 
-// A run may have taken its own permissions away. It has ended, so nothing can
-// swap the directory for a link in between.
-Fd Enter(const Fd& directory, const std::string& name) {
-  fchmodat(directory.get(), name.c_str(), 0700, 0);
-  return OpenAt(directory, name, kDirectoryNoLink);
+// A run may have taken its own permissions away.
+Fd OpenOrUnlock(const Fd& directory, const std::string& name, int flags) {
+  Fd file = OpenAt(directory, name, flags);
+  if (file || errno != EACCES) return file;
+  fchmodat(directory.get(), name.c_str(), 0700, AT_SYMLINK_NOFOLLOW);
+  return OpenAt(directory, name, flags);
 }
 
-bool CopyPlainFile(const Fd& directory, const char* name, const Fd& mirror,
-                   const struct stat& facts) {
-  constexpr int kFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK;
-  Fd from = OpenAt(directory, name, kFlags);
-  if (!from && fchmodat(directory.get(), name, 0400, 0) == 0)
-    from = OpenAt(directory, name, kFlags);
+Fd Enter(const Fd& directory, const std::string& name) {
+  Fd inner = OpenOrUnlock(directory, name, kDirectoryNoLink);
+  if (inner) fchmod(inner.get(), 0700);
+  return inner;
+}
+
+// Another user may have moved `directory` since it was entered from `parent`.
+Fd Leave(const Fd& directory, const struct stat& parent) {
+  Fd outer = OpenAt(directory, "..", O_PATH | O_DIRECTORY);
+  if (IsSameFile(FactsOf(outer), parent)) return outer;
+  errno = ESTALE;
+  return {};
+}
+
+bool CopyPlainFile(const Fd& directory, const char* name, const Fd& mirror) {
+  const Fd from =
+      OpenOrUnlock(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  const struct stat facts = FactsOf(from);
   const Fd to(openat(mirror.get(), name,
                      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                      (facts.st_mode & 0777) | 0600));
@@ -50,8 +63,7 @@ bool CopyEntry(const Fd& directory, const char* name, const Fd& mirror) {
   struct stat facts {};
   if (fstatat(directory.get(), name, &facts, AT_SYMLINK_NOFOLLOW) != 0)
     return false;
-  if (S_ISREG(facts.st_mode))
-    return CopyPlainFile(directory, name, mirror, facts);
+  if (S_ISREG(facts.st_mode)) return CopyPlainFile(directory, name, mirror);
   if (S_ISDIR(facts.st_mode))
     return mkdirat(mirror.get(), name, (facts.st_mode & 0777) | 0700) == 0;
   char target[PATH_MAX] = {};
@@ -67,6 +79,7 @@ absl::Status Dismantle(const std::string& path, Fd mirror) {
   const size_t slash = path.rfind('/');
   Fd directory = Open(path.substr(0, slash + 1), O_PATH | O_DIRECTORY);
   std::vector<Words> levels = {{path.substr(slash + 1)}};
+  std::vector<struct stat> parents;
   absl::Status status;
   bool returned = false;
   while (directory && !levels[0].empty()) {
@@ -74,8 +87,9 @@ absl::Status Dismantle(const std::string& path, Fd mirror) {
     const bool mirrored = mirror && levels.size() > 1;
     if (names.empty()) {
       levels.pop_back();
-      directory = OpenAt(directory, "..", O_PATH | O_DIRECTORY);
       if (mirrored) mirror = OpenAt(mirror, "..", O_PATH | O_DIRECTORY);
+      directory = Leave(directory, parents.back());
+      parents.pop_back();
       returned = true;
       continue;
     }
@@ -88,6 +102,7 @@ absl::Status Dismantle(const std::string& path, Fd mirror) {
       returned = false;
     } else if (errno == ENOTEMPTY && !returned) {
       if (mirrored) mirror = OpenAt(mirror, name, kDirectoryNoLink);
+      parents.push_back(FactsOf(directory));
       directory = Enter(directory, name);
       if (directory) levels.push_back(ListDirectory(directory));
     } else {
@@ -102,8 +117,11 @@ absl::Status Dismantle(const std::string& path, Fd mirror) {
 }  // namespace
 
 absl::StatusOr<std::string> MakeScratchRoot(const std::string& parent) {
-  std::string path = parent + "/foster-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr || chmod(path.c_str(), 0711) != 0) {
+  std::string path = parent;
+  for (const char* name : {"/foster-XXXXXX", "/XXXXXX"}) {
+    path += name;
+    if (mkdtemp(path.data()) != nullptr && chmod(path.c_str(), 0711) == 0)
+      continue;
     return Error(
         SystemError("cannot make a directory for the runs in ", Quoted(parent))
             .message(),
@@ -112,8 +130,12 @@ absl::StatusOr<std::string> MakeScratchRoot(const std::string& parent) {
   return path;
 }
 
+void RemoveScratchRoot(const std::string& root) {
+  RemoveTree(root.substr(0, root.rfind('/'))).IgnoreError();
+}
+
 absl::Status MakeRunDirectory(const std::string& path, const Identity& owner) {
-  if (mkdir(path.c_str(), 0700) == 0 &&
+  if (mkdir(path.c_str(), 0700) == 0 && chmod(path.c_str(), 01777) == 0 &&
       (!owner.account ||
        lchown(path.c_str(), owner.account->uid, owner.account->gid) == 0)) {
     return absl::OkStatus();
@@ -127,6 +149,7 @@ absl::Status RemoveTree(const std::string& path) {
 }
 
 absl::Status MoveTree(const std::string& path, const std::string& target) {
+  fchmod(Open(path, kDirectoryNoLink).get(), 0700);
   const Place to(target);
   if (to.directory && renameat(AT_FDCWD, path.c_str(), to.directory.get(),
                                to.name.c_str()) == 0) {

@@ -8,9 +8,12 @@
 
 namespace foster {
 
-// A new directory in `parent` that others may pass through but not list.
+// A new directory below `parent`. Others may pass through it, but they can
+// neither list it nor find its name.
 absl::StatusOr<std::string> MakeScratchRoot(const std::string& parent);
+void RemoveScratchRoot(const std::string& root);
 
+// It has the mode of /tmp, since a run may change its user.
 absl::Status MakeRunDirectory(const std::string& path, const Identity& owner);
 
 // Removes `path` and all below it. It follows no link, and enters no mount.

@@ -61,12 +61,14 @@ std::optional<absl::Duration> TimeSummary::Median() const {
 // This is the Space-Saving algorithm: in a full list, a new message takes the
 // place of the lightest, and inherits its weight. So a message that more than
 // one run in kMostMessages has is listed, however late it first comes.
-void Tally::Group::Add(const RunRecord& run) {
+bool Tally::Group::Add(const RunRecord& run) {
   ++count;
   auto message = absl::c_find_if(messages, [&run](const Message& one) {
     return one.example.message == run.message;
   });
-  if (message == messages.end() && messages.size() < kMostMessages) {
+  const bool is_first =
+      message == messages.end() && messages.size() < kMostMessages;
+  if (is_first) {
     messages.emplace_back();
     message = messages.end() - 1;
   } else if (message == messages.end()) {
@@ -81,6 +83,7 @@ void Tally::Group::Add(const RunRecord& run) {
   Reorder(messages, message - messages.begin(), [](const Message& one) {
     return std::pair(-one.count, one.example.number);
   });
+  return is_first;
 }
 
 Tally::Tally(const RepeatSettings& repeat) {
@@ -90,12 +93,15 @@ Tally::Tally(const RepeatSettings& repeat) {
   }
 }
 
-void Tally::Add(const RunRecord& run) {
+bool Tally::Add(const RunRecord& run) {
+  const bool is_first = run.IsWorthTelling() && AddToGroup(run);
+  if (run.result == Result::kUnfinished) {
+    ++unfinished_;
+    return is_first;
+  }
   ++runs_;
   const bool bad = run.result != Result::kPass;
-  if (bad) {
-    AddBad(run);
-  } else {
+  if (!bad) {
     ++passed_;
     passing_time_.Add(run.time);
   }
@@ -107,9 +113,10 @@ void Tally::Add(const RunRecord& run) {
     bin->bad += bad ? 1 : 0;
   }
   if (run.signal_to_empty) signal_to_empty_.Add(*run.signal_to_empty);
+  return is_first;
 }
 
-void Tally::AddBad(const RunRecord& run) {
+bool Tally::AddToGroup(const RunRecord& run) {
   const size_t at =
       absl::c_find_if(groups_,
                       [&run](const Group& group) {
@@ -118,11 +125,12 @@ void Tally::AddBad(const RunRecord& run) {
                       }) -
       groups_.begin();
   if (at == groups_.size()) groups_.emplace_back();
-  groups_[at].Add(run);
+  const bool is_first = groups_[at].Add(run);
   Reorder(groups_, at, [](const Group& group) {
     return std::tuple(group.example().result, -group.count,
                       group.example().number);
   });
+  return is_first;
 }
 
 int64_t Tally::count(Result result) const {

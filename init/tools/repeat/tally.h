@@ -39,13 +39,13 @@ class Tally {
     int64_t inherited = 0;
     RunRecord example;  // The one with the lowest number.
   };
-  // The bad runs with one result and the same causes.
+  // The bad or stuck runs with one result and the same causes.
   struct Group {
     int64_t count = 0;
     std::vector<Message> messages;  // The commonest first.
 
     const RunRecord& example() const { return messages[0].example; }
-    void Add(const RunRecord& run);
+    bool Add(const RunRecord& run);
   };
   struct DelayBin {
     absl::Duration from;
@@ -55,11 +55,15 @@ class Tally {
 
   explicit Tally(const RepeatSettings& repeat);
 
-  void Add(const RunRecord& run);
+  // True for the first run of a kind: a new group, or a new message in a group
+  // that has room for it.
+  bool Add(const RunRecord& run);
   // For a host on which a process can leak unseen.
   void DoubtLeaks() { sees_leaks_ = false; }
 
+  // The finished ones.
   int64_t runs() const { return runs_; }
+  int64_t unfinished() const { return unfinished_; }
   int64_t count(Result result) const;
   int64_t bad() const { return runs_ - passed_; }
   // Whether `count` is the whole truth.
@@ -75,10 +79,11 @@ class Tally {
   const TimeSummary& passing_time() const { return passing_time_; }
 
  private:
-  void AddBad(const RunRecord& run);
+  bool AddToGroup(const RunRecord& run);
 
   int64_t runs_ = 0;
   int64_t passed_ = 0;
+  int64_t unfinished_ = 0;
   bool sees_leaks_ = true;
   std::vector<Group> groups_;
   std::vector<DelayBin> delay_bins_;
