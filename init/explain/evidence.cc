@@ -133,7 +133,7 @@ std::optional<Process> FindVforkChild(pid_t thread) {
                     .value_or(""));
   if (children.empty()) return std::nullopt;
   std::optional<Process> youngest = ReadProcess(children.back());
-  if (youngest && !youngest->forked_without_exec) youngest.reset();
+  if (!youngest || !youngest->forked_without_exec) return std::nullopt;
   return youngest;
 }
 

@@ -102,7 +102,8 @@ std::string HoldupSentence(const Explanation& explanation,
                               : OwnSentence(explanation, graph, node);
   // The waiter is left out if the sentence names it anyway.
   if (!holdup.waiter ||
-      absl::StrContains(own, LabelOf(graph, *holdup.waiter))) {
+      absl::StrContains(
+          own, absl::StrCat("[", graph[*holdup.waiter].process.pid, "]"))) {
     return absl::StrCat(LabelOf(graph, node), " ", own);
   }
   const bool is_unsure =

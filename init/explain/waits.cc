@@ -83,10 +83,9 @@ void AddFifoOpen(const Thread& thread, Subject& subject) {
 }
 
 void AddVfork(const Thread& thread, Subject& subject) {
-  if (const std::optional<Process> child = FindVforkChild(thread.id)) {
-    AddPeer(child->pid,
-            subject.Add(Cause::kVfork, "waits in vfork for the exec of"));
-  }
+  Wait& wait = subject.Add(Cause::kVfork, "waits in vfork for the exec of");
+  if (const std::optional<Process> child = FindVforkChild(thread.id))
+    AddPeer(child->pid, wait);
 }
 
 // Returns false if the thread waits for nothing outside the process.

@@ -45,27 +45,22 @@ std::vector<Peer> OtherPeers(const WaitGraph& graph, size_t node,
   std::vector<Peer> peers = graph.PeersOf(node, wait);
   const pid_t own = graph[node].process.pid;
   std::erase_if(peers, [own](const Peer& peer) { return peer.pid == own; });
+  // A title that the process has itself tells nothing apart.
+  for (Peer& peer : peers) {
+    if (peer.title == graph[node].title) peer.title.clear();
+  }
   return peers;
 }
 
-// What `wait` is for, where `others` are the peers to name: "a pipe held open
-// by sleep[5]". `as_what` follows their names.
-std::string Awaited(const WaitGraph& graph, size_t node, const Wait& wait,
-                    const std::vector<Peer>& others,
-                    absl::string_view as_what = "") {
-  std::string names = ProcessLabels(others);
-  if (wait.cause == Cause::kWaitingForChild || wait.cause == Cause::kVfork) {
-    return others.empty() ? "a child"
-                          : (others.size() > 1 ? "any of " : "") + names;
-  }
-  if (wait.cause == Cause::kTraced)
-    return others.empty() ? "its tracer" : names;
-  if (wait.holding == Holding::kNothing) return wait.object;
+// "a pipe held open by sleep[5]". `as_what` follows the names of `others`.
+std::string HeldThing(const Wait& wait, bool holds_it_too,
+                      const std::vector<Peer>& others,
+                      absl::string_view as_what) {
   std::string object = wait.object;
   if (wait.fd >= 0 && wait.fd <= 2)
     object = absl::StrCat("its ", DescriptorName(wait.fd), ", ", object);
-  const bool holds_it_too = wait.IsHeldBy(graph[node].process.pid);
-  if (others.empty()) names = holds_it_too ? "itself" : "";
+  const std::string names =
+      others.empty() && holds_it_too ? "itself" : ProcessLabels(others);
   if (!wait.of_peer.empty()) {
     return absl::StrCat(object, ", but ",
                         names.empty() ? "the other end" : names, " ",
@@ -80,6 +75,21 @@ std::string Awaited(const WaitGraph& graph, size_t node, const Wait& wait,
   if (holds_it_too && !others.empty()) joint = " that it shares with ";
   if (wait.holding == Holding::kSocket) joint = ", whose other end is ";
   return absl::StrCat(object, is_lock ? ", held by " : joint, names, as_what);
+}
+
+// What `wait` is for, where `others` are the peers to name.
+std::string Awaited(const WaitGraph& graph, size_t node, const Wait& wait,
+                    const std::vector<Peer>& others,
+                    absl::string_view as_what = "") {
+  if (wait.holding != Holding::kNothing) {
+    return HeldThing(wait, wait.IsHeldBy(graph[node].process.pid), others,
+                     as_what);
+  }
+  if (!others.empty())
+    return (others.size() > 1 ? "any of " : "") + ProcessLabels(others);
+  if (wait.cause == Cause::kWaitingForChild || wait.cause == Cause::kVfork)
+    return "a child";
+  return wait.cause == Cause::kTraced ? "its tracer" : wait.object;
 }
 
 std::string Predicate(const Wait& wait, const std::string& awaited) {
@@ -114,6 +124,11 @@ std::string BriefWait(const WaitGraph& graph, size_t node, const Wait& wait,
   return Predicate(wait, Awaited(graph, node, shortened, others));
 }
 
+const char* Joint(const Wait& wait, bool is_first) {
+  if (is_first) return wait.guessed ? "probably " : "";
+  return wait.guessed && !wait.in_loop ? "; or " : "; and ";
+}
+
 // All the waits with this cause, in one sentence.
 std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
   std::string text;
@@ -122,10 +137,7 @@ std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
   const Wait* last = nullptr;
   for (const Wait& wait : graph[node].waits) {
     if (wait.cause != cause) continue;
-    std::vector<Peer> others = OtherPeers(graph, node, wait);
-    for (Peer& peer : others) {
-      if (peer.title == graph[node].title) peer.title.clear();
-    }
+    const std::vector<Peer> others = OtherPeers(graph, node, wait);
     // A child's stdout and stderr are two pipes, and one peer.
     std::string gist =
         absl::StrCat(wait.object, wait.of_peer, ProcessLabels(others));
@@ -139,11 +151,7 @@ std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
     const std::string awaited =
         Awaited(graph, node, wait, others,
                 has_fd ? " as its " + DescriptorName(others[0].fd) : "");
-    if (last == nullptr) {
-      text = wait.guessed ? "probably " : "";
-    } else {
-      text += wait.guessed && !wait.in_loop ? "; or " : "; and ";
-    }
+    text += Joint(wait, last == nullptr);
     text += last != nullptr && last->verb == wait.verb
                 ? awaited
                 : Predicate(wait, awaited);

@@ -293,6 +293,7 @@ TEST_F(NearMisses, FilesThatCanBlockAreNotOpenedInStateD) {
   Python(absl::StrCat("up()\nlibc.syscall(", SYS_clone, ", ",
                       CLONE_VFORK | CLONE_PARENT,
                       ", 0, 0, 0, 0); signal.pause()"));
+  CoverChannels("0");
   const std::string pid =
       AwaitCauses("python3", {"uninterruptible"})["processes"][0]["pid"]
           .asString();
