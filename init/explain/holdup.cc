@@ -305,7 +305,9 @@ class HoldupSearch {
   std::optional<size_t> FindHidden(const Holdup& found) const {
     const Cause own =
         found.node ? MainCause(graph_[*found.node], signal_) : Cause::kZombie;
-    if (own < Cause::kLock) return std::nullopt;  // Its state shows that.
+    // Its state shows these, though only its call tells state D from a vfork.
+    if (own < Cause::kLock && own != Cause::kUninterruptible)
+      return std::nullopt;
     const Finding& doubted = graph_[found.doubted];
     // A shell or an init waits for any child, so its call would add nothing.
     const bool call_would_tell =

@@ -77,7 +77,7 @@ absl::string_view FindScript(const Interpreter& interpreter,
       ++at;
     } else if (absl::StartsWith(word, "--")) {
       may_be_value = !absl::StrContains(word, '=');
-    } else if (!absl::StartsWith(word, "-")) {
+    } else if (word.find_first_of("-+") != 0) {
       return !may_be_value || LooksLikeScript(word) ? word : "";
     } else if (const auto script = ReadLetters(interpreter, arguments, at)) {
       return *script;

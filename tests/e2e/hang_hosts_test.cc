@@ -90,6 +90,17 @@ up(); database.recv(1))");
   AwaitBeside(explain, denied);
 }
 
+TEST_F(OtherHosts, HiddenVforkIsNotTakenForADeadDisk) {
+  Python(R"(
+os.mkfifo("fifo"); up()
+os.posix_spawnp("true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, "fifo", 0, 0)]))");
+  AwaitCauses("python3", {"vfork", "uninterruptible"});
+  CoverChannels("0");
+  HideCalls();
+  EXPECT_THAT(AwaitFirstLine("What python3.* is unreadable"),
+              Not(HasSubstr("dead disk")));
+}
+
 TEST_F(OtherHosts, WorkerThatDroppedRootNamesTheCapability) {
   SKIP_UNLESS(IsRoot(), "it needs other users");
   home_.Write("script.py", R"(

@@ -25,6 +25,7 @@ TEST(Titles, NameTheScriptTheModuleOrTheMainClass) {
             "server.js"},
            {"node|--expose-gc|node_modules/.bin/jest|secret", "jest"},
            {"bash|--noprofile|--norc|-eo|pipefail|step.sh|secret", "step.sh"},
+           {"sh|+o|errexit|step.sh|secret", "step.sh"},
            {"perl|-w|-I|lib|t/basic.t|secret", "basic.t"},
            {"ruby3.1|-Itest|bin/rake|secret", "rake"},
            {"php8.2|-d|memory_limit=1G|artisan|secret", "artisan"},
