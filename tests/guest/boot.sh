@@ -70,13 +70,13 @@ fill() {
   mkdir -p "$1/usr/local/bin"
   cp "$foster" "$1/usr/local/bin/foster"
   cp -r "$here/inside" "$1/guest"
-  cp -r "$here/../fixtures/hangs" "$here/hangs.txt" "$kernel/unix_diag.ko" "$1/guest/"
+  cp -r "$here/../fixtures/hangs" "$kernel/unix_diag.ko" "$1/guest/"
   echo "$only" >"$1/guest/only"
   ln -s guest/init.sh "$1/init"
+  # foster can read a 32-bit program only through wchan, which Linux 5.10 lacks.
+  rm "$1"/guest/hangs/*-32-bit.c
+  for file in "$1"/guest/hangs/*.c; do compile "$file" "${file%.c}"; done
   chmod -R a+rX "$1"
-  grep -oE '^[a-z-]+\.c\b' "$here/hangs.txt" | while read -r file; do
-    compile "$1/guest/hangs/$file" "$1/guest/hangs/${file%.c}"
-  done
 }
 
 rm -f "$transcript"

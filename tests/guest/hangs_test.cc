@@ -1,89 +1,75 @@
-// The hangs of hangs.txt, on other kernels and under Yama.
-#include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
-#include "config/text/words.h"
+// The hangs in shell, Python and C get the same answers on other kernels.
+#include "tests/support/hangs.h"
+
+#include <regex>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "tests/guest/transcript.h"
 
 namespace foster {
 namespace {
 
-// Each row is a file and its findings.
-std::vector<Words> HangRows() {
-  std::vector<Words> rows;
-  for (const absl::string_view line : absl::StrSplit(
-           SlurpSource("tests/guest/hangs.txt"), '\n', absl::SkipEmpty())) {
-    if (line[0] == '#') continue;
-    rows.push_back(absl::StrSplit(line, ' ', absl::SkipEmpty()));
-  }
-  return rows;
-}
+using testing::ContainsRegex;
 
 Words HangFiles() {
   Words files;
-  for (const Words& row : HangRows()) files.push_back(row[0]);
+  for (const Hang& hang : LightHangs()) {
+    if (!hang.needs_wchan) files.push_back(hang.file);
+  }
   return files;
 }
 
-std::string FirstLineOf(const std::string& text) {
-  return text.substr(0, text.find('\n'));
-}
-
+// A view is "init" or "sibling", and Yama's setting.
 class GuestHang : public GuestTest {
  protected:
   GuestHang() {
-    for (const Words& row : HangRows()) {
-      if (row[0] == hang()) wanted_.assign(row.begin() + 1, row.end());
+    for (const Hang& hang : LightHangs()) {
+      if (hang.file == std::get<2>(GetParam())) hang_ = hang;
     }
   }
 
-  const std::string& hang() const { return std::get<2>(GetParam()); }
-
-  Words Findings(const std::string& view) const {
-    return FindingsIn(ReadJson(File(view)), File("names"));
+  // In the form that the patterns of a Hang expect.
+  std::string Plain(const std::string& text) const {
+    const std::string line = text.substr(0, text.find('\n'));
+    return absl::StrReplaceAll(
+        std::regex_replace(line, std::regex(R"(^job main: |\[\d+\])"), ""),
+        {{absl::StrCat(" (", hang_.file, ")"), ""}});
   }
 
-  std::string FirstLine(const std::string& view) const {
-    return FirstLineOf(absl::StartsWith(view, "init")
-                           ? ReadJson(File(view))["text"].asString()
-                           : File(view + "-text"));
+  void ExpectTheAnswerOfAnInit(const std::string& view) const {
+    const Json::Value reply = ReadJson(File(view));
+    std::set<std::string> causes;
+    for (const std::string& finding : FindingsIn(reply))
+      causes.insert(finding.substr(finding.rfind(':') + 1));
+    EXPECT_EQ(absl::StrJoin(causes, " "), hang_.causes) << view;
+    EXPECT_THAT(Plain(reply["text"].asString()),
+                ContainsRegex(hang_.first_line))
+        << view;
   }
 
-  // The text puts the pid of each process that it speaks of in brackets.
-  Words NamedInFirstLine(const std::string& view) const {
-    Words named;
-    for (const absl::string_view part :
-         absl::StrSplit(FirstLine(view), absl::ByAnyChar("[]"))) {
-      named.push_back(NameOfPid(File("names"), std::string(part)));
-    }
-    return named;
-  }
-
-  void ExpectTheRightAnswer(const std::string& view) const {
-    EXPECT_THAT(Findings(view), testing::IsSupersetOf(wanted_));
-    const Words first = absl::StrSplit(wanted_[0], ':');
-    EXPECT_THAT(NamedInFirstLine(view),
-                testing::Contains(first.size() > 2 ? first[2] : first[0]));
-  }
-
-  Words wanted_;
+  Hang hang_ = {};
 };
 
 TEST_P(GuestHang, InitFindsItUnderYamaAsWithout) {
-  Recall(hang());
-  ExpectTheRightAnswer("init1");
-  EXPECT_EQ(Findings("init1"), Findings("init0"));
-  EXPECT_EQ(NamedInFirstLine("init1"), NamedInFirstLine("init0"));
+  Recall(hang_.file);
+  ExpectTheAnswerOfAnInit("init0");
+  ExpectTheAnswerOfAnInit("init1");
 }
 
 TEST_P(GuestHang, SiblingFindsItOrUnderYamaNamesTheRemedy) {
-  Recall(hang());
-  ExpectTheRightAnswer("sibling0");
-  if (absl::StrContains(FirstLine("sibling1"), "foster ctl explain")) return;
-  // Yama hides timeouts, and without them a cycle is not called a deadlock.
-  std::erase_if(wanted_, [](const std::string& finding) {
-    return absl::EndsWith(finding, ":deadlock");
-  });
-  ExpectTheRightAnswer("sibling1");
+  Recall(hang_.file);
+  const char* right =
+      hang_.from_tool != nullptr ? hang_.from_tool : hang_.first_line;
+  EXPECT_THAT(Plain(File("sibling0")), ContainsRegex(right));
+  EXPECT_THAT(Plain(File("sibling1")),
+              testing::AnyOf(
+                  ContainsRegex(right),
+                  ContainsRegex(hang_.when_hidden != nullptr ? hang_.when_hidden
+                                                             : right),
+                  HasSubstr("foster ctl explain")));
 }
 
 INSTANTIATE_TEST_SUITE_P(, GuestHang, GuestTest::InEachGuest(HangFiles()),

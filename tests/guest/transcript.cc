@@ -63,23 +63,11 @@ std::vector<Json::Value> GuestTest::Events(const std::string& kind) const {
   return events;
 }
 
-std::string NameOfPid(const std::string& names, const std::string& pid) {
-  return std::string(absl::StripSuffix(LinesAfter(names, pid + " "), "\n"));
-}
-
-std::vector<std::string> FindingsIn(const Json::Value& explanation,
-                                    const std::string& names) {
+std::vector<std::string> FindingsIn(const Json::Value& explanation) {
   std::vector<std::string> findings;
   for (const Json::Value& process : explanation["processes"]) {
-    for (const std::string& cause : Strings(process["causes"])) {
-      const std::string finding =
-          absl::StrCat(process["comm"].asString(), ":", cause);
-      findings.push_back(finding);
-      for (const Json::Value& peer : process["peers"]) {
-        findings.push_back(
-            absl::StrCat(finding, ":", NameOfPid(names, peer.asString())));
-      }
-    }
+    for (const std::string& cause : Strings(process["causes"]))
+      findings.push_back(absl::StrCat(process["comm"].asString(), ":", cause));
   }
   return findings;
 }

@@ -46,12 +46,7 @@ class GuestTest : public testing::TestWithParam<GuestCase> {
   std::string prefix_;
 };
 
-// Each PROCESS:CAUSE and PROCESS:CAUSE:PEER of an explanation. `names` has a
-// line "PID NAME" for the peers.
-std::vector<std::string> FindingsIn(const Json::Value& explanation,
-                                    const std::string& names = "");
-
-// "" if the lines "PID NAME" lack it.
-std::string NameOfPid(const std::string& names, const std::string& pid);
+// Each "PROCESS:CAUSE" of an explanation.
+std::vector<std::string> FindingsIn(const Json::Value& explanation);
 
 }  // namespace foster

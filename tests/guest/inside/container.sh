@@ -54,11 +54,3 @@ stop() {
 }
 
 set_yama() { echo "$1" >/proc/sys/kernel/yama/ptrace_scope; }
-
-# Notes "PID NAME" for each process of the container.
-note_names() {
-  local pid name
-  for pid in "/proc/$init/root/proc"/[0-9]*; do
-    read -r name <"$pid/comm" && echo "${pid##*/} $name"
-  done >names.out 2>/dev/null
-}

@@ -41,9 +41,7 @@ play() {
 mapfile -t scenes < <(compgen -A function scene_)
 for who in root dropped user; do
   for name in "${scenes[@]}"; do play "${name#scene_}" "$name"; done
-  while read -r name _; do
-    [[ $name == [a-z]* ]] && play "$name" explain_hang "/guest/hangs/$name"
-  done </guest/hangs.txt
+  for file in /guest/hangs/*.{c,py,sh}; do play "${file##*/}" explain_hang "$file"; done
 done
 echo 'guest: done'
 reboot -f
