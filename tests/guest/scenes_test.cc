@@ -153,10 +153,13 @@ TEST_P(Guest, SleepThatWasStoppedAndContinuedStillSleeps) {
 
 TEST_P(Guest, ExplainingTheInitExplainsItsJobOrNamesTheRemedy) {
   Recall("explain_the_init");
-  const std::string text = File("sibling-text");
-  EXPECT_THAT(text.substr(0, text.find('\n')),
-              testing::AnyOf(HasSubstr("flock"), HasSubstr("ctl explain")));
-  EXPECT_THAT(FindingsIn(ReadJson(File("sibling"))), Contains("flock:lock"));
+  const auto first_line = [this](const char* view) {
+    const std::string text = File(view);
+    return text.substr(0, text.find('\n'));
+  };
+  EXPECT_THAT(first_line("sibling0"), HasSubstr("flock["));
+  EXPECT_THAT(first_line("sibling1"),
+              testing::AnyOf(HasSubstr("flock["), HasSubstr("ctl explain")));
 }
 
 }  // namespace

@@ -146,6 +146,8 @@ scene_resumed_sleep() {
 scene_explain_the_init() {
   start foster -- bash /guest/hangs/flock-inherited.sh
   settle
-  enter foster explain --json 1 >sibling.out
-  enter foster explain 1 >sibling-text.out
+  enter foster explain 1 >sibling1.out
+  set_yama 0
+  enter foster explain 1 >sibling0.out
+  set_yama 1
 }
