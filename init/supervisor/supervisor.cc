@@ -53,10 +53,10 @@ void Supervisor::OnStarted(const Job& job) {
 }
 
 void Supervisor::OnReady(const Job& job) {
-  if (job.id != schedule_.awaited()) return;
   schedule_.OnReady(job);
   // A later oneshot job may yet make a user that is missing now.
-  if (job.oneshot) RenewSpawnedIdentity(plan_).IgnoreError();
+  if (job.oneshot && job.role == JobRole::kFile)
+    RenewSpawnedIdentity(plan_).IgnoreError();
   StartDue();
 }
 

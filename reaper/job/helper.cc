@@ -141,7 +141,6 @@ void Helper::Poll() {
 }
 
 void AwaitKilledHelpers() {
-  if (UnreapedHelpers().empty()) return;
   RunLoopUntil([] { return UnreapedHelpers().empty(); },
                Now() + absl::Milliseconds(100));
 }

@@ -11,12 +11,10 @@ Ladder::Ladder(Steps steps, absl::Time now)
     : steps_(std::move(steps)), began_(now), step_began_(now) {}
 
 absl::Time Ladder::deadline() const {
-  if (step().IsKill()) return absl::InfiniteFuture();
   return std::min(step_began_ + *step().time, kill_by_);
 }
 
 absl::Time Ladder::KillTime() const {
-  if (step().IsKill()) return step_began_;
   const auto rest = absl::MakeSpan(steps_).subspan(index_);
   return std::min(step_began_ + TimeToKill(rest), kill_by_);
 }

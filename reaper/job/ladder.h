@@ -17,7 +17,7 @@ class Ladder {
   absl::Time step_began() const { return step_began_; }
   // Whether only KILL comes after this step.
   bool on_last_step() const { return index_ + 2 == steps_.size(); }
-  // When this step's time is up. KILL has no time.
+  // When this step's time is up. Not for KILL, which has no time.
   absl::Time deadline() const;
 
   // When KILL comes, or came, if every step takes all its time.

@@ -16,13 +16,13 @@
 namespace foster {
 
 absl::Status ErrorFromErrno(int error, absl::string_view what) {
-  // A write of no bytes fails with errno 0, which must not read as success.
-  return {
-      error == 0 ? absl::StatusCode::kUnknown : absl::ErrnoToStatusCode(error),
-      absl::StrCat(what, ": ",
-                   error == kPlantedLink
-                       ? "it leads through another user's link; remove that"
-                       : strerror(error))};
+  const bool no_descriptor = error == EMFILE || error == ENFILE;
+  return {no_descriptor ? absl::StatusCode::kResourceExhausted
+                        : absl::StatusCode::kUnknown,
+          absl::StrCat(what, ": ",
+                       error == kPlantedLink
+                           ? "it leads through another user's link; remove that"
+                           : strerror(error))};
 }
 
 Fd Open(const std::string& path, int flags, int mode) {

@@ -15,9 +15,8 @@
 
 namespace foster {
 
-// An error whose code stands for `error`, an errno, and whose message is `what`
-// and then the cause. absl::ErrnoToStatus would link its own copy of the
-// causes.
+// An error whose message is `what` and then the cause of `error`, an errno. It
+// is ResourceExhausted if descriptors have run out.
 absl::Status ErrorFromErrno(int error, absl::string_view what);
 
 // That error, for the call that has just failed.

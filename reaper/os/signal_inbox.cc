@@ -88,7 +88,7 @@ void SignalInbox::Read() {
     for (const signalfd_siginfo& info : taken) {
       wanted = wanted.Without(static_cast<int>(info.ssi_signo));
     }
-    if (ListenFor(wanted, fd_.get()) < 0) break;
+    ListenFor(wanted, fd_.get());
   }
   if (wanted.bits != kAllSignals.bits) ListenFor(kAllSignals, fd_.get());
 }

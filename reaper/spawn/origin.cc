@@ -21,7 +21,7 @@ Origin Origin::Capture(const Environment& environment, Explainer explainer) {
 
 void Origin::RaiseDescriptorLimit() {
   rlimit given{};
-  if (getrlimit(RLIMIT_NOFILE, &given) != 0) return;
+  getrlimit(RLIMIT_NOFILE, &given);
   const rlimit raised = {given.rlim_max, given.rlim_max};
   if (setrlimit(RLIMIT_NOFILE, &raised) == 0) descriptor_limit = given;
 }

@@ -80,6 +80,15 @@ TEST_P(Terminals, CtrlZUnderAShellStopsFosterTooAndFgResumesBoth) {
   EXPECT_TRUE(shell.AwaitOut("status 6"));
 }
 
+TEST_P(Terminals, CtrlZBelowAScriptThatDidNotSeeItLetsTheJobGoOn) {
+  Sandbox& shell = StartShell();
+  shell.Type("sh -c '" + Foster() +
+             "-- victim count CONT report up await report job; :'\n");
+  ASSERT_TRUE(shell.AwaitOut("up got 0"));
+  shell.Type(kCtrlZ);
+  EXPECT_TRUE(shell.AwaitOut("job got 1"));
+}
+
 TEST_P(Terminals, PagerInAPipelineKeepsTheTerminal) {
   Sandbox& shell = StartShell();
   shell.Type(Foster() +

@@ -273,7 +273,11 @@ TEST_P(Faults, ShellThatPassesOnAnOutOfMemoryKillIsNamed) {
       kills=$((kills + 1)); echo oom_kill $kills | tee memory.events > memory/memory.oom_control
       (sh -c 'kill -KILL $$' &); sleep 0.02
     done
-    echo oom_kill 9999 | tee memory.events > memory/memory.oom_control
+    while tail -n 1 log | grep -q likely; do (sh -c 'kill -KILL $$' &); sleep 0.02; done
+    echo oom_kill $((kills + 1)) | tee memory.events > memory/memory.oom_control
+    # An orphan that gets no line must not use that kill up.
+    orphan=$(sh -c 'sleep 0.05; exit 137' >&- & echo $!)
+    while test -e /proc/$orphan; do sleep 0.02; done
     exit 137
   )");
   Sandbox& shell = Complete(
@@ -281,6 +285,59 @@ TEST_P(Faults, ShellThatPassesOnAnOutOfMemoryKillIsNamed) {
       "memory; foster -- sh $OLDPWD/job 2>log; tail -n 1 log'");
   EXPECT_THAT(shell.out(), testing::ContainsRegex(
                                R"(sh\[[0-9]+\] exited with 137, likely)"));
+}
+
+TEST_P(Faults, JobOfTheFileThatCannotBeForkedEndsTheStart) {
+  SKIP_UNLESS_STRACE();
+  home_.Write("conf", "[Job a]\nReadyPath=go\nExecStart=sleep 600\n");
+  Sandbox& foster = Start("--config conf -- true");
+  foster.AwaitEvent("start");
+  const Injection failing(foster.pid(), "clone,?fork", "error=EAGAIN");
+  home_.Write("go", "");
+  EXPECT_EQ(foster.Wait(), 125);
+  EXPECT_THAT(foster.err(), HasSubstr("cannot fork"));
+}
+
+TEST_P(Faults, ReadyCheckIsTriedAgainAfterItsPipeOrForkHasFailed) {
+  SKIP_UNLESS_STRACE();
+  home_.Write("conf",
+              "[Job a]\nReadyPath=go\nReadyExec=true\nExecStart=sleep 600\n");
+  for (const char* calls : {"pipe2", "clone,?fork"}) {
+    std::filesystem::remove(home_ / "go");
+    Sandbox& foster = Start("--config conf -- true");
+    foster.AwaitEvent("start");
+    const Injection failing(foster.Named("foster-keeper").at(0).pid, calls,
+                            "error=ENOMEM:when=1..2");
+    home_.Write("go", "");
+    EXPECT_EQ(foster.Wait(), 0) << calls;
+  }
+}
+
+TEST_P(Faults, SetUpThatFailsIsNamedAndStartsNothing) {
+  for (const auto& [call, cause] :
+       {std::pair(SYS_signalfd4, "signalfd"),
+        std::pair(SYS_setpgid, "process group"),
+        std::pair(SYS_setsid, "session"), std::pair(SYS_ioctl, "PTY")}) {
+    options_.before_exec = [call = call] { RefuseSystemCalls({call}, EIO); };
+    Sandbox& foster = Complete(
+        call == SYS_setpgid ? "foster -- echo ran" : "foster --pty -- echo ran",
+        125);
+    EXPECT_THAT(foster.err(), HasSubstr(cause));
+    EXPECT_EQ(foster.out(), "");
+  }
+}
+
+TEST_P(Faults, CommandNeverRunsWithPrivilegesThatCouldNotBeDropped) {
+  SKIP_UNLESS(IsRoot(), "changing the user needs root");
+  for (const auto& [call, flags] :
+       {std::pair(SYS_setresuid, "--user nobody"),
+        std::pair(SYS_prctl, "--no-new-privileges"),
+        std::pair(SYS_prctl, "--capabilities none")}) {
+    options_.before_exec = [call = call] { RefuseSystemCalls({call}, EPERM); };
+    EXPECT_EQ(
+        Complete(absl::StrCat("foster ", flags, " -- echo ran"), 125).out(),
+        "");
+  }
 }
 
 }  // namespace

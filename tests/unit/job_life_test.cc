@@ -445,5 +445,26 @@ TEST(JobStatuses, SuccessExitStatusMatchesCodesAndSignals) {
   EXPECT_EQ(JobStatus(job, {}, Killer::kFoster), 137);
 }
 
+TEST_F(Life, KeyboardsQuitIsAStopToo) {
+  Note(life().LeaderEnded(now_, {{.signal = SIGQUIT}, true}));
+  Note(life().ChildrenLeft(now_));
+  EXPECT_THAT(story_, ElementsAre("resume TERM@0s"));
+}
+
+TEST_F(Life, BudgetSendsNoEarlyKillWhenThatIsTheKillSignal) {
+  job_.kill_signal = SIGKILL;
+  job_.stop_ladder = *ParseSteps("wait:1min");
+  StopWithin8s();
+  RunUntil("9s");
+  EXPECT_THAT(story_, ElementsAre("wait@6s", "KILL@8s"));
+}
+
+TEST_F(Life, EarlyTickDoesNotCallOutputOverdue) {
+  output_stalls_ = true;
+  LeaderLeavesOthers();
+  Empty();
+  EXPECT_THAT(life().Tick(now_), IsEmpty());
+}
+
 }  // namespace
 }  // namespace foster

@@ -73,6 +73,13 @@ TEST(Verdicts, StrictTurnsOnlyAnUntidySuccessInto123) {
   EXPECT_EQ(code({}, 0, {.leaked = 1}), 0);
 }
 
+TEST(Verdicts, LaterCauseDoesNotReplaceTheFirstCode) {
+  Verdict verdict({});
+  verdict.BlameEarlySignal(SIGINT);
+  verdict.BlameNobody();
+  EXPECT_EQ(verdict.ExitCode(), 130);
+}
+
 TEST(Verdicts, FailedStartIsNeverASuccess) {
   for (const auto& [status, code] : {std::pair(0, 125), {9, 9}}) {
     Verdict verdict({});
@@ -191,6 +198,15 @@ TEST(Wire, ReportWithTextArrivesWhole) {
   EXPECT_EQ(arrived.token, 7);
   EXPECT_EQ(arrived.processes_json, "[]");
   EXPECT_EQ(arrived.text, text);
+}
+
+TEST(CommandQueues, KillAmongMergedStopsIsKept) {
+  CommandQueue queue;
+  for (int i = 0; i < 9; ++i)
+    queue.Push(command::Stop{{.kill_signal = i == 5 ? SIGKILL : SIGTERM}});
+  Command last;
+  while (const auto next = queue.PopUrgent()) last = *next;
+  EXPECT_EQ(std::get<command::Stop>(last).order.kill_signal, SIGKILL);
 }
 
 }  // namespace
