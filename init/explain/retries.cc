@@ -79,6 +79,10 @@ void AddShellRetries(const WaitGraph& graph, size_t node, uint64_t sleeps,
   if (graph.children(node).empty() || shell.waits.empty()) return;
   const size_t youngest = graph.children(node).back();
   const Finding& child = graph[youngest];
+  // A longer pause after a signal is more likely the clean-up of a trap.
+  if (child.causes.Has(Cause::kAfterSignal) &&
+      child.sleep_length > absl::Seconds(1))
+    return;
   const absl::Duration child_age = AgeOf(child.process);
   const absl::Duration time_before = AgeOf(shell.process) - child_age;
   // Any script has a young child at times, so that alone needs more evidence.

@@ -81,6 +81,7 @@ TEST_F(Explaining, StartedAfterTheSignal) {
   }));
   EXPECT_THAT(Causes("sleep"), ElementsAre("after-signal", "sleeping"));
   EXPECT_THAT(Causes("bash"), Not(Contains("after-signal")));
+  EXPECT_THAT(Settled()["text"].asString(), HasSubstr("handler started it"));
 }
 
 TEST_F(Explaining, ExecAfterTheSignalCountsButARenameDoesNot) {

@@ -7,6 +7,7 @@
 #include "init/explain/explanation_json.h"
 #include "init/explain/explanation_text.h"
 #include "init/explain/proc/socket_text.h"
+#include "init/explain/retries.h"
 #include "tests/support/host.h"
 #include "tests/support/json.h"
 
@@ -132,6 +133,24 @@ TEST(History, PartialSnapshotProvesNothingWithinATick) {
 TEST(Causes, ProcessWhoseFirstThreadEndedIsNoZombie) {
   EXPECT_THAT(FindCauses({.state = 'Z', .threads = 2}, {}, 0, nullptr).Names(),
               ElementsAre());
+}
+
+TEST(Causes, OldShellRetriesUnlessItsTrapIsCleaningUp) {
+  const auto retries = [](absl::Duration pause,
+                          std::initializer_list<Cause> causes) {
+    Explanation explanation = {{Found(1, 0, "sh", {Cause::kWaitingForChild}),
+                                Found(2, 1, "sleep", causes)}};
+    explanation.findings[0].process.start_ticks = BootTicks() - 100'000;
+    explanation.findings[1].process.start_ticks = BootTicks();
+    explanation.findings[1].sleep_length = pause;
+    AddShellRetries(WaitGraph(explanation), 0, /*sleeps=*/50,
+                    explanation.findings[0]);
+    return explanation.findings[0].causes.Has(Cause::kRetrying);
+  };
+  EXPECT_TRUE(retries(absl::Seconds(5), {}));
+  EXPECT_FALSE(retries(absl::Seconds(300), {}));
+  EXPECT_FALSE(retries(absl::Seconds(5), {Cause::kAfterSignal}));
+  EXPECT_TRUE(retries(absl::Milliseconds(100), {Cause::kAfterSignal}));
 }
 
 TEST(Explanations, LeadWithTheProcessThatHoldsTheOthersUp) {
