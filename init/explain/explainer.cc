@@ -234,7 +234,16 @@ CauseSet FindCauses(const Process& process, const Evidence& evidence,
 }
 
 Explanation Explain(const Question& question) {
-  return Inquiry(question).Run();
+  constexpr int kMostLooks = 4;
+  const absl::Time start = Now();
+  for (int looks = 1;; ++looks) {
+    Explanation explanation = Inquiry(question).Run();
+    const bool has_time = question.deadline - Now() > 4 * (Now() - start);
+    if (looks == kMostLooks || !has_time || !explanation.complete ||
+        !CaughtAShellBetweenCommands(explanation)) {
+      return explanation;
+    }
+  }
 }
 
 }  // namespace foster

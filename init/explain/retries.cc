@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
 #include "init/explain/wording.h"
+#include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
@@ -97,6 +98,25 @@ void AddShellRetries(const WaitGraph& graph, size_t node, uint64_t sleeps,
                          absl::StrCat("short commands such as ",
                                       ProcessLabel(graph.AsPeer(youngest)),
                                       ", as a retry loop does")});
+}
+
+bool CaughtAShellBetweenCommands(const Explanation& explanation) {
+  const WaitGraph graph(explanation);
+  for (size_t node = 0; node < graph.size(); ++node) {
+    const Finding& shell = graph[node];
+    if (shell.runtime != Runtime::kShell ||
+        shell.causes.Has(Cause::kRetrying) ||
+        !shell.causes.Has(Cause::kWaitingForChild)) {
+      continue;
+    }
+    if (graph.children(node).empty()) return true;
+    const Finding& child = graph[graph.children(node).back()];
+    if (child.sleep_length) continue;
+    const std::optional<Process> now = ReadProcess(child.process.pid);
+    if (!now || now->IsZombie() || AgeOf(*now) < absl::Milliseconds(200))
+      return true;
+  }
+  return false;
 }
 
 void AddOnlyLock(const WaitGraph& graph, const TimeLimit& limit,

@@ -13,6 +13,9 @@ void AddRetries(Subject& subject);
 void AddShellRetries(const WaitGraph& graph, size_t node, uint64_t sleeps,
                      Finding& shell);
 
+// Whether a shell's command was just starting or ending, which hides a loop.
+bool CaughtAShellBetweenCommands(const Explanation& explanation);
+
 // A loop may open its lock file anew each time, and then /proc does not show
 // it. If the tree has locked just one file, this adds that as a hint to such
 // loops.

@@ -153,6 +153,17 @@ TEST(Causes, OldShellRetriesUnlessItsTrapIsCleaningUp) {
   EXPECT_TRUE(retries(absl::Milliseconds(100), {Cause::kAfterSignal}));
 }
 
+TEST(Causes, ShellWhoseCommandHasJustEndedIsLookedAtAgain) {
+  constexpr pid_t kNoProcess = INT32_MAX;
+  Explanation explanation = {{Found(1, 0, "sh", {Cause::kWaitingForChild})}};
+  explanation.findings[0].runtime = Runtime::kShell;
+  EXPECT_TRUE(CaughtAShellBetweenCommands(explanation));
+  explanation.findings.push_back(Found(kNoProcess, 1, "sleep", {}));
+  EXPECT_TRUE(CaughtAShellBetweenCommands(explanation));
+  explanation.findings[1].sleep_length = absl::Seconds(300);
+  EXPECT_FALSE(CaughtAShellBetweenCommands(explanation));
+}
+
 TEST(Explanations, LeadWithTheProcessThatHoldsTheOthersUp) {
   const Explanation explanation = {
       {Found(1, 0, "make", {Cause::kWaitingForChild}),
