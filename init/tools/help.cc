@@ -48,11 +48,13 @@ and signals are passed on, and the exit status is COMMAND's.
 
 Requests (NAME is a job's name, or %ID):
   spawn NAME [JOB OPTIONS] [--wait | --attached] -- COMMAND...
-                                                    start a job
+                    start a job
   close NAME [--wait] [--timeout-stop TIME] [--kill-signal SIG]
-                                                    stop it, and all it started
+                    stop it, and all it started
   wait NAME         wait for its end, and exit with its status
-  signal NAME SIG   forward a signal to it; WINCH takes --pty-size COLSxROWS
+  signal NAME SIG   forward a signal to it
+  signal NAME WINCH --pty-size COLSxROWS
+                    resize its terminal
   list              the live jobs, and those that ended by themselves
   ready [NAME]      exit 0 if ready, else 1
   explain [NAME]    say what its processes are waiting for
@@ -81,6 +83,7 @@ Exit: 0 if the settings are valid, even with warnings; 125 if not.
 constexpr const char* kExplainUsage = R"(Usage: foster explain [OPTIONS] PID
 
 Says what PID and its descendants are waiting for, and touches none of them.
+If PID is an init, as in foster explain 1, it explains what that runs.
 )";
 
 constexpr const char* kRepeatUsage =
@@ -88,7 +91,8 @@ constexpr const char* kRepeatUsage =
 
 Runs COMMAND many times, and says how often it hangs, fails or leaks, and why.
 Each run has $FOSTER_RUN (from 1) and $FOSTER_RUN_DIR (its $TMPDIR too).
-It names failed tests of go test, GoogleTest, pytest, node, TAP and cargo test.
+It names the failed tests of go test, GoogleTest, pytest, unittest, jest, node,
+TAP and cargo test.
 Exit: 0 if all runs passed, else 1. For example:
   foster repeat -n 200 --send INT --after-file daemon.pid --timeout 1s -- ./test
   foster repeat --timeout 9s --kill-signal QUIT --keep kept -- go test -count=1
