@@ -55,13 +55,14 @@ pack_root() {
   rm -r root
 }
 
-# compile SOURCE PROGRAM. The release's tools are there whenever the other binary is.
+# compile SOURCE PROGRAM. The release's tools are there whenever the other binary is, and
+# with the release's flags zig need not build musl again.
 compile() {
   if [[ $machine == "$(uname -m)" ]]; then
     cc -static -o "$2" "$1"
   else
     "$(command -v zig || echo "$here/../../build/release/zig/bin/zig")" \
-      cc -s -target "$machine-linux-musl" -o "$2" "$1"
+      cc -target "$machine-linux-musl" -Os -s -fPIE -pie -static -o "$2" "$1"
   fi
 }
 
