@@ -63,10 +63,14 @@ TEST_P(GuestHang, SiblingFindsItOrUnderYamaNamesTheRemedy) {
   Recall(hang_.file);
   const char* right =
       hang_.from_tool != nullptr ? hang_.from_tool : hang_.first_line;
-  EXPECT_THAT(Plain(File("sibling0")), ContainsRegex(right));
+  const std::string in_full = Plain(File("sibling0"));
+  EXPECT_THAT(in_full, ContainsRegex(right));
+  // The length of a sleep is in the process's memory, which Yama hides.
+  const std::string without_times = std::regex_replace(
+      in_full, std::regex(R"( for (at most another )?\d+s)"), "");
   EXPECT_THAT(Plain(File("sibling1")),
               testing::AnyOf(
-                  ContainsRegex(right),
+                  in_full, without_times,
                   ContainsRegex(hang_.when_hidden != nullptr ? hang_.when_hidden
                                                              : right),
                   HasSubstr("foster ctl explain")));
