@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(foster VERSION 0.2.0 LANGUAGES C CXX
+project(foster VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Container init that reaps, escalates a stop and says what hung")
 
 option(FOSTER_STATIC "Link statically, so that the binary runs in any image" ON)

@@ -85,17 +85,8 @@ absl::Status RenewIdentity(JobSpec& spec) {
 absl::Status RenewSpawnedIdentity(Plan& plan) {
   if (plan.init.control.empty()) return absl::OkStatus();
   Identity& identity = plan.main.identity;
-  const auto uid = [&identity] {
-    return identity.account ? identity.account->uid : geteuid();
-  };
-  const uid_t before = uid();
   absl::Status status = Store(ResolveIdentity(plan.main.settings), identity);
   identity.pending = !status.ok();
-  if (uid() != before && (plan.init.control_mode & S_IWOTH) == 0) {
-    Log(Level::kWarning, "the control FIFO stays with user ", before,
-        ", since it was made before a job changed User; if user ", uid(),
-        " needs it, give User as numbers");
-  }
   return status;
 }
 

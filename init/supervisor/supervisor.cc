@@ -55,8 +55,10 @@ void Supervisor::OnStarted(const Job& job) {
 void Supervisor::OnReady(const Job& job) {
   schedule_.OnReady(job);
   // A later oneshot job may yet make a user that is missing now.
-  if (job.oneshot && job.role == JobRole::kFile)
+  if (job.oneshot && job.role == JobRole::kFile) {
     RenewSpawnedIdentity(plan_).IgnoreError();
+    if (on_user_renewed_) on_user_renewed_();
+  }
   StartDue();
 }
 

@@ -27,6 +27,11 @@ class Supervisor : public JobObserver {
 
   void OnSignal(int signal, pid_t sender);
   void RequestStop();
+  // `callback` runs when a oneshot job may have changed the main job's user,
+  // before the next job starts.
+  void WatchMainUser(Callback callback) {
+    on_user_renewed_ = std::move(callback);
+  }
 
   // True from the first cause of the stop on.
   bool winding_down() const { return verdict_.has_cause(); }
@@ -62,6 +67,7 @@ class Supervisor : public JobObserver {
   Schedule schedule_;
   Verdict verdict_;
   Terminal terminal_;
+  Callback on_user_renewed_;
   SignalCopies copies_;
   Timer restart_timer_;
   int64_t main_id_ = 0;  // 0 with Pause.

@@ -26,6 +26,7 @@ inline bool PeekAtChild(idtype_t type, pid_t id, int states, siginfo_t& info) {
 // The children that make explanations. They belong to no job, so every list of
 // children leaves them out, and the collector reaps them in silence.
 inline std::vector<pid_t>& UnreapedHelpers() {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): there is one thread.
   static auto* const helpers = new std::vector<pid_t>;
   return *helpers;
 }

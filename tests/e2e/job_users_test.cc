@@ -41,6 +41,14 @@ TEST_P(JobUsers, UserThatAOneshotRenumbersRunsWithTheNewNumber) {
   EXPECT_EQ(Run("foster --config conf").out(), "1000\n1001\n");
 }
 
+TEST_P(JobUsers, FifoFollowsTheUserThatAOneshotRenumbers) {
+  WriteConfig("abc:x:1000:1001::/:",
+              "[Main]\nUser=abc\nExecStart=foster ctl run -- id -u\n");
+  Sandbox& foster = Run("foster --config conf --control run/ctl");
+  EXPECT_EQ(foster.out(), "1000\n");
+  EXPECT_EQ(foster.err(), "");
+}
+
 TEST_P(JobUsers, UserThatAOneshotMakesIsAwaitedButNeverReplacedByRoot) {
   const std::string main = "[Main]\nUser=${WHO}\nExecStart=id -u\n";
   WriteConfig("new:x:1234:1::/:", main);

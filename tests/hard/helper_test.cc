@@ -155,6 +155,8 @@ TEST_P(BlockedHelper, DelaysNoSignalAndItsRequestGetsABriefAnswer) {
   EXPECT_FALSE(asker.HasReply());
   EXPECT_THAT(asker.Await(foster)["text"].asString(),
               HasSubstr("did not answer in time"));
+  EXPECT_TRUE(
+      foster.Await([&] { return foster.Named("foster-explain").empty(); }));
 }
 
 TEST_P(BlockedHelper, OnlyAFewRunAtOnceAndTheOtherJobsGetTheirTurn) {

@@ -36,6 +36,18 @@ bool IsInSetgidDirectory(const std::string& path) {
          (directory.st_mode & S_ISGID) != 0;
 }
 
+void GiveTo(const Identity& owner, const Fd& fd, const std::string& path) {
+  const struct stat file = FactsOf(fd);
+  if (!owner.account || file.st_uid == owner.account->uid) return;
+  const uid_t user = owner.account->uid;
+  const gid_t group =
+      IsInSetgidDirectory(path) ? file.st_gid : owner.account->gid;
+  if (fchownat(fd.get(), "", user, group, AT_EMPTY_PATH) == 0) return;
+  Log(Level::kWarning,
+      SystemError("cannot give ", Quoted(path), " to user ", user).message(),
+      "; the job cannot use it unless foster has CAP_CHOWN");
+}
+
 absl::Status HandOver(const Fd& fd, const std::string& path, mode_t mode,
                       const Identity& owner) {
   struct stat file {};
@@ -51,14 +63,7 @@ absl::Status HandOver(const Fd& fd, const std::string& path, mode_t mode,
       fchmod(fd.get(), mode | (file.st_mode & S_ISGID)) != 0) {
     return SystemError("cannot set the mode of ", Quoted(path));
   }
-  if (owner.account && file.st_uid != user &&
-      fchown(fd.get(), user,
-             IsInSetgidDirectory(path) ? file.st_gid : owner.account->gid) !=
-          0) {
-    Log(Level::kWarning,
-        SystemError("cannot give ", Quoted(path), " to user ", user).message(),
-        "; the job cannot use it unless foster has CAP_CHOWN");
-  }
+  GiveTo(owner, fd, path);
   return absl::OkStatus();
 }
 
@@ -164,6 +169,16 @@ absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
       HandOver(directory, replies, ReplyDirectoryMode(mode), owner));
   RETURN_IF_ERROR(HandOver(fifo, path, mode, owner));
   return fifo;
+}
+
+void PassFifoOn(const Fd& fifo, const std::string& path,
+                const Identity& owner) {
+  const std::string replies = ReplyDirectory(path);
+  const Fd directory = OpenSafely(replies, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+  // The last owner may have moved somebody else's directory there.
+  if (directory && FactsOf(directory).st_uid == FactsOf(fifo).st_uid)
+    GiveTo(owner, directory, replies);
+  GiveTo(owner, fifo, path);
 }
 
 absl::StatusOr<Fd> OpenReplyFifo(const std::string& control,

@@ -29,4 +29,7 @@ void RemoveOneShotFifos(const std::string& control, const std::string& name,
 // along with its clients.
 void RemoveStaleFifos(const std::string& control, const Identity& owner);
 
+// Gives the FIFO of ServeFifo, and its reply directory, to a new `owner`.
+void PassFifoOn(const Fd& fifo, const std::string& path, const Identity& owner);
+
 }  // namespace foster

@@ -48,6 +48,8 @@ absl::Status RequestFifo::Open() {
   return absl::OkStatus();
 }
 
+void RequestFifo::FollowOwner() { PassFifoOn(fifo_, path_, owner_); }
+
 void RequestFifo::Read() {
   // Little at a time, so that a flood of requests cannot hold up a signal.
   char buffer[1024];

@@ -18,6 +18,8 @@ class RequestFifo {
               LineFramer::Sink sink);
 
   absl::Status Open();
+  // For when the owner has become another user.
+  void FollowOwner();
   void StopReading() { readable_.Stop(); }
 
  private:

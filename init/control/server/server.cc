@@ -55,6 +55,7 @@ absl::Status ControlServer::Open(const std::string& path) {
                 });
   RETURN_IF_ERROR(fifo_->Open());
   RemoveStaleFifos(path, owner);
+  supervisor_.WatchMainUser([this] { fifo_->FollowOwner(); });
   return absl::OkStatus();
 }
 

@@ -103,6 +103,9 @@ pid_t Chaos::FindRestingProcess(const std::vector<Process>& processes) {
     if (processes[at].ppid != processes[at - 1].pid) return 0;
   }
   const Process& lone = processes.back();
+  // With no other process or thread, a pause in a wait can only stretch it.
+  if (lone.state == 'S' && processes.size() == 1 && lone.threads == 1)
+    return lone.pid;
   if (lone.state == 'S') lone_sleeper_ = lone.pid;
   return lone.pid == lone_sleeper_ && Now() < rest_until_ ? lone.pid : 0;
 }
