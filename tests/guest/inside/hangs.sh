@@ -13,7 +13,8 @@ explain_hang() {
   set_yama 1
   # shellcheck disable=SC2086 # The command has several words.
   start foster -q --control ctl --timeout-stop 1h -- $command
-  settle 2
+  # A retry loop shows only once it has gone round several times.
+  settle 10
   if [[ $(<"$1") =~ signal:\ ([A-Z]+) ]]; then
     kill -s "${BASH_REMATCH[1]}" "$init"
     settle
