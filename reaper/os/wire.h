@@ -32,6 +32,16 @@ void PutValue(Value& value, std::string& bytes) {
 }
 
 template <typename Value>
+void TakeValue(Value& value, absl::string_view& bytes);
+
+template <typename Variant, size_t... kType>
+void TakeAlternative(Variant& value, size_t type, absl::string_view& bytes,
+                     std::index_sequence<kType...> /*all*/) {
+  ((type == kType ? TakeValue(value.template emplace<kType>(), bytes) : void()),
+   ...);
+}
+
+template <typename Value>
 void TakeValue(Value& value, absl::string_view& bytes) {
   if constexpr (std::is_trivially_copyable_v<Value>) {
     bytes.remove_prefix(
@@ -44,12 +54,8 @@ void TakeValue(Value& value, absl::string_view& bytes) {
   } else if constexpr (requires { value.index(); }) {
     unsigned char type = 0;
     TakeValue(type, bytes);
-    [&]<size_t... kType>(std::index_sequence<kType...>) {
-      ((type == kType ? TakeValue(value.template emplace<kType>(), bytes)
-                      : void()),
-       ...);
-    }
-    (std::make_index_sequence<std::variant_size_v<Value>>());
+    TakeAlternative(value, type, bytes,
+                    std::make_index_sequence<std::variant_size_v<Value>>());
   } else {
     std::apply([&](auto&... field) { (TakeValue(field, bytes), ...); },
                value.Fields());

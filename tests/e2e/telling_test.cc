@@ -89,8 +89,7 @@ TEST_P(Telling, TerminationLogKeepsWhatTheJobWroteInThisRunFirst) {
              1);
     return Slurp(home_ / "why");
   };
-  const std::string own =
-      "job main ended as exited with status 1\n";
+  const std::string own = "job main ended as exited with status 1\n";
   EXPECT_EQ(log_after(":"), own);
   EXPECT_EQ(log_after("printf 'no disk' > why"), "no disk\n" + own);
   EXPECT_EQ(log_after("echo no disk >> why"), "no disk\n" + own);
