@@ -17,7 +17,8 @@ explain_hang() {
   settle 10
   if [[ $(<"$1") =~ signal:\ ([A-Z]+) ]]; then
     kill -s "${BASH_REMATCH[1]}" "$init"
-    settle
+    # A daemon gets the signal only some seconds after the leader.
+    settle 10
   fi
   for yama in 1 0; do
     set_yama $yama
