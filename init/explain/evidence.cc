@@ -41,7 +41,7 @@ void ReadBlockage(Thread& thread, Ancestor* ancestor) {
 void ReadStarvation(Thread& thread, const Thread& before) {
   constexpr uint64_t kFarLonger = 10;
   constexpr uint64_t kLeastQueued = 40'000'000;
-  const Schedule schedule =
+  const RunTimes schedule =
       ParseSchedule(ReadProcFile(thread.id, "schedstat").value_or(""));
   const bool was_runnable = before.state == 'R';
   thread.runnable_since = was_runnable ? before.runnable_since : Now();

@@ -31,7 +31,7 @@ absl::StatusOr<int> AskAndPrint(const Settings& settings, const Words& words) {
       Conversation(settings.init.control).Ask(words, settings.tool.retry));
   ASSIGN_OR_RETURN(const JsonValue reply, ReadReply(line));
   if (settings.tool.json) RETURN_IF_ERROR(Print(line));
-  if (const absl::Status refusal = RefusalIn(reply); !refusal.ok()) {
+  if (absl::Status refusal = RefusalIn(reply); !refusal.ok()) {
     if (settings.tool.json) return kExitFosterError;
     return refusal;
   }

@@ -79,6 +79,23 @@ Fd OpenLastName(const Fd& directory, const std::string& name, int flags,
   return truncates && ftruncate(file.get(), 0) != 0 ? Fd() : std::move(file);
 }
 
+// Takes it off `path`, with its slash. An empty name is ".".
+std::string TakeFirstName(std::string& path) {
+  const std::string name = path.substr(0, path.find('/'));
+  path.erase(0, name.size() + 1);
+  return name.empty() ? "." : name;
+}
+
+// Puts the target of `link` in front of the `rest` of a path.
+bool SpliceTarget(const Fd& link, bool is_last, Fd& directory,
+                  std::string& rest) {
+  char target[PATH_MAX] = {};
+  if (readlinkat(link.get(), "", target, sizeof target - 1) < 0) return false;
+  if (target[0] == '/') directory = Open("/", O_PATH);
+  rest = absl::StrCat(target, is_last ? "" : "/", rest);
+  return true;
+}
+
 }  // namespace
 
 // Each name is opened in the directory before it, so none can be swapped
@@ -89,12 +106,8 @@ Fd OpenSafely(const std::string& path, int flags, int mode) {
   std::string rest = path;
   bool by_movable_link = false;
   for (int links = 0; directory && links <= kMostLinks;) {
-    const size_t slash = rest.find('/');
-    const bool last = slash == std::string::npos;
-    const std::string name =
-        slash == 0 || rest.empty() ? "." : rest.substr(0, slash);
-    rest.erase(0, last ? slash : slash + 1);
-
+    const bool last = rest.find('/') == std::string::npos;
+    const std::string name = TakeFirstName(rest);
     Fd entry = OpenAt(directory, name, O_PATH | O_NOFOLLOW);
     const struct stat facts = FactsOf(entry);
     if (!S_ISLNK(facts.st_mode) || (last && (flags & O_NOFOLLOW) != 0)) {
@@ -107,11 +120,8 @@ Fd OpenSafely(const std::string& path, int flags, int mode) {
       if (last) return OpenAt(directory, name, flags, mode);
       directory = OpenAt(directory, name, O_PATH);
     } else if (MayFollow(facts, directory)) {
-      char target[PATH_MAX] = {};
-      if (readlinkat(entry.get(), "", target, sizeof target - 1) < 0) return {};
       by_movable_link |= IsAnotherUsers(directory);
-      if (target[0] == '/') directory = Open("/", O_PATH);
-      rest = absl::StrCat(target, last ? "" : "/", rest);
+      if (!SpliceTarget(entry, last, directory, rest)) return {};
       ++links;
     } else {
       return Fail(kPlantedLink);

@@ -123,9 +123,9 @@ TEST_F(Runners, GoJsonNamesFailuresAndATimeOut) {
   // Go's own time limit gives a dump of goroutines, and repeat's gives none.
   const std::string hang = "-n 1 --env FOSTER_RUN=6 ";
   for (const std::string& command :
-       {hang + suite + " -test.timeout 2s",
-        hang + "--send URG --after-output TestDrain --timeout 3s " + suite +
-            " -test.timeout 1h"}) {
+       {absl::StrCat(hang, suite, " -test.timeout 2s"),
+        absl::StrCat(hang, "--send URG --after-output TestDrain --timeout 3s ",
+                     suite, " -test.timeout 1h")}) {
     EXPECT_EQ(Repeat(command, 1)["groups"][0]["messages"][0]["message"],
               "TestDrain");
   }

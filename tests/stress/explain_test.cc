@@ -84,8 +84,8 @@ TEST_F(Punctuality, LargeEpollSetCostsPid1NeitherTimeNorMemory) {
     peaks.push_back(peak);
     EXPECT_EQ(foster.Wait(), 137);
     std::cout << entries << " entries: KILL after "
-              << foster.AwaitEvent("end")["stop_ms"] << "ms, peak " << peak
-              << " kB\n";
+              << foster.AwaitEvent("end")["stop_ms"].asInt() << "ms, peak "
+              << peak << " kB\n";
     EXPECT_LE(foster.AwaitEvent("end")["stop_ms"].asInt(), 500);
   }
   EXPECT_LE(peaks[1], peaks[0] + 128);

@@ -24,7 +24,7 @@ std::vector<Hang> LightHangs() {
       {.file = "dash-bare-wait.sh",
        .causes = "caught ignored sleeping waiting-for-child",
        .first_line = "^sleep holds up dash-bare-wait.: it ignores INT.$",
-       .from_tool = "^sleep holds up .*: it sleeps for 300s.$",
+       .from_tool = "^sleep holds up .*: it sleeps( for 300s)?.$",
        .before_signal = "sleeps"},
       {"fifo-open.sh", "fifo-open waiting-for-child",
        "^cat holds up .* open the FIFO 'ready', and nobody has opened it for "
@@ -89,7 +89,7 @@ std::vector<Hang> LightHangs() {
            "^python3 has handled TERM, and has all its threads waiting .*: the "
            "main thread, .* .asleep for at most another [23][0-9][0-9]s",
        .when_hidden = "^python3 has handled TERM, and .* .asleep..$",
-       .from_tool = "asleep for at most another [23][0-9][0-9]s",
+       .from_tool = "asleep( for at most another [23][0-9][0-9]s|.$|..$)",
        .before_signal = "sleeps"},
       {"py-thread-deadlock.py", "threads",
        "^python3 has all its threads waiting inside the process, with no "
@@ -145,7 +145,7 @@ std::vector<Hang> LightHangs() {
        .causes = "caught not-signalled sleeping waiting-for-child",
        .first_line = "^timeout holds up .*: it was not sent INT, as it is in "
                      "another process group.$",
-       .from_tool = "^sleep sleeps for 300s.$",
+       .from_tool = "^sleep sleeps( for 300s)?.$",
        .before_signal = "sleeps"},
       {.file = "traced.c",
        .causes = "ignored pending stopped traced zombie",

@@ -46,7 +46,7 @@ TEST(Design, NamesEveryFileOfTheCoreWithItsSize) {
       counted += CountOf(text, "\n");
       named.insert(stem);
     }
-    EXPECT_NEAR(counted, stated, stated / 10 + 10) << line;
+    EXPECT_NEAR(counted, stated, stated * 0.1 + 10) << line;
   }
   for (const char* folder : {"/reaper", "/init/supervisor"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(

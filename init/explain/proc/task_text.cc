@@ -63,13 +63,13 @@ std::optional<SystemCall> ParseSystemCall(absl::string_view text) {
   return call;
 }
 
-Schedule ParseSchedule(absl::string_view text) {
+RunTimes ParseSchedule(absl::string_view text) {
   const std::vector<absl::string_view> fields = SplitFields(text);
-  Schedule schedule;
+  RunTimes schedule;
   return fields.size() > 1 && ReadNumber(fields[0], schedule.ran) &&
                  ReadNumber(fields[1], schedule.queued)
              ? schedule
-             : Schedule();
+             : RunTimes();
 }
 
 std::vector<int> ParseEpollTargets(absl::string_view text) {

@@ -31,7 +31,7 @@ struct SystemCall {
 };
 
 // The nanoseconds for which a thread has run, and has queued for a processor.
-struct Schedule {
+struct RunTimes {
   uint64_t ran = 0;
   uint64_t queued = 0;
 };
@@ -40,7 +40,7 @@ std::optional<TaskStat> ParseTaskStat(absl::string_view text);
 std::optional<TaskStatus> ParseTaskStatus(absl::string_view text);
 // Nothing for a thread that is in no call.
 std::optional<SystemCall> ParseSystemCall(absl::string_view text);
-Schedule ParseSchedule(absl::string_view text);
+RunTimes ParseSchedule(absl::string_view text);
 // The descriptors that an epoll instance watches, from its `fdinfo`.
 std::vector<int> ParseEpollTargets(absl::string_view text);
 // The group of a cgroup v1 controller, or with "" the group under v2.
