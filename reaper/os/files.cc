@@ -16,13 +16,15 @@
 namespace foster {
 
 absl::Status ErrorFromErrno(int error, absl::string_view what) {
-  const bool no_descriptor = error == EMFILE || error == ENFILE;
-  return {no_descriptor ? absl::StatusCode::kResourceExhausted
-                        : absl::StatusCode::kUnknown,
-          absl::StrCat(what, ": ",
-                       error == kPlantedLink
-                           ? "it leads through another user's link; remove that"
-                           : strerror(error))};
+  // A write of no bytes fails with errno 0, which must not read as success. A
+  // lack of memory is not one of the limits that a client is told to raise.
+  const bool has_code = error != 0 && error != ENOMEM;
+  return {
+      has_code ? absl::ErrnoToStatusCode(error) : absl::StatusCode::kUnknown,
+      absl::StrCat(what, ": ",
+                   error == kPlantedLink
+                       ? "it leads through another user's link; remove that"
+                       : strerror(error))};
 }
 
 Fd Open(const std::string& path, int flags, int mode) {

@@ -15,8 +15,9 @@
 
 namespace foster {
 
-// An error whose message is `what` and then the cause of `error`, an errno. It
-// is ResourceExhausted if descriptors have run out.
+// An error whose code stands for `error`, an errno, and whose message is `what`
+// and then the cause. absl::ErrnoToStatus would link its own copy of the
+// causes.
 absl::Status ErrorFromErrno(int error, absl::string_view what);
 
 // That error, for the call that has just failed.

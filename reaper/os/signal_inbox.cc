@@ -55,6 +55,13 @@ void SetHandler(int signal, void (*handler)(int, siginfo_t*, void*)) {
   syscall(SYS_rt_sigaction, signal, kernel_action, nullptr, sizeof(SignalSet));
 }
 
+void DiscardPendingSignals() {
+  constexpr timespec kNoWait = {};
+  while (syscall(SYS_rt_sigtimedwait, &kAllSignals.bits, nullptr, &kNoWait,
+                 sizeof kAllSignals.bits) > 0) {
+  }
+}
+
 void RaiseWithDefaultAction(int signal) {
   RestoreDefaultAction(signal);
   kill(getpid(), signal);

@@ -26,6 +26,8 @@ void RestoreDefaultAction(int signal);
 // Sets a handler, and unblocks nothing.
 void SetHandler(int signal, void (*handler)(int, siginfo_t*, void*));
 
+void DiscardPendingSignals();
+
 // Lets `signal` take its default action on this process, once.
 void RaiseWithDefaultAction(int signal);
 

@@ -1,5 +1,5 @@
 // Measures how often `foster repeat` brings races out, and what it adds to a
-// run. It prints the tables of docs/flakes.md.
+// run. It prints the tables of docs/repeat.md.
 #include <fcntl.h>
 
 #include "absl/strings/str_cat.h"

@@ -44,9 +44,13 @@ TEST_P(JobUsers, UserThatAOneshotRenumbersRunsWithTheNewNumber) {
 TEST_P(JobUsers, FifoFollowsTheUserThatAOneshotRenumbers) {
   WriteConfig("abc:x:1000:1001::/:",
               "[Main]\nUser=abc\nExecStart=foster ctl run -- id -u\n");
-  Sandbox& foster = Run("foster --config conf --control run/ctl");
-  EXPECT_EQ(foster.out(), "1000\n");
-  EXPECT_EQ(foster.err(), "");
+  // A container that restarts has its FIFO from before, and its old accounts.
+  for (int start = 0; start < 2; ++start) {
+    home_.Write("passwd", "abc:x:911:911::/:\n");
+    Sandbox& foster = Run("foster --config conf --control run/ctl");
+    EXPECT_EQ(foster.out(), "1000\n");
+    EXPECT_EQ(foster.err(), "");
+  }
 }
 
 TEST_P(JobUsers, UserThatAOneshotMakesIsAwaitedButNeverReplacedByRoot) {

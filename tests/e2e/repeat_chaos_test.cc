@@ -15,9 +15,9 @@ std::string ContinuedTimes(int times) {
 TEST_F(Repeating, SameSeedAndRunDrawTheSamePauses) {
   const auto lengths = [this](const std::string& flags, int run) {
     Shell("rm -rf " + home_ / "kept");
-    // One process, so that no pause is spent on one that has just ended.
+    // Lasting processes, so that no pause is spent on one that has just ended.
     Complete("foster repeat --chaos --keep kept " + flags +
-                 " -- victim sleep 1500 exit 1",
+                 " -- victim fork [ sleep 1500 ] reap exit 1",
              1);
     Words found;
     for (const absl::string_view line : absl::StrSplit(

@@ -181,6 +181,17 @@ void PassFifoOn(const Fd& fifo, const std::string& path,
   GiveTo(owner, fifo, path);
 }
 
+void ReclaimFifo(const std::string& path, const Identity& owner) {
+  const Fd fifo = OpenFifo(path, O_RDWR | O_NOFOLLOW);
+  const uid_t user = FactsOf(fifo).st_uid;
+  if (user == 0 || user == geteuid() ||
+      (owner.account && user == owner.account->uid))
+    return;
+  if (flock(fifo.get(), LOCK_EX | LOCK_NB) == 0 && RemoveFile(path))
+    PassFifoOn(fifo, path,
+               {.account = Account{.uid = geteuid(), .gid = getegid()}});
+}
+
 absl::StatusOr<Fd> OpenReplyFifo(const std::string& control,
                                  const std::string& name,
                                  const Identity& owner) {

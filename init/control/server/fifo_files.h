@@ -32,4 +32,9 @@ void RemoveStaleFifos(const std::string& control, const Identity& owner);
 // Gives the FIFO of ServeFifo, and its reply directory, to a new `owner`.
 void PassFifoOn(const Fd& fifo, const std::string& path, const Identity& owner);
 
+// For a FIFO that an earlier run may have passed on to a user who is not the
+// `owner` yet. Unless it is being served, removes it and takes its directory
+// back.
+void ReclaimFifo(const std::string& path, const Identity& owner);
+
 }  // namespace foster

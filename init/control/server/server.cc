@@ -53,6 +53,10 @@ absl::Status ControlServer::Open(const std::string& path) {
                 [this](absl::string_view line, const absl::Status& flaw) {
                   OnLine(line, flaw);
                 });
+  if (absl::c_any_of(plan_.jobs, [](const JobSpec& job) {
+        return job.settings.type == JobType::kOneshot;
+      }))
+    ReclaimFifo(path, owner);
   RETURN_IF_ERROR(fifo_->Open());
   RemoveStaleFifos(path, owner);
   supervisor_.WatchMainUser([this] { fifo_->FollowOwner(); });

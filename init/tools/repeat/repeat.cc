@@ -16,6 +16,7 @@
 #include "init/tools/repeat/scratch.h"
 #include "reaper/os/files.h"
 #include "reaper/os/safe_path.h"
+#include "reaper/os/signal_inbox.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
@@ -120,6 +121,9 @@ absl::StatusOr<int> RepeatMain(const Flags& flags,
   absl::Status written;
   if (!repeat.json.empty())
     written = WriteFile(repeat.json, ReportJson(tally, repeat));
+  // timeout(1) sends its signal twice, and a late copy must not cost the
+  // report.
+  DiscardPendingSignals();
   written.Update(Print(ReportText(tally, repeat, flags, Now() - began)));
   RETURN_IF_ERROR(written);
   return cut_short->value_or(tally.bad() == 0 ? 0 : 1);
