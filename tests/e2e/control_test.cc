@@ -106,13 +106,12 @@ TEST_P(Requests, EightClientsAtOnceEachGetTheirOwnReply) {
       foster ctl --control ctl spawn "c$1-$i" --wait -- sh -c "exit $(($1 * 20 + i))" > "reply$1"
       [ $? = $(($1 * 20 + i)) ] && grep -q "^c$1-$i:" "reply$1" && echo right
     done)sh");
-  EXPECT_EQ(
-      CountOf(
-          Complete(
-              "sh -c 'for c in 0 1 2 3 4 5 6 7; do sh client $c & done; wait'")
-              .out(),
-          "right"),
-      160);
+  Sandbox& clients =
+      Launch("sh -c 'for c in 0 1 2 3 4 5 6 7; do sh client $c & done; wait'");
+  for (size_t replies = 1; replies <= 160; ++replies) {
+    ASSERT_TRUE(clients.AwaitOut("right", replies));
+  }
+  EXPECT_EQ(clients.Wait(), 0);
   ExpectCleanStop(foster, 0);
   EXPECT_THAT(foster.Events("start"), SizeIs(160));
   ExpectEachStartHasOneEnd(foster);
