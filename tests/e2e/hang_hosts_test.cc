@@ -54,6 +54,7 @@ TEST_F(OtherHosts, WaitsThroughAPidfdNameTheChild) {
   SKIP_UNLESS(
       Shell("python3 -c 'import os; os.pidfd_open(os.getpid())'").status == 0,
       "it needs pidfd_open");
+  options_.needs_pidfds = true;
   Python(R"(
 def beside_a_bystander(wait):
     child(lambda: socket.create_server(("127.0.0.1", 0)).accept(), b"bystander")

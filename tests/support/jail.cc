@@ -111,7 +111,7 @@ void ImitatePoorHost() {
   for (int signal = 1; signal <= kLastSignal; ++signal)
     RestoreDefaultAction(signal);
   SetSignalMask({});
-  ImitatePoorHost();
+  if (!options.needs_pidfds) ImitatePoorHost();
 
   clearenv();
   setenv("PATH", (home / "bin:/usr/bin:/bin:/usr/sbin").c_str(), 1);

@@ -23,6 +23,7 @@ struct JailOptions {
   Words environment;
   bool private_network = false;  // With only a loopback, which is up.
   bool terminal = false;         // As stdio, and as the controlling terminal.
+  bool needs_pidfds = false;     // $FOSTER_TEST_SECCOMP then refuses nothing.
   std::function<void()> before_exec;
 };
 
