@@ -92,17 +92,30 @@ std::optional<command::StopWithin> Schedule::BeginBudget(absl::Time now) {
 }
 
 std::vector<Job*> Schedule::TakeDueStops() {
-  int turn = kAfterAllTurns;
-  for (const auto& [id, job] : table_.jobs()) {
-    if (job.live()) turn = std::min(turn, job.stop_turn);
+  // No job is added during a stop, so the order is made once.
+  const bool begins = stop_turn_ == kBeforeAllTurns;
+  if (begins) {
+    for (const auto& [id, job] : table_.jobs())
+      stop_order_.emplace(job.stop_turn, id);
   }
+  while (!stop_order_.empty() && !FindLive(stop_order_.begin()->second))
+    stop_order_.erase(stop_order_.begin());
+  const int turn =
+      stop_order_.empty() ? kAfterAllTurns : stop_order_.begin()->first;
   std::vector<Job*> due;
   if (std::exchange(stop_turn_, turn) == turn) return due;
-  for (auto& [id, job] : table_.jobs()) {
-    if (job.live() && (job.stop_turn == turn || IsInPause(job)))
-      due.push_back(&job);
+  for (const auto& [its_turn, id] : stop_order_) {
+    if (its_turn != turn && !begins) break;
+    Job* const job = FindLive(id);
+    if (job != nullptr && (its_turn == turn || IsInPause(*job)))
+      due.push_back(job);
   }
   return due;
+}
+
+Job* Schedule::FindLive(int64_t id) {
+  Job* const job = table_.FindById(id);
+  return job != nullptr && job->live() ? job : nullptr;
 }
 
 // Returns the size of the list if `id` is not in it.

@@ -2,6 +2,7 @@
 // table and the time go in, and the supervisor carries out what is due.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -48,6 +49,7 @@ class Schedule {
   bool all_stopped() const { return stop_turn_ == kAfterAllTurns; }
 
  private:
+  static constexpr int kBeforeAllTurns = kMainStopTurn - 1;
   static constexpr int kAfterAllTurns = INT32_MAX;
 
   // A planned job that has Restart.
@@ -60,17 +62,19 @@ class Schedule {
 
   JobSpec* TakeFirstRun(absl::Time now);
   size_t FindRestartable(int64_t id) const;
+  Job* FindLive(int64_t id);
   bool IsWanted(const JobSpec& spec);
 
   Plan& plan_;
   JobTable& table_;
   std::vector<Restartable> restartable_;
-  size_t first_runs_ =
-      0;  // How many planned jobs have had their turn to start.
+  // How many planned jobs have had their turn to start.
+  size_t first_runs_ = 0;
   int64_t awaited_ = 0;
   bool winding_down_ = false;
   absl::Time budget_end_ = absl::InfiniteFuture();
-  int stop_turn_ = kMainStopTurn - 1;
+  std::multimap<int, int64_t> stop_order_;  // Ids by their turn.
+  int stop_turn_ = kBeforeAllTurns;
 };
 
 }  // namespace foster
