@@ -83,10 +83,12 @@ TEST_F(Punctuality, LargeEpollSetCostsPid1NeitherTimeNorMemory) {
     });
     peaks.push_back(peak);
     EXPECT_EQ(foster.Wait(), 137);
-    std::cout << entries << " entries: KILL after "
-              << foster.AwaitEvent("end")["stop_ms"].asInt() << "ms, peak "
-              << peak << " kB\n";
-    EXPECT_LE(foster.AwaitEvent("end")["stop_ms"].asInt(), 500);
+    // `stuck` follows KILL. The end comes later, as such a set is slow to free.
+    const absl::Duration kill = TimeOf(foster.AwaitEvent("stuck")) -
+                                TimeOf(foster.AwaitEvent("signal"));
+    std::cout << entries << " entries: KILL after " << kill << ", peak " << peak
+              << " kB\n";
+    EXPECT_LE(kill, absl::Milliseconds(500));
   }
   EXPECT_LE(peaks[1], peaks[0] + 128);
 }
