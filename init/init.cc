@@ -94,7 +94,8 @@ class Init {
       origin_.RaiseDescriptorLimit();
     if (!settings.control.empty()) {
       origin_.control = origin_.Resolve(settings.control);
-      server_.emplace(plan_, jobs_, supervisor_, events_);
+      server_ =
+          std::make_unique<ControlServer>(plan_, jobs_, supervisor_, events_);
       RETURN_IF_ERROR(About("Control", server_->Open(origin_.control)));
     }
     if (settings.parent_death_signal != 0) {
@@ -146,7 +147,7 @@ class Init {
   Jobs jobs_;
   Supervisor supervisor_;
   Inbox inbox_;
-  std::optional<ControlServer> server_;
+  std::unique_ptr<ControlServer> server_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace foster {
 class SmallHeap {
  public:
   static constexpr size_t kAreaBytes = 32 << 10;
-  static constexpr size_t kLargestBlock = 4096;
+  static constexpr size_t kLargestBlock = 8192;
 
   // Returns null for a block that it has no room for, or does not serve.
   void* Take(size_t bytes) {

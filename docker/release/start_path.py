@@ -24,6 +24,9 @@ PAGE = 4096
 # Which functions run depends a little on timing, so a fresh list can miss a few.
 MOST_STRAY_PAGES = 6
 
+# These run only on a real kernel: qemu has no subreapers, and no vDSO for musl to search.
+UNTRACED = re.compile("^strcmp$|AdoptOrphans|BecomeSubreaper")
+
 STORY = """(sleep 0.1 &); sleep 0.3; trap "" USR1; kill -USR1 1; sleep 0.2
 trap "exit 0" TERM; sleep 60 & kill -TERM 1; wait"""
 RUNS = [
@@ -51,40 +54,46 @@ def read_map(foster: str) -> list[Function]:
 
 
 def trace(foster: str, arguments: list[str]) -> list[int]:
-    """Returns the address of each piece of code, as qemu first translates it."""
+    """Returns the address of each instruction, as qemu first translates it."""
     # qemu cannot make a subreaper, so foster runs as PID 1.
     as_init = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
     qemu = [f"qemu-{platform.machine()}", "-d", "in_asm"]
     command = [*as_init, "env", "-i", "PATH=/usr/bin:/bin", *qemu, foster, *arguments]
     log = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stderr
-    addresses = [int(at, 16) for at in re.findall(r"(?m)^IN: *\n0x(\w+):", log)]
+    # Each line counts by itself, since those of a fork come in between.
+    addresses = [int(at, 16) for at in re.findall(r"(?m)^0x([0-9a-f]+):", log)]
     if not addresses:
         sys.exit(f"start_path.py: qemu traced nothing: {log[:500]}")
     return addresses
 
 
-def functions_run(foster: str) -> list[Function]:
+def functions_run(foster: str, runs: list[list[str]]) -> list[Function]:
     functions = read_map(foster)
     starts = [function.address for function in functions]
     entry = next(function.address for function in functions if function.name == "_start")
-    run: list[Function] = []
-    for arguments in RUNS:
+    run = [function for function in functions if UNTRACED.search(function.name)]
+    for arguments in runs:
         addresses = trace(foster, arguments)
         base = addresses[0] - entry
         for address in (address - base for address in addresses):
             function = functions[bisect.bisect_right(starts, address) - 1]
-            if 0 <= address - function.address < function.size:
+            # A function in assembly has no size.
+            if 0 <= address - function.address < max(function.size, 1):
                 run.append(function)
     return list(dict.fromkeys(run))
 
 
-def write(run: list[Function]) -> None:
+def write(foster: str) -> None:
+    run = functions_run(foster, RUNS)
     heading = "# Made by `./dev start-path`. A name that is out of date only costs memory."
     LIST.write_text("\n".join([heading, *(function.name for function in run)]) + "\n")
     print(f"{LIST} names {len(run)} functions")
 
 
-def check(run: list[Function]) -> None:
+def check(foster: str) -> None:
+    if any(function.name == "malloc" for function in functions_run(foster, RUNS[:1])):
+        sys.exit("A plain start calls malloc: a block has outgrown small_heap.h.")
+    run = functions_run(foster, RUNS)
     listed = set(LIST.read_text().split("\n"))
     strays = [function for function in run if function.name not in listed]
     pages = {function.address // PAGE for function in strays}
@@ -98,4 +107,4 @@ def check(run: list[Function]) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 3 or sys.argv[1] not in ("write", "check"):
         sys.exit(__doc__)
-    (write if sys.argv[1] == "write" else check)(functions_run(sys.argv[2]))
+    (write if sys.argv[1] == "write" else check)(sys.argv[2])
