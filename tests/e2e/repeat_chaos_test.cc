@@ -5,11 +5,12 @@
 namespace foster {
 namespace {
 
-// It exits with 1 once it has been continued this many times.
+// It exits with 1 once it has been continued this many times. It is a subshell,
+// because a run's only thread is paused only by luck, in a moment of work.
 std::string ContinuedTimes(int times) {
-  return absl::StrCat("trap '((++n < ", times, ")) || exit 1' CONT; ",
+  return absl::StrCat("(trap '((++n < ", times, ")) || exit 1' CONT; ",
                       "mkfifo $TMPDIR/f; exec 5<> $TMPDIR/f; "
-                      "while :; do read -t 0.01 <&5; done");
+                      "while :; do read -t 0.01 <&5; done); exit $?");
 }
 
 TEST_F(Repeating, SameSeedAndRunDrawTheSamePauses) {
@@ -36,7 +37,7 @@ TEST_F(Repeating, SameSeedAndRunDrawTheSamePauses) {
 }
 
 TEST_F(Repeating, ChaosReachesGrandchildrenAndTheRetryKeepsItsSeed) {
-  Repeat("-n 1 --chaos --seed 5", "(" + ContinuedTimes(3) + "); exit $?", 1);
+  Repeat("-n 1 --chaos --seed 5", ContinuedTimes(3), 1);
   EXPECT_THAT(text_, HasSubstr("x fail: exit-1"));
   EXPECT_THAT(text_, HasSubstr("--chaos --seed 5 --env FOSTER_RUN=1"));
 }
