@@ -37,13 +37,16 @@ def child(run, called=b"child"):
         .output;
   }
 
-  // Mounts `source` over `file` of each thread.
+  // Mounts `source` over `file` of each thread. The helper of the last
+  // explanation may end meanwhile.
   void Cover(const std::string& file, const std::string& source) {
-    EXPECT_EQ(
-        Beside(absl::StrCat("for task in /proc/[0-9]*/task/*; do [ ${task##*/} "
-                            "= $$ ] || mount -n --bind ",
-                            source, " /proc/${task##*/}/", file, "; done")),
-        "");
+    EXPECT_EQ(Beside(absl::StrCat("file=", file, " source=", source, R"sh(
+for task in /proc/[0-9]*/task/*; do
+  id=${task##*/}
+  [ $id = $$ ] || error=$(mount -n --bind $source /proc/$id/$file 2>&1) ||
+    [ ! -e /proc/$id/$file ] || echo "$error"
+done)sh")),
+              "");
   }
 
   void CoverChannels(const std::string& name) {
