@@ -1,6 +1,9 @@
 // Users that a variable names, or that an earlier job makes or changes.
+#include <fcntl.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 
+#include "reaper/os/files.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -51,6 +54,32 @@ TEST_P(JobUsers, FifoFollowsTheUserThatAOneshotRenumbers) {
     EXPECT_EQ(foster.out(), "1000\n");
     EXPECT_EQ(foster.err(), "");
   }
+}
+
+// A client that got through to the old FIFO would never be answered.
+TEST_P(JobUsers, FifoOfAnEarlierUserIsReplacedWithoutBeingRead) {
+  WriteConfig("abc:x:1000:1001::/:", "[Main]\nUser=abc\nExecStart=true\n");
+  ASSERT_EQ(mkfifo(control().c_str(), 0600), 0);
+  ASSERT_EQ(chown(control().c_str(), 1000, 1001), 0);
+  const Fd closes(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  ASSERT_GE(inotify_add_watch(closes.get(), control().c_str(), IN_CLOSE_WRITE),
+            0);
+  Run("foster --config conf --control ctl");
+  inotify_event first{};
+  ASSERT_GT(read(closes.get(), &first, sizeof first), 0);
+  EXPECT_EQ(first.mask, IN_IGNORED) << "only its removal may show";
+}
+
+TEST_P(JobUsers, FifoOfAnotherUserStaysOnlyWhileAFosterServesIt) {
+  WriteConfig("abc:x:1000:1001::/:", "[Main]\nUser=abc\nExecStart=true\n");
+  Sandbox& other = Serve("--user 1000:1001 --pause");
+  EXPECT_THAT(Run("foster --config conf --control ctl", 125).err(),
+              HasSubstr("another foster serves it"));
+  Do("list");
+  other.Stop();
+  const Fd mere_reader = Open(control(), O_RDONLY | O_NONBLOCK);
+  ASSERT_TRUE(mere_reader);
+  Run("foster --config conf --control ctl");
 }
 
 TEST_P(JobUsers, UserThatAOneshotMakesIsAwaitedButNeverReplacedByRoot) {

@@ -182,12 +182,16 @@ void PassFifoOn(const Fd& fifo, const std::string& path,
 }
 
 void ReclaimFifo(const std::string& path, const Identity& owner) {
-  const Fd fifo = OpenFifo(path, O_RDWR | O_NOFOLLOW);
+  const Fd fifo = OpenFifo(path, O_PATH | O_NOFOLLOW);
   const uid_t user = FactsOf(fifo).st_uid;
   if (user == 0 || user == geteuid() ||
       (owner.account && user == owner.account->uid))
     return;
-  if (flock(fifo.get(), LOCK_EX | LOCK_NB) == 0 && RemoveFile(path))
+  // To open it for reading would let a client in, whose request is then lost.
+  const Fd writer = OpenFifo(path, O_WRONLY | O_NOFOLLOW);
+  const bool is_idle =
+      writer ? flock(writer.get(), LOCK_EX | LOCK_NB) == 0 : errno == ENXIO;
+  if (is_idle && RemoveFile(path))
     PassFifoOn(fifo, path,
                {.account = Account{.uid = geteuid(), .gid = getegid()}});
 }
