@@ -151,6 +151,11 @@ Job* JobTable::FindById(int64_t id) {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
+Job* JobTable::FindLive(int64_t id) {
+  Job* const job = FindById(id);
+  return job != nullptr && job->live() ? job : nullptr;
+}
+
 void JobTable::MarkEnded(Job& job) {
   job.state = JobState::kEnded;
   if (job.end.outcome == Outcome::kFailed || job.attached) job.listed = false;

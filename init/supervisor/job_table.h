@@ -59,6 +59,7 @@ class JobTable {
   // By name or by `%ID`.
   absl::StatusOr<Job*> Find(absl::string_view name);
   Job* FindById(int64_t id);
+  Job* FindLive(int64_t id);
 
   // This may forget the job that ended longest ago.
   void MarkEnded(Job& job);

@@ -98,7 +98,7 @@ std::vector<Job*> Schedule::TakeDueStops() {
     for (const auto& [id, job] : table_.jobs())
       stop_order_.emplace(job.stop_turn, id);
   }
-  while (!stop_order_.empty() && !FindLive(stop_order_.begin()->second))
+  while (!stop_order_.empty() && !table_.FindLive(stop_order_.begin()->second))
     stop_order_.erase(stop_order_.begin());
   const int turn =
       stop_order_.empty() ? kAfterAllTurns : stop_order_.begin()->first;
@@ -106,16 +106,11 @@ std::vector<Job*> Schedule::TakeDueStops() {
   if (std::exchange(stop_turn_, turn) == turn) return due;
   for (const auto& [its_turn, id] : stop_order_) {
     if (its_turn != turn && !begins) break;
-    Job* const job = FindLive(id);
+    Job* const job = table_.FindLive(id);
     if (job != nullptr && (its_turn == turn || IsInPause(*job)))
       due.push_back(job);
   }
   return due;
-}
-
-Job* Schedule::FindLive(int64_t id) {
-  Job* const job = table_.FindById(id);
-  return job != nullptr && job->live() ? job : nullptr;
 }
 
 // Returns the size of the list if `id` is not in it.

@@ -62,7 +62,6 @@ class Schedule {
 
   JobSpec* TakeFirstRun(absl::Time now);
   size_t FindRestartable(int64_t id) const;
-  Job* FindLive(int64_t id);
   bool IsWanted(const JobSpec& spec);
 
   Plan& plan_;

@@ -130,8 +130,8 @@ void Supervisor::RouteSignal(int signal) {
 void Supervisor::Forward(int signal) {
   if (signal == SIGTSTP) terminal_.OnSuspendSignal();
   const command::Forward forward = {signal};
-  const Job* const main = jobs_.table().FindById(main_id_);
-  if (main != nullptr && main->live()) return jobs_.Send(*main, forward);
+  if (const Job* const main = jobs_.table().FindLive(main_id_))
+    return jobs_.Send(*main, forward);
   for (const auto& [id, job] : jobs_.table().jobs()) {
     // A sidecar must outlive those that are stopped before it.
     if (main_id_ == 0 || job.state == JobState::kStopping)

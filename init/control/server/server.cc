@@ -191,8 +191,7 @@ absl::Status ControlServer::Spawn(int64_t client, Request request) {
 
 void ControlServer::NoteSpawnedWithPty(int64_t id) {
   std::erase_if(spawned_with_pty_, [this](int64_t other) {
-    const Job* const job = jobs_.table().FindById(other);
-    return job == nullptr || !job->live();
+    return jobs_.table().FindLive(other) == nullptr;
   });
   spawned_with_pty_.insert(id);
 }
