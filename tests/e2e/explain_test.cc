@@ -151,9 +151,11 @@ TEST_F(Explaining, StatesOfTheKernelAndOfThreads) {
   const auto causes = [&reply](const char* comm) {
     return Strings(ProcessNamed(reply, comm)["causes"]);
   };
+  // On a loaded machine, the spinner may be starved for a while.
   EXPECT_TRUE(Eventually([&] {
     reply = Do("explain");
-    return causes("threaded") == Words{"ignored", "waiting-for-child"};
+    return causes("threaded") == Words{"ignored", "waiting-for-child"} &&
+           causes("spinner") != Words{"ignored", "starved"};
   }));
   EXPECT_THAT(causes("halted"), ElementsAre("stopped", "ignored"));
   EXPECT_THAT(causes("blocker"), ElementsAre("ignored", "blocked"));

@@ -152,9 +152,11 @@ TEST_P(Privileges, WithoutCapKillFosterSaysWhyAndExitsInBoundedTime) {
   const Json::Value end = foster.AwaitEvent("end");
   EXPECT_EQ(end["outcome"], "unreapable");
   EXPECT_EQ(end["empty"], false);
-  EXPECT_THAT(
-      Strings(ProcessNamed(foster.AwaitEvent("stuck"), "victim")["causes"]),
-      Contains("no-permission"));
+  // The first, at KILL, may be a brief list.
+  const std::vector<Json::Value> stuck = foster.Events("stuck");
+  ASSERT_THAT(stuck, SizeIs(2));
+  EXPECT_THAT(Strings(ProcessNamed(stuck[1], "victim")["causes"]),
+              Contains("no-permission"));
 }
 
 TEST_P(Privileges, SpawnedJobsGetNoMoreThanTheMainJobHas) {

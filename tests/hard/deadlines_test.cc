@@ -177,13 +177,14 @@ TEST_P(Deadlines, DeathByKillRenewsThePatience) {
 
 // Without the budget, this reader would hold foster for 2.5s.
 TEST_P(Deadlines, BudgetCoversTheLastFlushOfEvents) {
+  // The events that hold this word are more than their slow reader can take.
+  options_.environment.push_back("PADDING=" + std::string(100'000, 'x'));
   Sandbox& foster = Launch(
       "sh -c 'mkfifo ev; exec 5<>ev; (trap \"\" TERM; until test -e up; do "
       "sleep 0.1; done; "
       "while dd bs=4096 count=1 status=none <&5 >>got; do sleep 0.2; done) & "
       "exec foster --linger 0 --stop-within 300ms --events ev -- victim ignore "
-      "TERM "
-      "orphans 1200 append up say up pause 5<&-'");
+      "TERM append up say up pause $PADDING 5<&-'");
   ASSERT_TRUE(foster.AwaitOut("up"));
   const absl::Time asked = Now();
   EXPECT_EQ(foster.Stop(), 137);

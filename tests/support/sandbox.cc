@@ -81,6 +81,7 @@ Sandbox::~Sandbox() {
                absl::StrContains(err(), "runtime error"));
   if (!testing::Test::HasFailure()) return;
   Pump(0);
+  ParseEvents();
   const auto tail = [](const std::string& text) {
     return text.substr(text.size() - std::min<size_t>(text.size(), 3000));
   };
@@ -141,7 +142,7 @@ Json::Value Sandbox::AwaitEvent(const std::string& name,
                                 const std::string& job) {
   size_t next = 0;
   const bool found = Await([&] {
-    for (; next < events_.size(); ++next) {
+    for (ParseEvents(); next < events_.size(); ++next) {
       const Json::Value& event = events_[next];
       if (event["event"] == name && (job.empty() || event["job"] == job))
         return true;
@@ -167,6 +168,7 @@ int Sandbox::Stop() {
 
 std::vector<Json::Value> Sandbox::Events(const std::string& name) {
   Pump(0);
+  ParseEvents();
   std::vector<Json::Value> found;
   absl::c_copy_if(events_, std::back_inserter(found),
                   [&name](const Json::Value& event) {
@@ -225,6 +227,11 @@ bool Sandbox::Pump(int timeout_ms) {
     if (size == 0 || (size < 0 && errno == EIO)) Stall(stream);
     got_any |= size > 0;
   }
+  return got_any;
+}
+
+// Apart from Pump, since foster gives up on a reader that pauses to parse.
+void Sandbox::ParseEvents() {
   std::string& lines = text_[kEvents];
   size_t start = 0;
   for (size_t end = 0; (end = lines.find('\n', start)) != std::string::npos;
@@ -232,7 +239,6 @@ bool Sandbox::Pump(int timeout_ms) {
     events_.push_back(ReadJson(lines.substr(start, end - start)));
   }
   lines.erase(0, start);
-  return got_any;
 }
 
 void Sandbox::CheckEnded() {

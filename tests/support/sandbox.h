@@ -68,6 +68,7 @@ class Sandbox {
 
  private:
   bool Pump(int timeout_ms);
+  void ParseEvents();
   void CheckEnded();
 
   Mode mode_;
