@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "init/explain/proc/descriptors.h"
+#include "reaper/job/helper.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
@@ -94,7 +95,7 @@ void DropRefutedWaits(Finding& finding) {
 
 bool IsExplainer(const Process& process) {
   return process.pid == getpid() ||
-         (process.comm == "foster-explain" && process.forked_without_exec);
+         (process.comm == kHelperName && process.forked_without_exec);
 }
 
 bool FindHolders(const TimeLimit& limit, std::vector<Finding>& findings) {

@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "reaper/keeper/keeper.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
@@ -15,7 +16,7 @@ constexpr char kInitsOfServices[] =
     "init systemd supervisord s6-svscan runsvdir dinit";
 
 bool IsKeeper(const Finding& finding) {
-  return finding.process.comm == "foster-keeper";
+  return finding.process.comm == kKeeperName;
 }
 
 bool KeepsTheMainJob(const WaitGraph& graph, size_t keeper) {

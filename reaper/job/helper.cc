@@ -84,7 +84,7 @@ void DoFavour(const Favour& favour, const Fd& socket) {
 
 [[noreturn]] void RunHelper(pid_t engine, const Fd& socket, Explainer explainer,
                             Question question) {
-  prctl(PR_SET_NAME, "foster-explain", 0, 0, 0);
+  prctl(PR_SET_NAME, kHelperName, 0, 0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
   if (getppid() != engine) _exit(0);
   // It must keep no pipe or socket of the job open.

@@ -12,6 +12,8 @@
 
 namespace foster {
 
+inline constexpr char kHelperName[] = "foster-explain";
+
 class Helper {
  public:
   // It gets nothing if the helper has died. It may destroy this.

@@ -19,7 +19,7 @@ void BecomeKeeper(const JobSpec& spec, std::initializer_list<int> kept) {
   if (!spec.traits.inherits_descriptors) CloseInheritedDescriptors();
   // A KILL of foster's group must leave the keeper to clean up.
   setpgid(0, 0);
-  prctl(PR_SET_NAME, "foster-keeper", 0, 0, 0);
+  prctl(PR_SET_NAME, kKeeperName, 0, 0, 0);
   BecomeSubreaper().IgnoreError();  // foster has tried it too, and warned.
 }
 

@@ -9,6 +9,8 @@
 
 namespace foster {
 
+inline constexpr char kKeeperName[] = "foster-keeper";
+
 // Turns a fresh fork into a keeper. Of foster's own descriptors, only `kept`
 // stay open.
 void BecomeKeeper(const JobSpec& spec, std::initializer_list<int> kept);

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "reaper/job/helper.h"
 #include "reaper/job/helper_slot.h"
 #include "reaper/keeper/owner_link.h"
 #include "reaper/os/files.h"
@@ -74,6 +75,9 @@ void KeeperPool::OnChildEnded(const ChildEnd& child) {
     return OnKeeperEnded(*keeper.mapped());
   const bool bystander = bystanders_.erase(child.pid) > 0;
   if (!bystander && sweep_.active()) return sweep_.OnChildEnded(child);
+  // On a starved machine a killed helper can outlive its keeper, whose name it
+  // has until it first runs.
+  if (child.comm == kHelperName || child.comm == kKeeperName) return;
   stray_log_.OnOrphan("", child, Killer::kOther);
   if (on_stray_event_) {
     on_stray_event_(ReapEvent(

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "absl/strings/match.h"
 #include "tests/hard/injection.h"
 #include "tests/support/foster_test.h"
 
@@ -27,6 +28,22 @@ void CrashHelpers() {
   const sock_fprog program = {std::size(code), code};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+}
+
+// The helper of `engine`, once it has blocked, or 0. A census of the whole
+// sandbox can take longer than a helper lives.
+pid_t AwaitHelper(Sandbox& foster, pid_t engine) {
+  const std::string children =
+      ProcPath(engine, absl::StrCat("task/", engine, "/children"));
+  pid_t helper = 0;
+  foster.Await([&] {
+    for (const pid_t pid : ParsePids(Slurp(children))) {
+      const Process child = ReadProcess(pid).value_or(Process());
+      if (child.comm == "foster-explain" && child.state == 'S') helper = pid;
+    }
+    return helper != 0;
+  });
+  return helper;
 }
 
 class Helpers : public EveryWay {
@@ -74,11 +91,11 @@ TEST_P(Helpers, ThatBlocksLeavesABriefList) {
 TEST_P(Helpers, ThatIsStoppedLeavesABriefList) {
   Sandbox& foster = Start("--timeout-stop 2s -- " + kDeafAndUnreadable);
   ASSERT_TRUE(foster.AwaitOut("up"));
+  const pid_t engine = EngineOf(foster);
   foster.Signal(SIGTERM);
-  std::vector<SeenProcess> helpers;
-  ASSERT_TRUE(foster.Await(
-      [&] { return !(helpers = foster.Named("foster-explain")).empty(); }));
-  kill(helpers[0].pid, SIGSTOP);
+  const pid_t helper = AwaitHelper(foster, engine);
+  ASSERT_NE(helper, 0);
+  kill(helper, SIGSTOP);
   ExpectKillInBrief(foster, "did not answer in time");
 }
 
@@ -92,39 +109,55 @@ TEST_P(Helpers, ThatCannotBeForkedLeavesABriefList) {
 
 IN_BOTH_MODES(BlockedHelper);
 
-SeenProcess AwaitHelper(Sandbox& foster) {
-  EXPECT_TRUE(foster.AwaitState("foster-explain", 'S'));
-  return foster.Named("foster-explain").at(0);
-}
-
 TEST_P(BlockedHelper, IsNoMemberOfTheJobAndDoesNotKeepItFromEnding) {
   Sandbox& foster = Serve("--strict --pause");
   Do("spawn j -- " + kDeafAndUnreadable);
   ASSERT_TRUE(foster.AwaitOut("up"));
+  const SeenProcess leader = foster.Named("deaf").at(0);
   ReplyFifo asker(control());
   asker.Send("explain j");
-  const SeenProcess helper = AwaitHelper(foster);
-  const pid_t leader = foster.Named("deaf").at(0).pid;
-  EXPECT_NE(getpgid(helper.pid), getpgid(leader));
+  const pid_t helper = AwaitHelper(foster, leader.parent);
+  ASSERT_NE(helper, 0);
+  EXPECT_NE(getpgid(helper), getpgid(leader.pid));
   {
     // Not even a helper that cannot be reaped holds the job up.
-    const Hold held(helper.pid);
-    kill(leader, SIGUSR1);
+    const Hold held(helper);
+    kill(leader.pid, SIGUSR1);
     const Json::Value end = foster.AwaitEvent("end");
     EXPECT_EQ(end["outcome"], "exited");
     EXPECT_EQ(end["leaked"], 0);
   }
   EXPECT_EQ(asker.Await(foster)["ok"], true);
   ExpectCleanStop(foster, 0);
+  // It has outlived its keeper, and is no stray for that.
+  EXPECT_THAT(foster.Events("reap"), SizeIs(1));
+  EXPECT_THAT(foster.err(), Not(HasSubstr("orphan")));
+}
+
+// A helper that was killed before it first ran still has its keeper's name.
+TEST_P(BlockedHelper, IsNoStrayUnderItsKeepersNameEither) {
+  Sandbox& foster = Launch(
+      "sh -c 'mkfifo go; (read _ <go; victim daemon [ name foster-keeper ] "
+      "daemon [ name other ] say done) & exec \"$@\"' - foster --events fd:3 "
+      "-- sh -c 'echo >go; exec sleep 600'");
+  ASSERT_TRUE(foster.AwaitOut("done"));
+  EXPECT_TRUE(foster.Await([&] { return foster.Processes().size() == 3; }));
+  ExpectCleanStop(foster, 143);
+  Words reaped;
+  for (const Json::Value& reap : foster.Events("reap"))
+    reaped.push_back(reap["comm"].asString());
+  EXPECT_THAT(reaped, Contains("other"));
+  EXPECT_THAT(reaped, Not(Contains("foster-keeper")));
 }
 
 TEST_P(BlockedHelper, IsKilledWithItsJobAndIsInNoEvent) {
   Sandbox& foster = Serve("-- " + kDeafAndUnreadable);
   ASSERT_TRUE(foster.AwaitOut("up"));
+  const SeenProcess leader = foster.Named("deaf").at(0);
   ReplyFifo asker(control());
   asker.Send("explain");
-  AwaitHelper(foster);
-  kill(foster.Named("deaf").at(0).pid, SIGUSR1);
+  ASSERT_NE(AwaitHelper(foster, leader.parent), 0);
+  kill(leader.pid, SIGUSR1);
   EXPECT_EQ(foster.Wait(), 128 + SIGUSR1);
   EXPECT_THAT(foster.Processes(), IsEmpty());
   EXPECT_THAT(foster.Events("reap"), SizeIs(1));
@@ -134,9 +167,11 @@ TEST_P(BlockedHelper, DiesWithItsKeeper) {
   Sandbox& foster = Serve();
   Do("spawn j -- " + kDeafAndUnreadable);
   ASSERT_TRUE(foster.AwaitOut("up"));
+  const pid_t keeper = foster.Named("deaf").at(0).parent;
   ReplyFifo asker(control());
   asker.Send("explain j");
-  kill(AwaitHelper(foster).parent, SIGKILL);
+  ASSERT_NE(AwaitHelper(foster, keeper), 0);
+  kill(keeper, SIGKILL);
   EXPECT_TRUE(
       foster.Await([&] { return foster.Named("foster-explain").empty(); }));
   EXPECT_THAT(foster.Named("deaf"), SizeIs(1));
@@ -147,9 +182,10 @@ TEST_P(BlockedHelper, DelaysNoSignalAndItsRequestGetsABriefAnswer) {
       "-- sh -c 'mkfifo never; mount --bind never /proc/$$/wchan; exec victim "
       "count USR1 say up await say got pause'");
   ASSERT_TRUE(foster.AwaitOut("up"));
+  const pid_t keeper = foster.Named("victim").at(0).parent;
   ReplyFifo asker(control());
   asker.Send("explain");
-  AwaitHelper(foster);
+  ASSERT_NE(AwaitHelper(foster, keeper), 0);
   foster.Signal(SIGUSR1);
   ASSERT_TRUE(foster.AwaitOut("got"));
   EXPECT_FALSE(asker.HasReply());
@@ -169,7 +205,10 @@ TEST_P(BlockedHelper, OnlyAFewRunAtOnceAndTheOtherJobsGetTheirTurn) {
   for (int job = 0; job < kJobs; ++job)
     Do(absl::StrCat("spawn b", job, " -- ", kDeafAndUnreadable));
   ASSERT_TRUE(foster.AwaitOut("up", 2 * kJobs));
-  EXPECT_THAT(Do("explain")["text"].asString(), HasSubstr("too many jobs"));
+  // On a loaded machine the keepers may ask so far apart that all get a turn.
+  EXPECT_TRUE(Eventually([&] {
+    return absl::StrContains(Do("explain")["text"].asString(), "too many jobs");
+  }));
 }
 
 }  // namespace
