@@ -86,11 +86,14 @@ void AddShellRetries(const WaitGraph& graph, size_t node, uint64_t sleeps,
     return;
   const absl::Duration child_age = AgeOf(child.process);
   const absl::Duration time_before = AgeOf(shell.process) - child_age;
+  // A child that is much older than its sleep is no short command.
+  if (child_age >
+      child.sleep_length.value_or(absl::ZeroDuration()) + absl::Seconds(1))
+    return;
   // Any script has a young child at times, so that alone needs more evidence.
   if (child.sleep_length
           ? !IsPauseOfALoop(*child.sleep_length, time_before, sleeps)
-          : child_age > absl::Seconds(1) || time_before < absl::Seconds(3) ||
-                sleeps < 3 * kFewSleeps) {
+          : time_before < absl::Seconds(3) || sleeps < 3 * kFewSleeps) {
     return;
   }
   shell.causes.Add(Cause::kRetrying);

@@ -143,6 +143,14 @@ up(); time.sleep(300))");
   ExpectNever("retrying");
 }
 
+TEST_F(RarerCauses, ScriptIsNoLoopBecauseItsLastCommandPolls) {
+  home_.Write("poll.py", "import time\nwhile True: time.sleep(0.05)");
+  home_.Write("main.sh",
+              "for i in 1 2 3 4 5 6; do sleep 0.1; done; python3 poll.py; :");
+  Serve("-- sh main.sh");
+  AwaitFirstLine("python3.*poll.py.* again and again");
+}
+
 TEST_F(RarerCauses, ForkedChildOnASharedSemaphoreHasInheritedNothing) {
   Python(R"(
 import multiprocessing
