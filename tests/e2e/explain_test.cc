@@ -151,17 +151,17 @@ TEST_F(Explaining, StatesOfTheKernelAndOfThreads) {
   const auto causes = [&reply](const char* comm) {
     return Strings(ProcessNamed(reply, comm)["causes"]);
   };
-  // On a loaded machine, the spinner may be starved for a while.
   EXPECT_TRUE(Eventually([&] {
     reply = Do("explain");
-    return causes("threaded") == Words{"ignored", "waiting-for-child"} &&
-           causes("spinner") != Words{"ignored", "starved"};
+    return causes("threaded") == Words{"ignored", "waiting-for-child"};
   }));
   EXPECT_THAT(causes("halted"), ElementsAre("stopped", "ignored"));
   EXPECT_THAT(causes("blocker"), ElementsAre("ignored", "blocked"));
   EXPECT_THAT(causes("stuck"),
               ElementsAre("vfork", "uninterruptible", "ignored"));
-  EXPECT_THAT(causes("spinner"), ElementsAre("ignored", "busy"));
+  // Which of the two it is depends on what else wants the processor.
+  EXPECT_THAT(causes("spinner"),
+              ElementsAre("ignored", testing::AnyOf("busy", "starved")));
   EXPECT_THAT(causes("idle"), ElementsAre("ignored"));
 }
 

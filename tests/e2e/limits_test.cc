@@ -75,9 +75,12 @@ TEST_P(Limits, VeryLongCommandLosesNoEvent) {
   // The reply to `list` has a limit of its own, so the keeper comes another
   // way.
   options_.environment.clear();
-  Sandbox& foster = Launch(absl::StrCat(
-      GetParam().with_keeper ? "sh -c 'true & exec \"$@\"' - " : "",
-      "foster --events fd:3 -- true", words));
+  // foster waits only briefly for a reader, so it starts once the test reads.
+  Sandbox& foster = Launch(
+      absl::StrCat("sh -c 'until [ -e go ]; do :; done; ",
+                   GetParam().with_keeper ? "true & " : "",
+                   "exec \"$@\"' - foster --events fd:3 -- true", words));
+  home_.Write("go", "");
   EXPECT_EQ(foster.Wait(), 0);
   ExpectEachStartHasOneEnd(foster);
   EXPECT_THAT(foster.Events("dropped"), IsEmpty());
@@ -153,7 +156,7 @@ TEST_P(SeveralJobs, StopWithinIsOneBudgetForAll) {
   EXPECT_THAT(foster.err(),
               HasSubstr("--stop-within (StopWithinSec) gives more time"));
   EXPECT_THAT(foster.err(),
-              testing::ContainsRegex("stubborn.[0-9]+. ignores TERM"));
+              testing::ContainsRegex("stubborn.[0-9]+. [^\n]*ignores TERM"));
 }
 
 TEST_P(Limits, StopWithinCutsTheDefaultTimeoutShort) {

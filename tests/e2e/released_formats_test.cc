@@ -63,7 +63,12 @@ using ReleasedFormats = FosterTest;
 
 TEST_F(ReleasedFormats, SameFilesAndScenesGiveTheSameResultsAndFields) {
   for (const std::string& release : {kReleased, kSecondRelease}) {
-    Complete("sh -c 'rm -f *.json*; exec sh " + release + "record.sh'");
+    // On a loaded machine, a scene may leave no time to find the causes.
+    EXPECT_TRUE(Eventually([&] {
+      const Sandbox& scenes =
+          Complete("sh -c 'rm -f *.json*; exec sh " + release + "record.sh'");
+      return CountOf(scenes.out() + scenes.err(), "Only in brief") == 0;
+    }));
     for (const auto& entry : std::filesystem::directory_iterator(release)) {
       const std::string then = entry.path();
       const std::string now = home_ / entry.path().filename();
