@@ -268,6 +268,16 @@ TEST_F(Fifo, FilesStayAndAreReusedAndABusyPathIsAnError) {
   Do("list");
 }
 
+TEST_F(Fifo, FosterThatFindsThePathBusyChangesNothingThere) {
+  Serve();
+  const Sandbox& second = Complete(
+      "foster --control ctl --control-mode 0666 --control-allow all -- true",
+      125);
+  EXPECT_THAT(second.err(), HasSubstr("is busy"));
+  EXPECT_EQ(Shell("stat -c %a " + control() + " " + control() + ".d").output,
+            "600\n700\n");
+}
+
 TEST_F(Fifo, WhatStopsEverythingNeedsStopAllowed) {
   home_.Write("conf",
               "[Job up]\nExecStart=sleep 600\n[Job slow]\nReadyPath=never\n"

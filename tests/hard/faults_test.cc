@@ -313,6 +313,17 @@ TEST_P(Faults, ReadyCheckIsTriedAgainAfterItsPipeOrForkHasFailed) {
   }
 }
 
+TEST_P(Faults, RunThatComesWhileTheFifoChangesHandsGetsItsStreams) {
+  SKIP_UNLESS_STRACE();
+  Sandbox& foster = Launch(
+      "strace -D -qq -o /dev/null -e inject=fchownat:delay_enter=300ms "
+      "foster --pause --user nobody --control ctl");
+  EXPECT_EQ(
+      Complete("foster ctl --control ctl --retry 19s run -- echo ran").out(),
+      "ran\n");
+  foster.Signal(SIGKILL);
+}
+
 TEST_P(Faults, SetUpThatFailsIsNamedAndStartsNothing) {
   for (const auto& [call, cause] :
        {std::pair(SYS_signalfd4, "signalfd"),

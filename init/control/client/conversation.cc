@@ -102,7 +102,6 @@ absl::Status Conversation::Connect() {
     return Error(Quoted(control_),
                  " is not a FIFO; give the path of --control");
   }
-  server_user_ = file.st_uid;
   requests_ = OpenFifo(control_, O_WRONLY);
   if (!requests_ && (errno == ENXIO || errno == ENOENT)) {
     return Error(
@@ -110,6 +109,11 @@ absl::Status Conversation::Connect() {
         "; start foster with --control, or wait for it with --retry TIME");
   }
   if (!requests_) return SystemError("cannot open ", Quoted(control_));
+  // A foster that is starting gives the FIFO to the job's user last.
+  server_user_ =
+      file.st_uid != 0
+          ? file.st_uid
+          : FactsOf(OpenSafely(ReplyDirectory(control_), O_PATH)).st_uid;
   return Store(MakeFifo("", O_RDONLY, S_IWGRP | S_IWOTH), replies_);
 }
 

@@ -96,6 +96,16 @@ absl::Status MakeFiles(const std::string& path, const Identity& owner) {
   return absl::OkStatus();
 }
 
+// `fifo` may be closed, and then nobody has it locked.
+absl::Status Lock(const Fd& fifo, const std::string& path) {
+  if (flock(fifo.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    return absl::OkStatus();
+  return Error(Quoted(path),
+               " is busy: another foster serves it; pick another path, or, "
+               "if it is only for foster ctl, name it in FOSTER_CONNECT, "
+               "which an init does not serve");
+}
+
 bool IsPlainFifo(const struct stat& file) {
   return S_ISFIFO(file.st_mode) && file.st_nlink <= 1;
 }
@@ -156,17 +166,18 @@ absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
   const Fd directory = OpenReplyDirectory(path, owner);
   if (!directory)
     return SystemError("cannot open the directory ", Quoted(replies));
-  Fd fifo =
-      AsSelfOrOwner(owner, [&] { return OpenFifo(path, O_RDWR | O_NOFOLLOW); });
-  if (!fifo) return SystemError("cannot open ", Quoted(path));
-  if (flock(fifo.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    return Error(Quoted(path),
-                 " is busy: another foster serves it; pick another path, or, "
-                 "if it is only for foster ctl, name it in FOSTER_CONNECT, "
-                 "which an init does not serve");
-  }
+  const auto open_fifo = [&](int access) {
+    return AsSelfOrOwner(owner,
+                         [&] { return OpenFifo(path, access | O_NOFOLLOW); });
+  };
+  // Clients get in once it is open for reading, and the directory must by then
+  // show them whom their own FIFOs are for.
+  RETURN_IF_ERROR(Lock(open_fifo(O_WRONLY), path));
   RETURN_IF_ERROR(
       HandOver(directory, replies, ReplyDirectoryMode(mode), owner));
+  Fd fifo = open_fifo(O_RDWR);
+  if (!fifo) return SystemError("cannot open ", Quoted(path));
+  RETURN_IF_ERROR(Lock(fifo, path));
   RETURN_IF_ERROR(HandOver(fifo, path, mode, owner));
   return fifo;
 }
