@@ -45,6 +45,27 @@ TEST_F(CtlRun, RelaysAHundredMegabytesIntactInBoundedMemory) {
   EXPECT_EQ(foster.out() + foster.err(), "");
 }
 
+TEST_F(CtlRun, CheckThatCrossesWithAnEndIsNotLogged) {
+  Sandbox& foster = ServeClients();
+  Sandbox& client = Launch(
+      "foster ctl run -- sh -c 'echo up; until test -e go; do sleep 0.05; "
+      "done; exec sleep 600 2>&-'");
+  ASSERT_TRUE(client.AwaitOut("up"));
+  foster.Signal(SIGSTOP);
+  home_.Write("go", "");
+  EXPECT_TRUE(Eventually([&] {
+    return testing::Value(Fifos(), Contains(testing::EndsWith(".lives")));
+  }));
+  client.Signal(SIGKILL);
+  client.Wait();
+  foster.Signal(SIGCONT);
+  SendRaw(control(), "@once.7.began ready ended\n@mine.lives ready ended\n");
+  Do("list");
+  ExpectCleanStop(foster, 0);
+  EXPECT_THAT(foster.err(), HasSubstr("mine.lives"));
+  EXPECT_EQ(CountOf(foster.err(), "\n"), 1);
+}
+
 TEST_F(CtlRun, GivesWhatALocalCommandWould) {
   ServeClients();
   home_.Write("lines", "one\ntwo");

@@ -16,6 +16,7 @@
 #include "init/control/client/reply_text.h"
 #include "init/control/client/running_check.h"
 #include "init/control/client/stream.h"
+#include "init/control/protocol/reply_names.h"
 #include "reaper/output/log.h"
 
 namespace foster {
@@ -89,9 +90,9 @@ class AttachedRun {
             {.on_connected = [this] { return OpenStreams(); },
              .on_signal = [this](int signal) { return PassOn(signal); }}),
         name_("run-" + conversation_.id()),
-        input_check_(conversation_, name_, ".began",
+        input_check_(conversation_, name_, kBeganSuffix,
                      [this] { input_.LeaveInputToJob(); }),
-        errors_check_(conversation_, name_, ".lives",
+        errors_check_(conversation_, name_, kLivesSuffix,
                       [] { PointAtNull(STDERR_FILENO); }),
         outputs_are_one_(OutputsAreOneFile()),
         relays_input_(job.input.empty()),

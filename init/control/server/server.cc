@@ -4,6 +4,7 @@
 #include "config/text/status.h"
 #include "config/warnings.h"
 #include "init/control/protocol/refusal.h"
+#include "init/control/protocol/reply_names.h"
 #include "init/control/server/fifo_files.h"
 #include "init/control/server/spawn_policy.h"
 #include "reaper/output/event.h"
@@ -81,7 +82,12 @@ void ControlServer::OnLine(absl::string_view line, const absl::Status& flaw) {
   absl::Status status = flaw;
   if (status.ok())
     status = client.ok() ? Serve(*client, *reply_name, line) : client.status();
-  if (!status.ok()) Answer(client.value_or(kNoClient), status);
+  if (status.ok()) return;
+  // Such a check can cross with the end of its job or client, which is no
+  // fault.
+  if (reply_name.ok() && IsRunningCheck(*reply_name))
+    return clients_->Answer(client.value_or(kNoClient), RefusalReply(status));
+  Answer(client.value_or(kNoClient), status);
 }
 
 absl::Status ControlServer::Serve(int64_t client, std::string reply_name,
