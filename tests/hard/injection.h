@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "absl/strings/str_cat.h"
@@ -24,6 +25,10 @@ class Injection {
              "-p", pid.c_str(), nullptr);
       _exit(127);
     }
+    // The two hand over at every system call. On a busy machine each of those
+    // would wait its turn, and make the target late.
+    for (const pid_t process : {target, tracer_})
+      setpriority(PRIO_PROCESS, process, PRIO_MIN);
     // Once strace waits, it has the target's next call in hand.
     EXPECT_TRUE(Eventually([this] {
       return Tracer() == std::to_string(tracer_) &&
