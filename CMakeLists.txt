@@ -68,7 +68,7 @@ add_part(reaper FOLDERS reaper USES foster_config)
 add_part(supervisor FOLDERS init/supervisor USES foster_reaper)
 add_part(explain FOLDERS init/explain USES foster_reaper)
 add_part(control FOLDERS init/control USES foster_supervisor)
-add_part(tools FOLDERS init/tools USES foster_control foster_explain)
+add_part(tools FOLDERS init/tools init/repeat USES foster_control foster_explain)
 
 # Only these files put the parts together.
 add_library(foster_init STATIC init/init.cc init/invocation.cc)

@@ -10,11 +10,11 @@
 #include "init/explain/answer.h"
 #include "init/supervisor/departure.h"
 #include "init/supervisor/supervisor.h"
-#include "reaper/job/helper.h"
 #include "reaper/keeper/inbox.h"
 #include "reaper/keeper/keeper_pool.h"
 #include "reaper/keeper/local_runner.h"
-#include "reaper/spawn/stdio_owner.h"
+#include "reaper/report/helper.h"
+#include "reaper/streams/stdio_owner.h"
 
 namespace foster {
 namespace {

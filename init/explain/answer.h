@@ -1,7 +1,7 @@
 // The Explainer that engines are handed.
 #pragma once
 
-#include "reaper/job/question.h"
+#include "reaper/report/question.h"
 
 namespace foster {
 

@@ -30,8 +30,7 @@ bool Ignores(const Evidence& evidence, int signal) {
 }
 
 void AddSignalCauses(const Process& process, const Evidence& evidence,
-                     int signal, const SignalHistory* history,
-                     CauseSet& causes) {
+                     int signal, const Recipients* history, CauseSet& causes) {
   const TaskStatus& status = evidence.status;
   bool reached = true;
   if (history != nullptr) {
@@ -213,7 +212,7 @@ class Inquiry {
 }  // namespace
 
 CauseSet FindCauses(const Process& process, const Evidence& evidence,
-                    int signal, const SignalHistory* history) {
+                    int signal, const Recipients* history) {
   CauseSet causes;
   causes.AddIf(process.IsZombie(), Cause::kZombie);
   if (process.IsZombie()) return causes;

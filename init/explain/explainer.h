@@ -3,14 +3,14 @@
 
 #include "init/explain/evidence.h"
 #include "init/explain/explanation.h"
-#include "reaper/job/question.h"
+#include "reaper/report/question.h"
 
 namespace foster {
 
 // The causes that need no descriptor. `signal` may be 0. `history` is null if
 // the signal was not sent by foster.
 CauseSet FindCauses(const Process& process, const Evidence& evidence,
-                    int signal, const SignalHistory* history);
+                    int signal, const Recipients* history);
 
 // Touches none of the processes. It can block, so an engine must not call it.
 Explanation Explain(const Question& question);

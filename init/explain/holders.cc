@@ -7,8 +7,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "init/explain/proc/descriptors.h"
-#include "reaper/job/helper.h"
 #include "reaper/proc/proc_fs.h"
+#include "reaper/report/helper.h"
 
 namespace foster {
 namespace {

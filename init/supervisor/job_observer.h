@@ -2,7 +2,7 @@
 #pragma once
 
 #include "init/supervisor/job_table.h"
-#include "reaper/job/messages.h"
+#include "reaper/report/reports.h"
 
 namespace foster {
 

@@ -9,7 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "config/settings.h"
-#include "reaper/job/job_end.h"
+#include "reaper/report/job_end.h"
 
 namespace foster {
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "config/load.h"
-#include "reaper/spawn/job_spec.h"
+#include "reaper/job_spec.h"
 
 namespace foster {
 

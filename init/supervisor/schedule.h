@@ -8,7 +8,7 @@
 
 #include "init/supervisor/job_table.h"
 #include "init/supervisor/plan.h"
-#include "reaper/job/messages.h"
+#include "reaper/job/commands.h"
 
 namespace foster {
 

@@ -4,12 +4,10 @@
 #include <variant>
 #include <vector>
 
-#include "reaper/job/job_end.h"
-#include "reaper/job/targets.h"
+#include "reaper/report/job_end.h"
+#include "reaper/signal/targets.h"
 
 namespace foster {
-
-enum class Limit { kNone, kRuntime, kStart };
 
 namespace action {
 

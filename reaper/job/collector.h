@@ -7,20 +7,11 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "reaper/job/job_end.h"
 #include "reaper/os/children.h"
 #include "reaper/os/pacer.h"
+#include "reaper/report/job_end.h"
 
 namespace foster {
-
-struct ChildEnd {
-  pid_t pid = 0;
-  ExitStatus status;
-  // These are set only if the observer wanted the details.
-  std::string comm;
-  absl::Duration cpu;
-  int64_t max_rss_kb = 0;
-};
 
 enum class Children { kNone, kSome };
 

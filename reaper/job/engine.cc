@@ -221,7 +221,7 @@ void Engine::Forward(int signal, Round::Kind kind) {
 }
 
 Question Engine::Ask() const {
-  const SignalHistory* history = signaller_.history();
+  const Recipients* history = signaller_.history();
   return {.roots = signaller_.Children(),
           .signal = history != nullptr ? history->signal() : 0,
           .history = history,

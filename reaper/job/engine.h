@@ -6,14 +6,15 @@
 #include <optional>
 
 #include "reaper/job/collector.h"
-#include "reaper/job/examination.h"
+#include "reaper/job/commands.h"
 #include "reaper/job/job_life.h"
-#include "reaper/job/messages.h"
-#include "reaper/job/narrator.h"
-#include "reaper/job/pty.h"
-#include "reaper/job/ready_probe.h"
-#include "reaper/job/signaller.h"
+#include "reaper/report/examination.h"
+#include "reaper/report/narrator.h"
+#include "reaper/report/reports.h"
+#include "reaper/signal/signaller.h"
+#include "reaper/spawn/ready_probe.h"
 #include "reaper/spawn/spawner.h"
+#include "reaper/streams/pty.h"
 
 namespace foster {
 

@@ -1,6 +1,6 @@
 // What goes out of the engine: it carries out JobLife's actions.
-#include "reaper/job/brief.h"
 #include "reaper/job/engine.h"
+#include "reaper/report/brief.h"
 
 namespace foster {
 namespace {
@@ -104,8 +104,9 @@ void Engine::Handle(const action::Forward& forward) {
 
 void Engine::Handle(const action::ReportSlow& slow) {
   for_slow_stop_.Begin(
-      Now() + std::min(kTimeForSlowStop, slow.to_kill / 2),
-      [this, slow] { narrator_.Slow(for_slow_stop_.End(), slow); });
+      Now() + std::min(kTimeForSlowStop, slow.to_kill / 2), [this, slow] {
+        narrator_.Slow(for_slow_stop_.End(), slow.spent, slow.to_kill);
+      });
 }
 
 void Engine::Handle(const action::Kill& kill) {
@@ -113,7 +114,7 @@ void Engine::Handle(const action::Kill& kill) {
   const Answer answer = for_deadline_.End();
   SendWhatIsDue();
   narrator_.StepTaken(SignalStep(SIGKILL));
-  narrator_.Killed(answer, kill);
+  narrator_.Killed(answer, kill.spent, kill.for_stop_within);
 }
 
 void Engine::Handle(const action::KillAgain& /*again*/) { sender_.Request(); }

@@ -4,7 +4,7 @@
 #include <list>
 #include <optional>
 
-#include "reaper/job/messages.h"
+#include "reaper/job/commands.h"
 
 namespace foster {
 

@@ -3,8 +3,8 @@
 
 #include "absl/status/status.h"
 #include "reaper/job/collector.h"
-#include "reaper/job/messages.h"
-#include "reaper/spawn/job_spec.h"
+#include "reaper/job/commands.h"
+#include "reaper/job_spec.h"
 
 namespace foster {
 

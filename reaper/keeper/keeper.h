@@ -4,8 +4,8 @@
 
 #include <initializer_list>
 
+#include "reaper/job_spec.h"
 #include "reaper/os/fd.h"
-#include "reaper/spawn/job_spec.h"
 
 namespace foster {
 

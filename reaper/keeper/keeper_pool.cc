@@ -5,11 +5,11 @@
 
 #include <csignal>
 
-#include "reaper/job/helper.h"
-#include "reaper/job/helper_slot.h"
 #include "reaper/keeper/owner_link.h"
 #include "reaper/os/files.h"
 #include "reaper/os/wire.h"
+#include "reaper/report/helper.h"
+#include "reaper/report/helper_slot.h"
 
 namespace foster {
 

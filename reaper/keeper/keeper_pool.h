@@ -5,12 +5,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "reaper/job/reap_log.h"
 #include "reaper/keeper/command_queue.h"
 #include "reaper/keeper/job_runner.h"
 #include "reaper/keeper/keeper.h"
 #include "reaper/keeper/link.h"
 #include "reaper/keeper/stray_sweep.h"
+#include "reaper/report/reap_log.h"
 
 namespace foster {
 

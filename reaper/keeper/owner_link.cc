@@ -1,10 +1,10 @@
 #include "reaper/keeper/owner_link.h"
 
-#include "reaper/job/helper.h"
 #include "reaper/keeper/command_queue.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/wire.h"
 #include "reaper/output/log.h"
+#include "reaper/report/helper.h"
 
 namespace foster {
 namespace {

@@ -3,8 +3,9 @@
 
 #include <functional>
 
-#include "reaper/job/messages.h"
+#include "reaper/job/commands.h"
 #include "reaper/keeper/link.h"
+#include "reaper/report/reports.h"
 
 namespace foster {
 

@@ -4,8 +4,8 @@
 #include <list>
 #include <utility>
 
-#include "reaper/job/messages.h"
 #include "reaper/os/event_loop.h"
+#include "reaper/report/reports.h"
 
 namespace foster {
 

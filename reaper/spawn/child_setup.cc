@@ -8,8 +8,8 @@
 #include "config/text/printable.h"
 #include "reaper/os/files.h"
 #include "reaper/os/signal_inbox.h"
-#include "reaper/spawn/stdio_owner.h"
-#include "reaper/spawn/streams.h"
+#include "reaper/streams/child_streams.h"
+#include "reaper/streams/stdio_owner.h"
 
 namespace foster {
 namespace {

@@ -5,16 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "config/exit_codes.h"
 #include "config/sources/environment.h"
 #include "config/text/words.h"
+#include "reaper/os/start_channel.h"
 
 namespace foster {
-
-struct StartFailure {
-  int status = kExitFosterError;
-  std::string message;
-};
 
 // Made before the fork: each page that the child writes to must be copied.
 class Program {

@@ -6,7 +6,7 @@
 
 #include "config/settings.h"
 #include "reaper/identity/identity.h"
-#include "reaper/spawn/origin.h"
+#include "reaper/origin.h"
 
 namespace foster {
 

@@ -5,8 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "reaper/os/event_loop.h"
+#include "reaper/os/start_channel.h"
 #include "reaper/spawn/child_setup.h"
-#include "reaper/spawn/start_channel.h"
 
 namespace foster {
 

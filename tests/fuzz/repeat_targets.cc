@@ -1,5 +1,5 @@
 // What `foster repeat` makes of a run's output.
-#include "init/tools/repeat/message_finder.h"
+#include "init/repeat/message_finder.h"
 #include "tests/fuzz/targets.h"
 
 namespace foster {

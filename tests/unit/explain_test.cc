@@ -106,7 +106,7 @@ TEST(Deadlocks, AreCyclesWithNoWayOut) {
 
 TEST(History, KnowsWhoGotTheSignalEvenWithinOneTick) {
   const Process member = {.pid = 5, .pgid = 5, .start_ticks = 100};
-  SignalHistory history(SIGTERM, 100, {{member}, true});
+  Recipients history(SIGTERM, 100, {{member}, true});
   history.RecordGroup(5, 100);
   EXPECT_TRUE(history.Reached({.pid = 5, .pgid = 9, .start_ticks = 100}))
       << "it left the group since";
@@ -119,7 +119,7 @@ TEST(History, KnowsWhoGotTheSignalEvenWithinOneTick) {
 }
 
 TEST(History, PartialSnapshotProvesNothingWithinATick) {
-  SignalHistory history(SIGTERM, 100, {});
+  Recipients history(SIGTERM, 100, {});
   history.RecordGroup(5, 100);
   const auto causes = [&history](uint64_t start) {
     return FindCauses({.pid = 6, .pgid = 5, .start_ticks = start}, {}, SIGTERM,

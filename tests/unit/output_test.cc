@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <sys/socket.h>
 
-#include "init/tools/repeat/draws.h"
-#include "init/tools/repeat/tally.h"
+#include "init/repeat/draws.h"
+#include "init/repeat/tally.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/output/outlet.h"

@@ -11,7 +11,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "reaper/proc/proc_fs.h"
 #include "reaper/proc/process_table.h"
-#include "reaper/proc/signal_history.h"
+#include "reaper/signal/recipients.h"
 
 namespace foster {
 namespace {
@@ -68,7 +68,7 @@ TEST(KillDescendant, SparesAProcessThatOnlyHasTheSamePid) {
 TEST(SignalHistories, TellWhoStartedOrExecedAfterTheSignal) {
   const Process forked = {
       .pid = 5, .comm = "sh", .forked_without_exec = true, .start_ticks = 100};
-  const SignalHistory history(SIGTERM, 100, {.processes = {forked}}, 4);
+  const Recipients history(SIGTERM, 100, {.processes = {forked}}, 4);
   EXPECT_FALSE(history.StartedAfter(forked));
   EXPECT_FALSE(history.StartedAfter({.pid = 4, .start_ticks = 100}));
   EXPECT_TRUE(history.StartedAfter({.pid = 6, .start_ticks = 100}));

@@ -1,4 +1,4 @@
-#include "reaper/job/ready_command.h"
+#include "reaper/spawn/ready_command.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "absl/strings/str_cat.h"
-#include "init/tools/repeat/draws.h"
-#include "init/tools/repeat/message_finder.h"
-#include "init/tools/repeat/tally.h"
+#include "init/repeat/draws.h"
+#include "init/repeat/message_finder.h"
+#include "init/repeat/tally.h"
 #include "tests/support/host.h"
 
 namespace foster {

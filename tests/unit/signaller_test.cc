@@ -1,5 +1,5 @@
 // No stranger, nobody twice and nobody missed, whatever the processes do.
-#include "reaper/job/signaller.h"
+#include "reaper/signal/signaller.h"
 
 #include <gmock/gmock.h>
 

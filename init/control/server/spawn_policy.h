@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "reaper/spawn/job_spec.h"
+#include "reaper/job_spec.h"
 
 namespace foster {
 

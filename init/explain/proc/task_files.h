@@ -6,7 +6,7 @@
 #include <string>
 
 #include "init/explain/proc/task_text.h"
-#include "reaper/job/question.h"
+#include "reaper/report/question.h"
 
 namespace foster {
 

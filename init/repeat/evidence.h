@@ -1,0 +1,21 @@
+// What becomes of a run's files and output when it has ended.
+#pragma once
+
+#include <string>
+
+#include "init/repeat/record.h"
+
+namespace foster {
+
+struct RunRemains {
+  std::string directory;
+  std::string output;
+  std::string pauses;
+};
+
+// Saves a bad run under `keep`, unless that is empty, and removes the run's
+// directory. What goes wrong becomes the record's warning.
+void TidyUp(const RunRemains& remains, const std::string& keep,
+            RunRecord& record);
+
+}  // namespace foster

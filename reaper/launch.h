@@ -1,0 +1,26 @@
+// One start of one of a job's commands.
+#pragma once
+
+#include <sys/types.h>
+
+#include "reaper/job_spec.h"
+
+namespace foster {
+
+struct Launch {
+  enum class Purpose { kLeader, kExecStop, kReadyExec };
+
+  const JobSpec& spec;
+  Purpose purpose = Purpose::kLeader;
+  pid_t main_pid = 0;  // For the others, while the leader lives.
+  int pty_slave = -1;
+  int captured_output = -1;  // In place of the job's input and outputs.
+
+  bool is_leader() const { return purpose == Purpose::kLeader; }
+  // The main job stays in foster's session, to share its terminal.
+  bool StaysInSession() const {
+    return is_leader() && spec.traits.shares_session && pty_slave < 0;
+  }
+};
+
+}  // namespace foster

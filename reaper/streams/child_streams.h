@@ -1,0 +1,14 @@
+// Gives a starting child its Input, Output and ErrorOutput.
+#pragma once
+
+#include "absl/status/status.h"
+#include "reaper/launch.h"
+#include "reaper/os/fd.h"
+
+namespace foster {
+
+// Call it with the job's identity. It may block. With a PTY, foster does the
+// copying, so Input and Output are sent back over `channel`.
+absl::Status SetUpStreams(const Launch& launch, int channel);
+
+}  // namespace foster
