@@ -88,9 +88,11 @@ absl::StatusOr<Step> ParseSend(absl::string_view text) {
 }
 
 absl::StatusOr<KillMode> ParseKillMode(absl::string_view text) {
+  if (absl::EqualsIgnoreCase(text, "auto")) return KillMode::kAuto;
   if (absl::EqualsIgnoreCase(text, "group")) return KillMode::kGroup;
   if (absl::EqualsIgnoreCase(text, "leader")) return KillMode::kLeader;
-  return BadChoice(text, {"group", "leader"}, AdviceForSystemdKillMode(text));
+  return BadChoice(text, {"auto", "group", "leader"},
+                   AdviceForSystemdKillMode(text));
 }
 
 absl::StatusOr<JobType> ParseJobType(absl::string_view text) {

@@ -38,7 +38,8 @@ struct TerminalSize {
 // for messages about what is found after parsing.
 using Origins = std::map<absl::string_view, std::string>;
 
-enum class KillMode { kGroup, kLeader };
+// Who gets a signal first.
+enum class KillMode { kAuto, kGroup, kLeader };
 enum class JobType { kSimple, kOneshot };
 enum class Restart { kNo, kOnFailure, kAlways };
 
@@ -56,9 +57,9 @@ struct JobSettings {
 
   std::optional<absl::Duration> timeout_stop;
   std::optional<int> kill_signal;
-  KillMode kill_mode = KillMode::kGroup;
+  KillMode kill_mode = KillMode::kAuto;
   absl::Duration stop_delay;
-  CommandLine exec_stop;
+  std::vector<CommandLine> exec_stop;  // Each runs, in order.
   std::string stop_input;
   Steps stop_ladder;
   absl::Duration linger = kDefaultLinger;
@@ -80,7 +81,7 @@ struct JobSettings {
 
   JobType type = JobType::kSimple;
   std::string ready_path;
-  CommandLine ready_exec;  // With ready_path too, both must hold.
+  std::vector<CommandLine> ready_exec;  // All must hold, and ready_path too.
   std::optional<absl::Duration> timeout_start;
   bool essential = false;
 
@@ -112,6 +113,7 @@ struct InitSettings {
   std::string termination_log;
   int verbosity = 0;  // Below 0: quiet.
   bool log_reaps = false;
+  bool log_prefix = false;
   int parent_death_signal = 0;
 
   Origins origins;

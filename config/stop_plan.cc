@@ -24,7 +24,7 @@ Steps DefaultSteps(const JobSettings& job, const StopOrder& order,
   if (order.by_signal && job.stop_delay > absl::ZeroDuration()) {
     steps.push_back({.kind = Step::Kind::kWait, .time = job.stop_delay});
   }
-  if (!job.exec_stop.words.empty()) {
+  if (!job.exec_stop.empty()) {
     steps.push_back({.kind = Step::Kind::kExec});
     steps.push_back({.kind = Step::Kind::kWait, .time = courtesy});
   }

@@ -18,6 +18,9 @@ inline constexpr absl::Duration kLongestKilling = absl::Seconds(30);
 struct StopOrder {
   bool by_signal = false;  // A signal began it, so StopDelaySec applies.
   int signal = 0;          // That signal, as the default for KillSignal.
+  // The signal came to PID 1 from outside, and StopWithinSec is not set. So the
+  // platform is timing this stop, and only it knows the grace period.
+  bool timed_outside = false;
   std::optional<int> kill_signal;         // Overrides KillSignal.
   std::optional<absl::Duration> timeout;  // Overrides TimeoutStopSec.
 };

@@ -21,7 +21,7 @@ absl::Status ValidateJob(const JobSettings& job) {
     return error("PTYSize", "it sizes a terminal; add --pty (PTY=yes)");
   }
   for (const Step& step : job.stop_ladder) {
-    if (step.kind == Step::Kind::kExec && job.exec_stop.words.empty()) {
+    if (step.kind == Step::Kind::kExec && job.exec_stop.empty()) {
       return error("StopLadder", "the exec step needs --exec-stop (ExecStop)");
     }
     if (step.kind == Step::Kind::kInput && job.stop_input.empty()) {
@@ -33,7 +33,7 @@ absl::Status ValidateJob(const JobSettings& job) {
     }
   }
   if (job.type == JobType::kOneshot &&
-      (!job.ready_path.empty() || !job.ready_exec.words.empty())) {
+      (!job.ready_path.empty() || !job.ready_exec.empty())) {
     return error(job.ready_path.empty() ? "ReadyExec" : "ReadyPath",
                  "a oneshot job is ready when it exits 0; drop one of the two");
   }

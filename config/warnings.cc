@@ -50,7 +50,7 @@ void WarnOfLadder(const JobSettings& job, Warner& warner) {
                                        step, " to them"));
   };
   if (job.stop_delay > absl::ZeroDuration()) lacks("StopDelaySec", "wait:TIME");
-  if (!job.exec_stop.words.empty() && !LadderHas(ladder, Step::Kind::kExec)) {
+  if (!job.exec_stop.empty() && !LadderHas(ladder, Step::Kind::kExec)) {
     lacks("ExecStop", "exec");
   }
   if (!job.stop_input.empty() && !LadderHas(ladder, Step::Kind::kInput)) {
@@ -64,7 +64,7 @@ void WarnOfLadder(const JobSettings& job, Warner& warner) {
 
 bool UsesStopTimeout(const JobSettings& job) {
   if (job.stop_ladder.empty()) {
-    return job.kill_signal != SIGKILL || !job.exec_stop.words.empty() ||
+    return job.kill_signal != SIGKILL || !job.exec_stop.empty() ||
            !job.stop_input.empty();
   }
   return absl::c_any_of(job.stop_ladder, [](const Step& step) {
@@ -93,7 +93,7 @@ void WarnOfReadiness(const JobSettings& job, Warner& warner) {
                 "port, use --ready-exec (ReadyExec) with a client");
   }
   if (job.type == JobType::kSimple && job.ready_path.empty() &&
-      job.ready_exec.words.empty()) {
+      job.ready_exec.empty()) {
     warner.NoEffect(
         "TimeoutStartSec",
         ": the job is ready at its exec; add --ready-path or "
@@ -104,17 +104,19 @@ void WarnOfReadiness(const JobSettings& job, Warner& warner) {
   }
 }
 
-constexpr struct {
-  const char* key;
-  CommandLine JobSettings::*line;
-} kCommandKeys[] = {{"ExecStart", &JobSettings::command},
-                    {"ExecStop", &JobSettings::exec_stop},
-                    {"ReadyExec", &JobSettings::ready_exec}};
+auto CommandsOf(const JobSettings& job) {
+  std::vector<std::pair<const char*, CommandLine>> lines = {
+      {"ExecStart", job.command}};
+  for (const CommandLine& line : job.exec_stop)
+    lines.emplace_back("ExecStop", line);
+  for (const CommandLine& line : job.ready_exec)
+    lines.emplace_back("ReadyExec", line);
+  return lines;
+}
 
 // What systemd or a shell would read is plain text here.
 void WarnOfSyntax(const JobSettings& job, Warner& warner) {
-  for (const auto& [key, member] : kCommandKeys) {
-    const CommandLine& line = job.*member;
+  for (const auto& [key, line] : CommandsOf(job)) {
     if (line.has_variables && !line.words.empty() &&
         line.words[0].find_first_of("@+!:") == 0) {
       warner.Warn(key,
@@ -140,8 +142,8 @@ void WarnOfJob(const JobSettings& job, Warner& warner) {
 // For the jobs of an init's own settings, whose environment is known.
 void WarnOfVariables(const JobSettings& job, const Environment& environment,
                      Warner& warner) {
-  for (const auto& [key, member] : kCommandKeys)
-    warner.Warn(key, EmptiedShellVariable(job.*member, job, environment));
+  for (const auto& [key, line] : CommandsOf(job))
+    warner.Warn(key, EmptiedShellVariable(line, job, environment));
   warner.Warn("Environment", UnexpandedValue(job.environment));
 }
 

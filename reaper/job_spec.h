@@ -21,6 +21,7 @@ struct JobSpec {
   int foreground_terminal = -1;  // The job takes this terminal's foreground.
   // Where its client has made FIFOs for it, if it has one. It ends in a slash.
   std::string client_directory;
+  bool prefixes_lines = false;  // LogPrefix.
   bool wants_events = false;
   LoggedReaps logged_reaps = LoggedReaps::kCrashes;
 };

@@ -12,6 +12,7 @@ struct Launch {
 
   const JobSpec& spec;
   Purpose purpose = Purpose::kLeader;
+  size_t index = 0;    // Which ExecStop or ReadyExec it is.
   pid_t main_pid = 0;  // For the others, while the leader lives.
   int pty_slave = -1;
   int captured_output = -1;  // In place of the job's input and outputs.

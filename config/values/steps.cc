@@ -23,7 +23,8 @@ constexpr struct {
 } kActions[] = {{Step::Kind::kWait, "wait"},
                 {Step::Kind::kExec, "exec"},
                 {Step::Kind::kInput, "input"},
-                {Step::Kind::kHangup, "hangup"}};
+                {Step::Kind::kHangup, "hangup"},
+                {Step::Kind::kDump, "dump"}};
 
 absl::StatusOr<Step> ParseStepName(absl::string_view name) {
   std::vector<std::string> known = {"TERM", "KILL", "QUIT", "INT", "HUP"};
@@ -35,10 +36,11 @@ absl::StatusOr<Step> ParseStepName(absl::string_view name) {
   }
   const absl::StatusOr<int> signal = ParseSignal(name);
   if (signal.ok()) return SignalStep(*signal);
-  return Error(Quoted(name),
-               " is not a step (a signal, wait, exec, input or hangup, with "
-               "commas between them)",
-               DidYouMean(name, known));
+  return Error(
+      Quoted(name),
+      " is not a step (a signal, wait, exec, input, hangup or dump, with "
+      "commas between them)",
+      DidYouMean(name, known));
 }
 
 absl::StatusOr<Step> ParseStep(absl::string_view text) {

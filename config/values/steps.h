@@ -12,7 +12,7 @@
 namespace foster {
 
 struct Step {
-  enum class Kind { kWait, kExec, kInput, kHangup, kSignal };
+  enum class Kind { kWait, kExec, kInput, kHangup, kDump, kSignal };
 
   Kind kind = Kind::kWait;
   int signal = 0;

@@ -17,8 +17,8 @@ namespace {
 
 bool HasStopSetting(const JobSettings& job) {
   return job.kill_signal || job.timeout_stop || !job.stop_ladder.empty() ||
-         !job.exec_stop.words.empty() || !job.stop_input.empty() ||
-         job.kill_mode != KillMode::kGroup;
+         !job.exec_stop.empty() || !job.stop_input.empty() ||
+         job.kill_mode != KillMode::kAuto;
 }
 
 // The report's command to try run 7 again has `--env FOSTER_RUN=7`. Each of its

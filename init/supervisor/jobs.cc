@@ -69,6 +69,7 @@ void Jobs::OnReport(int64_t id, const Report& report) {
 absl::Status Jobs::Start(JobSpec& spec) {
   spec.traits = TraitsOf(spec.settings);
   spec.origin = &origin_;
+  spec.prefixes_lines = settings_.log_prefix;
   spec.wants_events = events_.enabled();
   spec.logged_reaps =
       settings_.log_reaps ? LoggedReaps::kAll : LoggedReaps::kCrashes;

@@ -37,6 +37,7 @@ struct NoteFatalSignal {
 struct TakeStep {
   Step step;
   Targets targets;
+  absl::Time ends;
 };
 // Send the step's signal to those of `targets` who have not had it.
 struct LookAgain {

@@ -28,13 +28,17 @@ Engine::Engine(JobSpec spec, ReportSink sink,
       leader_spawner_(
           [this](StartMessage message) { OnStartMessage(std::move(message)); }),
       exec_stop_spawner_([this](const StartMessage& message) {
-        if (message.failure) narrator_.ExecStopFailed(message.failure->message);
+        if (message.failure)
+          narrator_.ExecStopFailed(spec_.settings.exec_stop[exec_stop_index_],
+                                   message.failure->message);
       }),
       deadline_([this] { OnDeadline(); }),
       sender_([this] { return SendWhatIsDue(); }),
+      streams_(spec_),
       for_deadline_(spec_.origin->explainer, [this] { return Ask(); }),
       for_slow_stop_(spec_.origin->explainer, [this] { return Ask(); }),
-      for_request_(spec_.origin->explainer, [this] { return Ask(); }) {}
+      for_request_(spec_.origin->explainer, [this] { return Ask(); }),
+      dump_(spec_, narrator_, [this] { return Ask(); }) {}
 
 void Engine::Start() {
   if (HasReadyCheck(spec_.settings)) {
@@ -85,13 +89,13 @@ void Engine::Handle(const command::Signal& signal) {
 }
 
 void Engine::Handle(const command::HangUp& /*hang_up*/) {
-  if (!pty_ || life_.on_its_way_out()) return;
+  if (!streams_.pty() || life_.on_its_way_out()) return;
   const bool leader_only = spec_.settings.kill_mode == KillMode::kLeader;
   HangUp({.audience = leader_only ? Audience::kLeader : Audience::kEveryone});
 }
 
 void Engine::Handle(const command::Resize& resize) {
-  if (pty_) pty_->Resize(resize.size);
+  if (streams_.pty()) streams_.pty()->Resize(resize.size);
 }
 
 void Engine::Handle(const command::Resume& /*resume*/) {
@@ -140,7 +144,8 @@ void Engine::OnChildEnded(const ChildEnd& child) {
 }
 
 void Engine::OnChildStopped(pid_t pid, int signal) {
-  if (pid == signaller_.leader() && spec_.traits.shares_session && !pty_) {
+  if (pid == signaller_.leader() && spec_.traits.shares_session &&
+      !streams_.pty()) {
     sink_(report::Suspended{signal});
   }
 }
@@ -151,11 +156,8 @@ void Engine::OnDrained(Children left) {
 }
 
 absl::StatusOr<pid_t> Engine::SpawnLeader() {
-  if (spec_.settings.pty) {
-    ASSIGN_OR_RETURN(pty_, Pty::Create(spec_));
-  }
-  return leader_spawner_.Spawn(
-      {.spec = spec_, .pty_slave = pty_ ? pty_->slave() : -1});
+  RETURN_IF_ERROR(streams_.Open());
+  return leader_spawner_.Spawn(streams_.LaunchFor(Launch::Purpose::kLeader));
 }
 
 void Engine::OnStartMessage(StartMessage message) {
@@ -164,12 +166,8 @@ void Engine::OnStartMessage(StartMessage message) {
     narrator_.Complain(Level::kError, message.failure->message);
     return Perform(life_.CommandFailed(Now(), message.failure->status));
   }
-  if (message.input) pty_input_ = std::move(message.input);
-  if (pty_ && (message.output || message.closed))
-    pty_->StartOutput(std::move(message.output));
+  streams_.OnStartMessage(message);
   if (!message.closed) return;
-  // A Ctrl-C in the input is meant for the command, so typing waits for it.
-  if (pty_input_) pty_->StartInput(std::move(pty_input_));
   Perform(life_.CommandBegan(Now()));
 }
 
@@ -194,7 +192,13 @@ void Engine::OnLeaderEnded(const ChildEnd& child) {
 void Engine::OnExecStopEnded(const ChildEnd& child) {
   exec_stop_pid_ = 0;
   exec_stop_spawner_.Poll();
-  narrator_.ExecStopEnded(child.status);
+  narrator_.ExecStopEnded(spec_.settings.exec_stop[exec_stop_index_],
+                          child.status);
+  if (life_.OnStep(Step::Kind::kExec) &&
+      exec_stop_index_ + 1 < spec_.settings.exec_stop.size()) {
+    ++exec_stop_index_;
+    return RunExecStop();
+  }
   Perform(life_.ExecStopEnded(Now()));
 }
 

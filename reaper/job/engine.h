@@ -11,10 +11,11 @@
 #include "reaper/report/examination.h"
 #include "reaper/report/narrator.h"
 #include "reaper/report/reports.h"
+#include "reaper/report/stack_dump.h"
 #include "reaper/signal/signaller.h"
 #include "reaper/spawn/ready_probe.h"
 #include "reaper/spawn/spawner.h"
-#include "reaper/streams/pty.h"
+#include "reaper/streams/job_streams.h"
 
 namespace foster {
 
@@ -93,19 +94,20 @@ class Engine : public ChildObserver {
   Spawner exec_stop_spawner_;
   Timer deadline_;
   Pacer sender_;  // Runs SendWhatIsDue.
-  std::unique_ptr<Pty> pty_;
-  Fd pty_input_;  // Until the command has begun.
+  JobStreams streams_;
   std::optional<ReadyProbe> ready_probe_;
 
   Actions pending_;
   std::optional<Targets> targets_;  // Set during a step that signals.
   pid_t exec_stop_pid_ = 0;
+  size_t exec_stop_index_ = 0;
   int leaked_ = 0;
   std::string leak_causes_;
 
   Examination for_deadline_;
   Examination for_slow_stop_;
   Examination for_request_;
+  StackDump dump_;
   std::optional<command::Explain> next_request_;
 };
 

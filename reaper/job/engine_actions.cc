@@ -65,6 +65,7 @@ void Engine::Handle(const action::NoteFatalSignal& fatal) {
 
 void Engine::Handle(const action::TakeStep& take) {
   targets_.reset();
+  dump_.Cancel();
   for_deadline_.Cancel();
   switch (take.step.kind) {
     case Step::Kind::kSignal:
@@ -77,10 +78,14 @@ void Engine::Handle(const action::TakeStep& take) {
       HangUp(take.targets);
       break;
     case Step::Kind::kExec:
+      exec_stop_index_ = 0;
       RunExecStop();
       break;
+    case Step::Kind::kDump:
+      dump_.Begin(take.ends, [this] { Perform(life_.StepFinished(Now())); });
+      break;
     case Step::Kind::kInput:
-      if (!pty_->Type(spec_.settings.stop_input)) {
+      if (!streams_.pty()->Type(spec_.settings.stop_input)) {
         narrator_.Complain(Level::kWarning,
                            "the terminal did not take all of StopInput");
       }
@@ -111,6 +116,7 @@ void Engine::Handle(const action::ReportSlow& slow) {
 
 void Engine::Handle(const action::Kill& kill) {
   for_slow_stop_.Cancel();
+  dump_.Cancel();
   const Answer answer = for_deadline_.End();
   SendWhatIsDue();
   narrator_.StepTaken(SignalStep(SIGKILL));
@@ -124,23 +130,23 @@ void Engine::Handle(const action::GiveUp& give_up) {
 }
 
 void Engine::Handle(const action::LimitOutput& /*limit*/) {
-  if (pty_) pty_->BeginStop();
+  streams_.BeginStop();
 }
 
 void Engine::Handle(const action::FinishOutput& /*finish*/) {
   CancelReadyProbe();
-  Callback done = [this] { Perform(life_.OutputDone(Now())); };
-  pty_ ? pty_->Finish(std::move(done)) : done();
+  dump_.Cancel();
+  streams_.Finish([this] { Perform(life_.OutputDone(Now())); });
 }
 
 void Engine::Handle(const action::DropOutput& /*drop*/) {
-  if (pty_) pty_->DropOutput();
+  streams_.DropOutput();
 }
 
 void Engine::Handle(const action::End& end) {
   JobEnd result = end.end;
-  if (pty_ && pty_->dropped_bytes() > 0) {
-    narrator_.DroppedOutput(pty_->dropped_bytes());
+  if (streams_.dropped_bytes() > 0) {
+    narrator_.DroppedOutput(streams_.dropped_bytes());
     // An attached client would take status 0 to mean that it has all of it.
     if (result.status == 0 && !spec_.client_directory.empty())
       result.status = kExitFosterError;
@@ -152,19 +158,21 @@ void Engine::Handle(const action::End& end) {
 }
 
 void Engine::RunExecStop() {
-  const absl::StatusOr<pid_t> pid =
-      exec_stop_spawner_.Spawn({.spec = spec_,
-                                .purpose = Launch::Purpose::kExecStop,
-                                .main_pid = signaller_.leader()});
+  Launch launch = streams_.LaunchFor(Launch::Purpose::kExecStop);
+  launch.index = exec_stop_index_;
+  launch.main_pid = signaller_.leader();
+  const absl::StatusOr<pid_t> pid = exec_stop_spawner_.Spawn(launch);
   exec_stop_pid_ = pid.value_or(0);
   if (pid.ok()) return;
-  narrator_.ExecStopFailed(pid.status().message());
-  Perform(life_.ExecStopFailed(Now()));
+  narrator_.ExecStopFailed(spec_.settings.exec_stop[exec_stop_index_],
+                           pid.status().message());
+  Perform(life_.StepFinished(Now()));
 }
 
 void Engine::HangUp(const Targets& targets) {
   signaller_.BeginStep(SIGHUP);
-  if (pty_->HangUp() == signaller_.leader()) signaller_.NoteLeaderSignalled();
+  if (streams_.pty()->HangUp() == signaller_.leader())
+    signaller_.NoteLeaderSignalled();
   signaller_.Reach(targets);
 }
 

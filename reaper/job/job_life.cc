@@ -44,7 +44,7 @@ JobLife::Row JobLife::RowOf(Event event) {
       return {&L::Flush,       &L::Flush,        &L::Flush,         &L::Flush,       &L::Flush,          &L::Flush,         &L::Ignore};
     case Event::kExecStopEnded:
       return {&L::Ignore,      &L::Ignore,       &L::Ignore,        &L::Ignore,      &L::FinishExec,     &L::Ignore,        &L::Ignore};
-    case Event::kExecStopFailed:
+    case Event::kStepFinished:
       return {&L::Impossible,  &L::Impossible,   &L::Impossible,    &L::Impossible,  &L::EndStep,        &L::Impossible,    &L::Impossible};
     case Event::kOutputDone:
       return {&L::Impossible,  &L::Impossible,   &L::Impossible,    &L::Impossible,  &L::Impossible,     &L::Impossible,    &L::End};
@@ -95,7 +95,7 @@ Actions JobLife::Dispatch(Event event, absl::Time now) {
 void JobLife::Impossible() { assert(false); }
 
 bool HasReadyCheck(const JobSettings& job) {
-  return !job.ready_path.empty() || !job.ready_exec.words.empty();
+  return !job.ready_path.empty() || !job.ready_exec.empty();
 }
 
 JobLife::JobLife(const JobSettings& job, const JobTraits& traits,
@@ -145,8 +145,8 @@ Actions JobLife::ExecStopEnded(absl::Time now) {
   return Dispatch(Event::kExecStopEnded, now);
 }
 
-Actions JobLife::ExecStopFailed(absl::Time now) {
-  return Dispatch(Event::kExecStopFailed, now);
+Actions JobLife::StepFinished(absl::Time now) {
+  return Dispatch(Event::kStepFinished, now);
 }
 
 Actions JobLife::OutputDone(absl::Time now) {

@@ -52,8 +52,8 @@ class JobLife {
   Actions Emptied(absl::Time now);
   // The step ends at the next ChildrenLeft.
   Actions ExecStopEnded(absl::Time now);
-  // It could not start, so the step's time is up.
-  Actions ExecStopFailed(absl::Time now);
+  // The step has nothing more to wait for, so its time is up.
+  Actions StepFinished(absl::Time now);
   Actions OutputDone(absl::Time now);
 
   // During a stop, this can only bring KILL forward.
@@ -72,6 +72,9 @@ class JobLife {
     return state_ != State::kRunning && state_ != State::kFollowing;
   }
   bool stopping() const { return state_ == State::kStopping; }
+  bool OnStep(Step::Kind kind) const {
+    return stopping() && ladder_->step().kind == kind;
+  }
   bool killing() const { return state_ == State::kKilling; }
   bool ended() const { return state_ == State::kEnded; }
   Killer killer() const { return killer_; }
@@ -100,7 +103,7 @@ class JobLife {
     kChildrenLeft,
     kEmptied,
     kExecStopEnded,
-    kExecStopFailed,
+    kStepFinished,
     kOutputDone,
     kStopAsked,
     kKillAsked,

@@ -92,7 +92,7 @@ void JobLife::EnterStep() {
   }
   // A stop is slow only from the first step that asks something of the job.
   if (!slow_at_ && step.kind != Step::Kind::kWait) slow_at_ = now_ + kSlowStop;
-  actions_.push_back(action::TakeStep{step, TargetsNow()});
+  actions_.push_back(action::TakeStep{step, TargetsNow(), ladder_->deadline()});
   PlanNextLook();
 }
 

@@ -59,13 +59,14 @@ void Narrator::StepTaken(const Step& step) {
                           .Line()});
 }
 
-void Narrator::ExecStopFailed(absl::string_view cause) {
-  if (spec_.settings.exec_stop.may_fail) return;
+void Narrator::ExecStopFailed(const CommandLine& command,
+                              absl::string_view cause) {
+  if (command.may_fail) return;
   Complain(Level::kError, absl::StrCat("ExecStop: ", cause));
 }
 
-void Narrator::ExecStopEnded(ExitStatus status) {
-  if (status.code <= 0 || spec_.settings.exec_stop.may_fail) return;
+void Narrator::ExecStopEnded(const CommandLine& command, ExitStatus status) {
+  if (status.code <= 0 || command.may_fail) return;
   Log(Level::kWarning, spec_.traits.log_prefix, "ExecStop ", status.Describe());
 }
 

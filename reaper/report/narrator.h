@@ -24,8 +24,8 @@ class Narrator {
   void Reaped(const ChildEnd& child, Parentage parentage, Killer killer);
   void LeaderEnded(const ChildEnd& child, Killer killer);
   void StepTaken(const Step& step);
-  void ExecStopFailed(absl::string_view cause);
-  void ExecStopEnded(ExitStatus status);
+  void ExecStopFailed(const CommandLine& command, absl::string_view cause);
+  void ExecStopEnded(const CommandLine& command, ExitStatus status);
   // `awaited` is what the ready check still waits for, if there is one.
   void Overdue(Limit limit, absl::string_view awaited, const Answer& left);
   void Denied();

@@ -14,7 +14,9 @@ namespace foster {
 class Signaller {
  public:
   // `table` must outlive this.
-  Signaller(ProcessTable& table, KillMode mode) : table_(table), mode_(mode) {}
+  Signaller(ProcessTable& table, KillMode mode)
+      : table_(table),
+        mode_(mode == KillMode::kAuto ? KillMode::kGroup : mode) {}
 
   void SetLeader(pid_t leader) { leader_ = leaders_group_ = leader; }
   // The child has been reaped, so its pid is no longer safe.

@@ -9,7 +9,6 @@
 #include "reaper/os/files.h"
 #include "reaper/os/signal_inbox.h"
 #include "reaper/streams/child_streams.h"
-#include "reaper/streams/stdio_owner.h"
 
 namespace foster {
 namespace {
@@ -54,10 +53,7 @@ absl::Status SetUp(const Launch& launch, int channel) {
   if (!(launch.is_leader() && spec.traits.shares_session)) {
     std::ignore = chdir(origin.directory.c_str());
   }
-  if (const std::optional<Account>& account = spec.identity.account) {
-    HandStdioTo(account->uid);
-    if (launch.pty_slave >= 0) HandStreamTo(launch.pty_slave, account->uid);
-  }
+  ShareStreams(launch);
   RETURN_IF_ERROR(AssumeIdentity(spec.identity));
   RETURN_IF_ERROR(SetUpStreams(launch, channel));
   const std::string workdir = origin.Resolve(spec.settings.workdir);

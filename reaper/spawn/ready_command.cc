@@ -70,7 +70,7 @@ void ReadyCommand::Cancel() {
 std::string ReadyCommand::Describe() const {
   if (!start_failure_.empty()) return "ReadyExec: " + start_failure_;
   std::string text = absl::StrCat(
-      "ReadyExec ", Quoted(QuoteWords(spec_.settings.ready_exec.words)), " ",
+      "ReadyExec ", Quoted(QuoteWords(spec_.settings.ready_exec[0].words)), " ",
       pid_ != 0 ? "is still running" : last_status_.Describe());
   if (pid_ != 0 && last_status_.known())
     absl::StrAppend(&text, ", and before that ", last_status_.Describe());

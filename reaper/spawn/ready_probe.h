@@ -37,7 +37,7 @@ class ReadyProbe {
   std::string Awaited() const;
 
  private:
-  bool has_command() const { return !spec_.settings.ready_exec.words.empty(); }
+  bool has_command() const { return !spec_.settings.ready_exec.empty(); }
   void Look();
   void RetryCommand();
   bool PathIsReady() const;

@@ -11,9 +11,9 @@ namespace {
 const CommandLine& CommandOf(const Launch& launch) {
   switch (launch.purpose) {
     case Launch::Purpose::kExecStop:
-      return launch.spec.settings.exec_stop;
+      return launch.spec.settings.exec_stop[launch.index];
     case Launch::Purpose::kReadyExec:
-      return launch.spec.settings.ready_exec;
+      return launch.spec.settings.ready_exec[launch.index];
     case Launch::Purpose::kLeader:
       break;
   }

@@ -9,6 +9,7 @@
 #include "reaper/os/files.h"
 #include "reaper/os/safe_path.h"
 #include "reaper/os/start_channel.h"
+#include "reaper/streams/stdio_owner.h"
 
 namespace foster {
 namespace {
@@ -86,6 +87,13 @@ absl::Status SetUpOutputs(const Launch& launch, int channel) {
 }
 
 }  // namespace
+
+void ShareStreams(const Launch& launch) {
+  if (const std::optional<Account>& account = launch.spec.identity.account) {
+    HandStdioTo(account->uid);
+    if (launch.pty_slave >= 0) HandStreamTo(launch.pty_slave, account->uid);
+  }
+}
 
 absl::Status SetUpStreams(const Launch& launch, int channel) {
   if (launch.captured_output >= 0) return absl::OkStatus();

@@ -7,6 +7,10 @@
 
 namespace foster {
 
+// Lets the job's user open the streams that it inherits. Call it before the
+// child takes the job's identity.
+void ShareStreams(const Launch& launch);
+
 // Call it with the job's identity. It may block. With a PTY, foster does the
 // copying, so Input and Output are sent back over `channel`.
 absl::Status SetUpStreams(const Launch& launch, int channel);

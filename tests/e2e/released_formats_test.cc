@@ -98,7 +98,8 @@ TEST_F(ReleasedFormats, KeysOfTheSecondReleaseKeepTheirMeaning) {
   EXPECT_EQ(config.init.stop_within, absl::Seconds(65));
   const JobSettings& db = config.file_jobs.at(0);
   EXPECT_TRUE(db.command.may_fail);
-  EXPECT_THAT(db.ready_exec.words, ElementsAre("./ping", "--quiet", "my db"));
+  EXPECT_THAT(db.ready_exec.at(0).words,
+              ElementsAre("./ping", "--quiet", "my db"));
   EXPECT_EQ(db.error_output, "db errors.log");
   EXPECT_EQ(config.main.input, "keys");
   EXPECT_EQ(config.main.pty_size.value().columns, 132);
@@ -130,7 +131,7 @@ TEST_F(ReleasedFormats, EveryKeyKeepsItsMeaning) {
   EXPECT_EQ(std::tie(console.pty, console.stop_input, console.output,
                      console.ready_path, console.essential),
             std::tuple(true, "quit\n", "console.log", "console.sock", true));
-  EXPECT_THAT(console.exec_stop.words,
+  EXPECT_THAT(console.exec_stop.at(0).words,
               ElementsAre("kill", "-USR2", "$MAINPID"));
   EXPECT_EQ(console.timeout_start, absl::InfiniteDuration());
 

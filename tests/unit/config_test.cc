@@ -106,7 +106,8 @@ TEST(File, MistakeIsRefusedWithItsLineAndCause) {
       {"[Main]\n\nTimeoutStop=5",
        "app.conf:3: unknown key 'TimeoutStop'; did you mean TimeoutStopSec?"},
       {"[Main]\nKillMode=leadr",
-       "app.conf:2: KillMode 'leadr': not one of group, leader; did you mean "
+       "app.conf:2: KillMode 'leadr': not one of auto, group, leader; did you "
+       "mean "
        "leader?"},
       {"[Main]\nControl=/x", "app.conf:2: Control belongs in [Init]"},
       {"[Mian]", "did you mean Main?"},
@@ -288,10 +289,11 @@ TEST(File, LeadingDashLetsACommandFail) {
       Load("[Main]\nExecStart=-/bin/a -b\nExecStop=\"-/my app\"")->main;
   EXPECT_THAT(job.command.words, ElementsAre("/bin/a", "-b"));
   EXPECT_TRUE(job.command.may_fail);
-  EXPECT_THAT(job.exec_stop.words, ElementsAre("/my app"));
-  EXPECT_TRUE(job.exec_stop.may_fail);
-  EXPECT_FALSE(
-      Load("[Main]\nExecStop=-a", "--exec-stop b c")->main.exec_stop.may_fail);
+  EXPECT_THAT(job.exec_stop.at(0).words, ElementsAre("/my app"));
+  EXPECT_TRUE(job.exec_stop.at(0).may_fail);
+  EXPECT_FALSE(Load("[Main]\nExecStop=-a", "--exec-stop b c")
+                   ->main.exec_stop.at(0)
+                   .may_fail);
   EXPECT_FALSE(Load("[Main]\nExecStart=-a", "-- -b")->main.command.may_fail);
   EXPECT_THAT(ErrorOf("[Main]\nExecStop=- a"), HasSubstr("right after it"));
   EXPECT_THAT(ErrorOf("[Main]\nReadyExec=-a"), HasSubstr("checks nothing"));
@@ -309,7 +311,7 @@ TEST(File, HoldsTheStreamsTheReadyCommandAndTheBudget) {
   EXPECT_EQ(config.main.pty_size.value().rows, 40);
   EXPECT_EQ(config.main.input, "in");
   EXPECT_EQ(config.main.error_output, "err");
-  EXPECT_THAT(config.main.ready_exec.words, ElementsAre("probe", "a b"));
+  EXPECT_THAT(config.main.ready_exec.at(0).words, ElementsAre("probe", "a b"));
   for (const std::string size : {"80", "0x24", "80x", "80x65536", "8x2x4"}) {
     EXPECT_THAT(ErrorOf("[Main]\nPTY=yes\nPTYSize=" + size),
                 HasSubstr("write COLSxROWS"));

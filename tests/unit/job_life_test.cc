@@ -173,7 +173,7 @@ TEST_F(Life, InfinityNeverKills) {
 }
 
 TEST_F(Life, ExecStepEndsWithItsCommand) {
-  job_.exec_stop = {{"stop"}};
+  job_.exec_stop = {{.words = {"stop"}}};
   Stop();
   RunUntil("1s");
   life().ExecStopEnded(now_);
@@ -185,7 +185,7 @@ TEST_F(Life, ExecStepEndsWithItsCommand) {
 }
 
 TEST_F(Life, LeftoversLingerAndThenGetOnlyTheSignalSteps) {
-  job_.exec_stop = {{"stop"}};
+  job_.exec_stop = {{.words = {"stop"}}};
   LeaderLeavesOthers();
   RunUntil("1s");
   Empty();
@@ -204,7 +204,7 @@ TEST_F(Life, FollowedDaemonIsNoLeakAndStillHasItsTimeLimit) {
 }
 
 TEST_F(Life, LeaderThatDiesOfAForwardedSignalResumesAtKillSignal) {
-  job_.exec_stop = {{"stop"}};
+  job_.exec_stop = {{.words = {"stop"}}};
   LeaderDiesOfForwarded(SIGQUIT);
   EXPECT_THAT(story_, ElementsAre("resume TERM@0s"));
   EXPECT_EQ(life().KillTime(), kStart + absl::Seconds(90));
@@ -358,7 +358,7 @@ TEST_F(Life, SignalThatWasForwardedLongAgoDidNotEndTheLeader) {
 }
 
 TEST_F(Life, BudgetCutsALadderShortButLetsItsSignalThrough) {
-  job_.exec_stop = {{"stop"}};
+  job_.exec_stop = {{.words = {"stop"}}};
   Stop();
   StopWithin8s();
   RunUntil("9s");
@@ -412,7 +412,7 @@ TEST(RandomLives, EndOnceAndNeverPutTheKillOff) {
     };
     const JobSettings job = {
         .timeout_stop = some_time() + absl::Milliseconds(1),
-        .exec_stop = {Words(random() % 2, "stop")},
+        .exec_stop = std::vector<CommandLine>(random() % 2, {{"stop"}}),
         .linger = random() % 3 == 0 ? absl::InfiniteDuration() : some_time(),
         .runtime_max = absl::Seconds(20),
         .pty = random() % 2 == 0};

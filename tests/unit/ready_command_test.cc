@@ -15,7 +15,7 @@ void ReapAttempt(ReadyCommand& command) {
 TEST(ReadyCommand, StillSaysWhyItCannotRunWhileTheNextAttemptBegins) {
   const Origin origin;
   JobSpec spec{.origin = &origin};
-  spec.settings.ready_exec.words = {"no-such-check"};
+  spec.settings.ready_exec = {{.words = {"no-such-check"}}};
   ReadyCommand command(spec);
   ASSERT_TRUE(command.Start(getpid()));
   ReapAttempt(command);

@@ -100,7 +100,7 @@ TEST(Ladders, DefaultHasTheStepsThatApply) {
   EXPECT_EQ(FormatSteps(PlanStop({.role = JobRole::kSpawned}, {})),
             "TERM:5s,KILL");
   job = {.stop_delay = absl::Seconds(3),
-         .exec_stop = {{"stop"}},
+         .exec_stop = {{.words = {"stop"}}},
          .stop_input = "q",
          .pty = true};
   EXPECT_EQ(FormatSteps(PlanStop(job, {.by_signal = true})),
