@@ -173,7 +173,7 @@ class Inquiry {
       const std::optional<size_t> above = graph.parent(node);
       if (!above || !graph[node].causes.Has(Cause::kNotSignalled)) continue;
       const Finding& parent = graph[*above];
-      const ProcessStatus& status = evidence_[node].status;
+      const Disposition& status = evidence_[node].status;
       findings()[node].may_have_been_relayed =
           parent.runtime != Runtime::kShell &&
           (parent.causes.Has(Cause::kCaught) || parent.may_have_been_relayed) &&

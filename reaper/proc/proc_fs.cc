@@ -44,7 +44,7 @@ std::optional<Process> ReadProcess(pid_t pid) {
   return ParseStat(ReadProcFile(pid, "stat").value_or(""));
 }
 
-std::optional<ProcessStatus> ReadStatus(pid_t pid) {
+std::optional<Disposition> ReadStatus(pid_t pid) {
   return ParseStatus(ReadProcFile(pid, "status").value_or(""));
 }
 

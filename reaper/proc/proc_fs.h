@@ -21,7 +21,7 @@ std::optional<std::string> ReadProcFile(pid_t pid, absl::string_view file);
 
 std::optional<Process> ReadProcess(pid_t pid);
 
-std::optional<ProcessStatus> ReadStatus(pid_t pid);
+std::optional<Disposition> ReadStatus(pid_t pid);
 
 // The first `most` entries of a directory that are numbers, or as many as the
 // limit allows: to list a process's descriptors can take many milliseconds.

@@ -11,6 +11,11 @@ bool ReadMask(absl::string_view text, absl::string_view name, SignalSet& set) {
   return ReadNumber(FindField(text, name).value_or(""), set.bits, 16);
 }
 
+void ReadFirstId(absl::string_view text, absl::string_view name, uid_t& id) {
+  const absl::string_view ids = FindField(text, name).value_or("");
+  ReadNumber(ids.substr(0, ids.find_first_of("\t ")), id);
+}
+
 }  // namespace
 
 std::optional<Process> ParseStat(absl::string_view text) {
@@ -44,13 +49,16 @@ std::optional<Process> ParseStat(absl::string_view text) {
   return process;
 }
 
-std::optional<ProcessStatus> ParseStatus(absl::string_view text) {
+std::optional<Disposition> ParseStatus(absl::string_view text) {
   if (!FindField(text, "Uid:")) return std::nullopt;
-  ProcessStatus status;
+  Disposition status;
   // Sandboxes leave some lines out; a missing mask is no evidence.
   ReadMask(text, "SigBlk:", status.blocked);
   ReadMask(text, "SigIgn:", status.ignored);
   ReadMask(text, "SigCgt:", status.caught);
+  ReadMask(text, "ShdPnd:", status.queued);
+  ReadFirstId(text, "Uid:", status.uid);
+  ReadFirstId(text, "Gid:", status.gid);
   return status;
 }
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "config/values/signals.h"
+#include "reaper/proc/disposition.h"
 
 namespace foster {
 
@@ -32,14 +32,8 @@ struct Process {
   }
 };
 
-struct ProcessStatus {
-  SignalSet blocked;
-  SignalSet ignored;
-  SignalSet caught;
-};
-
 std::optional<Process> ParseStat(absl::string_view text);
-std::optional<ProcessStatus> ParseStatus(absl::string_view text);
+std::optional<Disposition> ParseStatus(absl::string_view text);
 std::vector<pid_t> ParsePids(absl::string_view text);
 
 // What blanks and line ends separate.

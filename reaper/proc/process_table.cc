@@ -53,7 +53,7 @@ std::optional<Process> KernelProcessTable::Read(pid_t pid) {
   return ReadProcess(pid);
 }
 
-std::optional<ProcessStatus> KernelProcessTable::Status(pid_t pid) {
+std::optional<Disposition> KernelProcessTable::Status(pid_t pid) {
   const std::string text = ReadProcFile(pid, "status").value_or("");
   // gVisor shows no signal masks, which must not read as "no handlers".
   return FindField(text, "SigCgt:") ? ParseStatus(text) : std::nullopt;

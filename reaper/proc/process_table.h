@@ -34,7 +34,7 @@ class ProcessTable {
   virtual std::optional<std::vector<pid_t>> ListChildren() = 0;
   virtual std::vector<pid_t> ProbeChildren() = 0;
   virtual std::optional<Process> Read(pid_t pid) = 0;
-  virtual std::optional<ProcessStatus> Status(pid_t pid) = 0;
+  virtual std::optional<Disposition> Status(pid_t pid) = 0;
   // As much of the job as a few milliseconds show.
   virtual Snapshot FullSnapshot() = 0;
   // The same, but it may know less: see SnapshotOfNamespace.
@@ -62,7 +62,7 @@ class KernelProcessTable : public ProcessTable {
   std::optional<std::vector<pid_t>> ListChildren() override;
   std::vector<pid_t> ProbeChildren() override;
   std::optional<Process> Read(pid_t pid) override;
-  std::optional<ProcessStatus> Status(pid_t pid) override;
+  std::optional<Disposition> Status(pid_t pid) override;
   Snapshot FullSnapshot() override;
   Snapshot QuickSnapshot() override;
 

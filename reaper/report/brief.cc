@@ -29,7 +29,7 @@ Answer Brief(const Question& question, absl::string_view why) {
   for (const Process& process : living.processes) {
     if (entries.size() == kSmallJob) break;
     const bool ignores = ReadStatus(process.pid)
-                             .value_or(ProcessStatus())
+                             .value_or(Disposition())
                              .ignored.Has(question.signal);
     const absl::string_view state(&process.state, 1);
     if (ignores) answer.causes = "ignored";

@@ -9,7 +9,7 @@ namespace foster {
 bool CanHeed(ProcessTable& table, pid_t pid, int signal) {
   constexpr SignalSet kNothingByDefault =
       SignalSet().Add(SIGWINCH).Add(SIGURG).Add(SIGCHLD).Add(SIGCONT);
-  const std::optional<ProcessStatus> status = table.Status(pid);
+  const std::optional<Disposition> status = table.Status(pid);
   // One that blocks it may read it from a signalfd.
   return !status || status->caught.Has(signal) || status->blocked.Has(signal) ||
          !(status->ignored.Has(signal) || kNothingByDefault.Has(signal));

@@ -16,7 +16,7 @@ bool EnteredFromOutside(ProcessTable& table, pid_t pid) {
   return process && process->ppid == 0;
 }
 
-bool WouldDieOf(int signal, const std::optional<ProcessStatus>& status) {
+bool WouldDieOf(int signal, const std::optional<Disposition>& status) {
   return status && EndsByDefault(signal) && !status->caught.Has(signal) &&
          !status->ignored.Has(signal) && !status->blocked.Has(signal);
 }
@@ -81,7 +81,7 @@ std::unique_ptr<Round> Round::LeaderFirst(ProcessTable& table, int signal,
 void Round::NoteHandlers(const Snapshot& snapshot) {
   if (signal_ == SIGTERM || snapshot.processes.size() > kSmallJob) return;
   for (const Process& process : snapshot.processes) {
-    const std::optional<ProcessStatus> status = table_.Status(process.pid);
+    const std::optional<Disposition> status = table_.Status(process.pid);
     if (status && status->caught.Has(signal_))
       needs_no_term_.insert(process.pid);
   }
@@ -224,7 +224,7 @@ void Round::ReachChildren(std::vector<ChildPlace> due, const Round* spared) {
 
 void Round::ReachHandlers(const std::vector<ChildPlace>& due) {
   for (const ChildPlace& child : due) {
-    const std::optional<ProcessStatus> status = table_.Status(child.pid);
+    const std::optional<Disposition> status = table_.Status(child.pid);
     if (status && status->caught.Has(signal_)) SendToProcess(child.pid);
   }
 }
@@ -264,7 +264,7 @@ bool Round::IsDraining(pid_t pid) const {
 }
 
 bool Round::Ignores(pid_t pid) const {
-  const std::optional<ProcessStatus> status = table_.Status(pid);
+  const std::optional<Disposition> status = table_.Status(pid);
   return status && status->ignored.Has(signal_);
 }
 

@@ -121,8 +121,8 @@ class FakeProcessTable : public ProcessTable {
                    .start_ticks = entry.start};
   }
   // Everybody has a handler for everything, and so lives to be counted.
-  std::optional<ProcessStatus> Status(pid_t /*pid*/) override {
-    return ProcessStatus{.caught = kAllSignals};
+  std::optional<Disposition> Status(pid_t /*pid*/) override {
+    return Disposition{.caught = kAllSignals};
   }
   Snapshot FullSnapshot() override {
     Snapshot snapshot = {.complete = true};

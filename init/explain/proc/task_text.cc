@@ -32,7 +32,7 @@ std::optional<TaskStat> ParseTaskStat(absl::string_view text) {
 }
 
 std::optional<TaskStatus> ParseTaskStatus(absl::string_view text) {
-  TaskStatus status = {ParseStatus(text).value_or(ProcessStatus())};
+  TaskStatus status = {ParseStatus(text).value_or(Disposition())};
   if (!ReadEffectiveId(text, "Uid:", status.uid) ||
       !ReadEffectiveId(text, "Gid:", status.gid)) {
     return std::nullopt;

@@ -14,7 +14,7 @@ struct TaskStat : Process {
   uint64_t user_ticks = 0;
 };
 
-struct TaskStatus : ProcessStatus {
+struct TaskStatus : Disposition {
   uid_t uid = 0;
   gid_t gid = 0;
   SignalSet pending;  // For the whole process.
