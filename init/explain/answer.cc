@@ -1,9 +1,9 @@
 #include "init/explain/answer.h"
 
 #include "absl/strings/str_join.h"
-#include "init/explain/explainer.h"
-#include "init/explain/explanation_json.h"
-#include "init/explain/explanation_text.h"
+#include "init/explain/causes/explainer.h"
+#include "init/explain/text/explanation_json.h"
+#include "init/explain/text/explanation_text.h"
 
 namespace foster {
 

@@ -1,9 +1,9 @@
 // The parsers of what the kernel says about waits, sockets and arguments.
 #include "config/text/printable.h"
-#include "init/explain/activity.h"
+#include "init/explain/causes/explanation.h"
+#include "init/explain/proc/activity.h"
 #include "init/explain/proc/socket_text.h"
-#include "init/explain/title.h"
-#include "init/explain/wording.h"
+#include "init/explain/proc/title.h"
 #include "tests/fuzz/targets.h"
 
 namespace foster {
@@ -11,8 +11,8 @@ namespace {
 
 void FuzzWaits(absl::string_view input) {
   const std::optional<SystemCall> call = ParseSystemCall(input);
-  const Blockage blockage = Classify(input, call);
-  Require(blockage.call < 0 || (call && !call->is_foreign));
+  const BlockedCall blocked_in = Classify(input, call);
+  Require(blocked_in.call < 0 || (call && !call->is_foreign));
   for (const int fd : ParseEpollTargets(input)) Require(fd >= 0);
   Require(FindCgroup(input, "").value_or("").size() <= input.size());
   if (const auto stat = ParseTaskStat(input))

@@ -3,7 +3,7 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
-#include "init/explain/activity.h"
+#include "init/explain/proc/activity.h"
 
 namespace foster {
 namespace {

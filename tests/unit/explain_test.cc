@@ -2,12 +2,12 @@
 #include <gmock/gmock.h>
 #include <sys/syscall.h>
 
-#include "init/explain/deadlock.h"
-#include "init/explain/explainer.h"
-#include "init/explain/explanation_json.h"
-#include "init/explain/explanation_text.h"
+#include "init/explain/causes/deadlock.h"
+#include "init/explain/causes/explainer.h"
+#include "init/explain/causes/retries.h"
 #include "init/explain/proc/socket_text.h"
-#include "init/explain/retries.h"
+#include "init/explain/text/explanation_json.h"
+#include "init/explain/text/explanation_text.h"
 #include "tests/support/host.h"
 #include "tests/support/json.h"
 

@@ -1,5 +1,5 @@
 // Which argument of a process is shown, and that no other is.
-#include "init/explain/title.h"
+#include "init/explain/proc/title.h"
 
 #include <gmock/gmock.h>
 
