@@ -14,7 +14,7 @@
 #include "reaper/keeper/keeper_pool.h"
 #include "reaper/keeper/local_runner.h"
 #include "reaper/report/helper.h"
-#include "reaper/streams/stdio_owner.h"
+#include "reaper/streams/shared_streams.h"
 
 namespace foster {
 namespace {
@@ -90,8 +90,8 @@ class Init {
       RETURN_IF_ERROR(About("Events", events_.Open(settings.events)));
     }
     RETURN_IF_ERROR(inbox_.Open());
-    if (!settings.control.empty() || plan_.jobs.size() > 1)
-      origin_.RaiseDescriptorLimit();
+    origin_.several_jobs = !settings.control.empty() || plan_.jobs.size() > 1;
+    if (origin_.several_jobs) origin_.RaiseDescriptorLimit();
     if (!settings.control.empty()) {
       origin_.control = origin_.Resolve(settings.control);
       server_ =

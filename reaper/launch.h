@@ -15,6 +15,9 @@ struct Launch {
   size_t index = 0;    // Which ExecStop or ReadyExec it is.
   pid_t main_pid = 0;  // For the others, while the leader lives.
   int pty_slave = -1;
+  // Where the job writes what is meant for foster's stdout and stderr.
+  int output = 1;
+  int errors = 2;
   int captured_output = -1;  // In place of the job's input and outputs.
 
   bool is_leader() const { return purpose == Purpose::kLeader; }

@@ -22,6 +22,7 @@ struct Origin {
   Environment environment;  // Without foster's settings.
   std::string control;      // The FIFO that foster serves, if any.
   std::optional<rlimit> descriptor_limit;  // Set if foster raised its own.
+  bool several_jobs = false;  // More than one may write to its streams.
   Explainer explainer = nullptr;
 
   static Origin Capture(const Environment& environment, Explainer explainer);

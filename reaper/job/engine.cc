@@ -69,6 +69,7 @@ void Engine::OnCommand(const Command& command) {
 }
 
 void Engine::Handle(const command::Stop& stop) {
+  streams_.Hurry();
   Perform(life_.Stop(Now(), stop.order, stop.asked_at));
 }
 

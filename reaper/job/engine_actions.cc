@@ -43,6 +43,7 @@ void Engine::Handle(const action::Examine& examine) {
 }
 
 void Engine::Handle(const action::ReportOverdue& overdue) {
+  streams_.Hurry();
   narrator_.Overdue(overdue.limit, ready_probe_ ? ready_probe_->Awaited() : "",
                     for_deadline_.End());
 }
@@ -147,8 +148,7 @@ void Engine::Handle(const action::End& end) {
   JobEnd result = end.end;
   if (streams_.dropped_bytes() > 0) {
     narrator_.DroppedOutput(streams_.dropped_bytes());
-    // An attached client would take status 0 to mean that it has all of it.
-    if (result.status == 0 && !spec_.client_directory.empty())
+    if (result.status == 0 && streams_.loss_is_failure())
       result.status = kExitFosterError;
   }
   for (Examination* one : {&for_deadline_, &for_slow_stop_, &for_request_})

@@ -36,9 +36,9 @@ Fd OpenAt(const Fd& directory, const std::string& name, int flags, int mode) {
                    mode));
 }
 
-struct stat FactsOf(const Fd& fd) {
+struct stat FactsOf(int fd) {
   struct stat facts {};
-  if (fd) fstat(fd.get(), &facts);
+  if (fd >= 0) fstat(fd, &facts);
   return facts;
 }
 

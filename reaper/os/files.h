@@ -35,7 +35,8 @@ Fd OpenAt(const Fd& directory, const std::string& name, int flags,
           int mode = 0);
 
 // As fstat. All zero if `fd` is not open, and errno then stays as it is.
-struct stat FactsOf(const Fd& fd);
+struct stat FactsOf(int fd);
+inline struct stat FactsOf(const Fd& fd) { return FactsOf(fd.get()); }
 inline bool IsSameFile(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

@@ -74,10 +74,9 @@ void Narrator::Overdue(Limit limit, absl::string_view awaited,
                        const Answer& left) {
   const JobSettings& job = spec_.settings;
   // With no process left, only its output can be holding the job back.
-  const std::string why =
-      job.pty && !HasChildren()
-          ? "The reader of its terminal output has stalled.\n"
-          : left.text;
+  const std::string why = job.pty && !HasChildren()
+                              ? "The reader of its output has stalled.\n"
+                              : left.text;
   if (limit == Limit::kRuntime) {
     Complain(
         Level::kWarning,
@@ -156,10 +155,9 @@ void Narrator::GaveUp(const Answer& left, absl::Duration spent) {
 }
 
 void Narrator::DroppedOutput(size_t bytes) {
-  Complain(
-      Level::kWarning,
-      absl::StrCat("dropped ", bytes,
-                   " bytes of terminal output that its reader did not take"));
+  Complain(Level::kWarning,
+           absl::StrCat("dropped ", bytes,
+                        " bytes of output that its reader did not take"));
 }
 
 void Narrator::EmitProcesses(absl::string_view event, const Answer& left) {

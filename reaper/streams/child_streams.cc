@@ -9,7 +9,7 @@
 #include "reaper/os/files.h"
 #include "reaper/os/safe_path.h"
 #include "reaper/os/start_channel.h"
-#include "reaper/streams/stdio_owner.h"
+#include "reaper/streams/shared_streams.h"
 
 namespace foster {
 namespace {
@@ -23,7 +23,12 @@ Fd OpenForTyping(const std::string& path) {
                                         : std::move(file);
 }
 
-Fd OpenForOutput(const Launch& launch, const std::string& path) {
+Fd OpenForOutput(const Launch& launch, const std::string& path, bool for_pty) {
+  // Opened anew, a file would have an offset of its own, and a socket fails.
+  if (const int stream = StreamNamedBy(path, launch.spec.origin->pid)) {
+    const int jobs = stream == STDOUT_FILENO ? launch.output : launch.errors;
+    return Fd(fcntl(for_pty ? stream : jobs, F_DUPFD_CLOEXEC, 0));
+  }
   const std::string& clients = launch.spec.client_directory;
   if (clients.empty() || !absl::StartsWith(path, clients))
     return OpenSafely(path, O_WRONLY | O_CREAT | O_APPEND);
@@ -65,7 +70,7 @@ absl::Status SetUpOutputs(const Launch& launch, int channel) {
   Fd error_file;
   if (!spec.settings.output.empty()) {
     const std::string path = spec.origin->Resolve(spec.settings.output);
-    output_file = OpenForOutput(launch, path);
+    output_file = OpenForOutput(launch, path, on_pty);
     if (!output_file || (on_pty && !SendDescriptor(channel, SentFile::kOutput,
                                                    output_file.get()))) {
       return SystemError("cannot open the output ", Quoted(path));
@@ -73,14 +78,17 @@ absl::Status SetUpOutputs(const Launch& launch, int channel) {
   }
   if (!spec.settings.error_output.empty()) {
     const std::string path = spec.origin->Resolve(spec.settings.error_output);
-    error_file = OpenForOutput(launch, path);
+    error_file = OpenForOutput(launch, path, /*for_pty=*/false);
     if (!error_file)
       return SystemError("cannot open the error output ", Quoted(path));
   }
-  const int output = on_pty ? launch.pty_slave : output_file.get();
-  const int errors = error_file ? error_file.get() : output;
-  if ((output >= 0 && dup2(output, STDOUT_FILENO) < 0) ||
-      (errors >= 0 && dup2(errors, STDERR_FILENO) < 0)) {
+  const int both = on_pty ? launch.pty_slave : output_file.get();
+  const auto redirect = [both](int fd, int file, int otherwise) {
+    if (file < 0) file = both >= 0 ? both : otherwise;
+    return file == fd || dup2(file, fd) >= 0;
+  };
+  if (!redirect(STDOUT_FILENO, -1, launch.output) ||
+      !redirect(STDERR_FILENO, error_file.get(), launch.errors)) {
     return SystemError("cannot redirect the output");
   }
   return absl::OkStatus();
@@ -89,9 +97,22 @@ absl::Status SetUpOutputs(const Launch& launch, int channel) {
 }  // namespace
 
 void ShareStreams(const Launch& launch) {
-  if (const std::optional<Account>& account = launch.spec.identity.account) {
-    HandStdioTo(account->uid);
-    if (launch.pty_slave >= 0) HandStreamTo(launch.pty_slave, account->uid);
+  const JobSpec& spec = launch.spec;
+  if (launch.captured_output >= 0) return;
+  // Only the main job's leader keeps the open files that foster was given.
+  if (spec.origin->several_jobs ? !launch.StaysInSession()
+                                : !launch.is_leader()) {
+    for (const int fd : {launch.output, launch.errors}) {
+      if (const Fd own = OpenAgain(fd))
+        dup3(own.get(), fd, fd > STDERR_FILENO ? O_CLOEXEC : 0);
+    }
+  }
+  if (!spec.identity.account) return;
+  for (const int fd :
+       {STDIN_FILENO, launch.output, launch.errors, launch.pty_slave}) {
+    // foster's terminal can have only one owner, which is the main job's user.
+    if (fd > STDERR_FILENO || spec.traits.shares_session || isatty(fd) == 0)
+      LetUserOpen(fd, spec.identity.account->uid);
   }
 }
 

@@ -7,8 +7,8 @@
 
 namespace foster {
 
-// Lets the job's user open the streams that it inherits. Call it before the
-// child takes the job's identity.
+// Keeps the child's flags on its streams from other jobs, and lets its user
+// open them by name. Call it before the child takes the job's identity.
 void ShareStreams(const Launch& launch);
 
 // Call it with the job's identity. It may block. With a PTY, foster does the

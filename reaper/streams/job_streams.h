@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "reaper/launch.h"
 #include "reaper/os/start_channel.h"
@@ -20,20 +21,43 @@ class JobStreams {
   // For each message of the leader's start that is no failure.
   void OnStartMessage(StartMessage& message);
 
-  // From here on, a stalled reader costs output and not time.
+  // From here on, a stalled reader costs the PTY's output and not time.
   void BeginStop();
+  // Somebody waits for the job's end, so once it is empty a stalled reader
+  // costs its other output too.
+  void Hurry();
   // Gives up on the output that its reader has not taken.
   void DropOutput();
   // Calls `done` once all the output is written or dropped.
   void Finish(Callback done);
-  size_t dropped_bytes() const { return pty_ ? pty_->dropped_bytes() : 0; }
+  size_t dropped_bytes() const;
+  // Whether status 0 would be taken to mean that all the output has arrived.
+  bool loss_is_failure() const {
+    return !pty_ || !spec_.client_directory.empty();
+  }
 
   Pty* pty() { return pty_.get(); }  // Null if the job has none.
 
  private:
+  // What the job gets in place of one of foster's streams.
+  struct OwnStream {
+    FdPair ends;
+    OutputCopier copier{ends.ours};
+  };
+
+  absl::Status StandIn(int stream, int& jobs_end);
+  std::string Prefix() const;
+
   const JobSpec& spec_;
   std::unique_ptr<Pty> pty_;
   Fd pty_input_;  // Until the command has begun.
+  std::vector<std::unique_ptr<OwnStream>> own_streams_;
+  int output_ = 1;
+  int errors_ = 2;
+  std::vector<OutputCopier*>
+      copiers_;  // Those of the PTY and of `own_streams_`.
+  size_t unfinished_ = 0;
+  bool hurried_ = false;
 };
 
 }  // namespace foster

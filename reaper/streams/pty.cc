@@ -7,21 +7,9 @@
 
 #include <cstdlib>
 
-#include "reaper/identity/borrowed_identity.h"
-#include "reaper/os/clock.h"
-#include "reaper/os/files.h"
-
 namespace foster {
-namespace {
 
-constexpr absl::Duration kStallLimit = absl::Seconds(1);
-constexpr size_t kReadSize = 4096;  // The most that a terminal gives at once.
-// More than the kernel buffers, so that a writer cannot keep a hangup going.
-constexpr int kMostFinalReads = 256;
-
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Pty>> Pty::Create(const JobSpec& spec) {
+absl::StatusOr<FdPair> OpenPty() {
   Fd master = Open("/dev/ptmx", O_RDWR | O_NONBLOCK);
   char name[64];
   if (!master || unlockpt(master.get()) != 0 ||
@@ -30,44 +18,23 @@ absl::StatusOr<std::unique_ptr<Pty>> Pty::Create(const JobSpec& spec) {
   }
   Fd slave = Open(name, O_RDWR);
   if (!slave) return SystemError("cannot open the PTY ", name);
-  auto pty =
-      std::make_unique<Pty>(std::move(master), std::move(slave), spec.identity);
-  pty->Resize(spec.settings.pty_size.value_or(TerminalSize()));
-  return pty;
+  return FdPair{std::move(master), std::move(slave)};
 }
 
-Pty::Pty(Fd master, Fd slave, const Identity& job)
-    : master_(std::move(master)),
-      slave_(std::move(slave)),
-      job_(job),
-      readable_([this] {
-        CopyOnce();
-        Pace();
-      }),
-      stalled_([this] { DropOutput(); }) {}
-
-void Pty::StartOutput(Fd file) {
-  if (outlet_) return;
+void Pty::StartOutput(Fd file, const std::string& prefix) {
+  if (output_.started()) return;
   file_ = std::move(file);
+  const int target = file_ ? file_.get() : STDOUT_FILENO;
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (IsSameFile(FactsOf(target), FactsOf(stream)))
+      return output_.Start(target, prefix);
+  }
   // Who writes decides whether a setuid bit stays, and which quota applies.
-  writes_as_job_ = file_ && !IsFifo(file_);
-  outlet_.emplace(file_ ? file_.get() : STDOUT_FILENO,
-                  FdWriter::Sharing::kShared, SIZE_MAX, [this] { Pace(); });
-  Pace();
+  output_.Start(target, "", IsFifo(file_) ? nullptr : &job_);
 }
 
 void Pty::StartInput(Fd file) {
   if (master_) typed_input_.emplace(std::move(file), master_, job_);
-}
-
-void Pty::BeginStop() {
-  if (!stop_began_) stop_began_ = Now();
-  Pace();
-}
-
-void Pty::DropOutput() {
-  dropping_ = true;
-  Pace();
 }
 
 bool Pty::Type(absl::string_view text) {
@@ -82,51 +49,11 @@ void Pty::Resize(TerminalSize size) {
 
 pid_t Pty::HangUp() {
   if (!master_) return -1;
-  // Output outlives its writer, but not the master.
-  for (int reads = 0; outlet_ && reads < kMostFinalReads && CopyOnce();)
-    ++reads;
   const pid_t session_leader = tcgetsid(master_.get());
-  readable_.Stop();
   typed_input_.reset();
-  master_.Close();
+  output_.Close();
   slave_.Close();
-  Pace();
   return session_leader;
-}
-
-void Pty::Finish(Callback done) {
-  HangUp();
-  done_ = std::move(done);
-  Pace();
-}
-
-bool Pty::CopyOnce() {
-  char buffer[kReadSize];
-  const ssize_t size = read(master_.get(), buffer, sizeof buffer);
-  if (size <= 0) return false;
-  std::optional<BorrowedIdentity> as_job;
-  if (writes_as_job_) as_job.emplace(job_);
-  outlet_->Write(std::string(buffer, size));
-  // The reader is back.
-  if (outlet_->idle()) dropping_ = false;
-  return true;
-}
-
-void Pty::Pace() {
-  if (outlet_ && (dropping_ || outlet_->error() != 0)) {
-    dropped_bytes_ += outlet_->Discard();
-  }
-  if (outlet_ && !outlet_->idle()) {
-    readable_.Stop();
-    if (stop_began_) {
-      stalled_.Set(std::max(*stop_began_, outlet_->last_progress()) +
-                   kStallLimit);
-    }
-    return;
-  }
-  stalled_.Cancel();
-  if (outlet_ && master_) readable_.Start(master_.get(), Watch::kReadable);
-  if (done_) std::exchange(done_, nullptr)();
 }
 
 }  // namespace foster
