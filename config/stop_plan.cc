@@ -71,6 +71,9 @@ Steps PlanStop(const JobSettings& job, const StopOrder& order) {
   } else if (order.kill_signal) {
     steps = WithKillSignal(std::move(steps), *order.kill_signal);
   }
+  if (order.dumps_first && steps[0].kind != Step::Kind::kDump)
+    steps.insert(steps.begin(),
+                 {.kind = Step::Kind::kDump, .time = absl::Seconds(15)});
   steps.erase(absl::c_find_if(steps, std::mem_fn(&Step::IsKill)), steps.end());
   for (Step& step : steps) step.time = step.time.value_or(timeout);
   steps.push_back(SignalStep(SIGKILL));

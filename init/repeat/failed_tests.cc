@@ -65,6 +65,7 @@ void FailedTests::Read(absl::string_view line) {
   ReadGoogleTest(line);
   ReadPytest(line);
   ReadPytestProgress(line);
+  ReadPythonDump(text);
   ReadUnittest(line);
   ReadJest(text, indent);
   ReadTap(text, indent);
@@ -72,9 +73,10 @@ void FailedTests::Read(absl::string_view line) {
 }
 
 void FailedTests::BlameRunningTests() {
+  blamed_running_ |= !running_.empty() || !running_together_.empty();
   Add(std::exchange(running_, ""));
   // After a panic, the dump tells the culprit from those that ran beside it.
-  for (const std::string& name : std::exchange(running_go_tests_, {})) {
+  for (const std::string& name : std::exchange(running_together_, {})) {
     if (!go_dump_named_one_) AddGo(name);
   }
 }
@@ -92,14 +94,14 @@ void FailedTests::ReadGoEvent(absl::string_view line) {
   }
   // Older versions report the end of a subtest only with that of its parent.
   if (absl::StrContains(test, '/')) return;
-  std::vector<std::string>& running = running_go_tests_;
-  if (action == "run" || action == "cont") {
-    if (running.size() < kMostRunningTests &&
-        !absl::c_linear_search(running, test))
-      running.push_back(test);
-  } else {
-    std::erase(running, test);
-  }
+  if (action == "run" || action == "cont") return NoteRunning(test);
+  std::erase(running_together_, test);
+}
+
+void FailedTests::NoteRunning(absl::string_view name) {
+  if (running_together_.size() < kMostRunningTests &&
+      !absl::c_linear_search(running_together_, name))
+    running_together_.emplace_back(name);
 }
 
 // --- FAIL: TestName/subtest (0.00s)
@@ -158,18 +160,42 @@ void FailedTests::ReadPytestProgress(absl::string_view line) {
   constexpr absl::string_view kEnds[] = {"PASSED", "FAILED",  "SKIPPED",
                                          "XFAIL",  "XPASS",   "ERROR",
                                          "=====",  "-- Docs:"};
+  if (absl::StartsWith(line, "scheduling tests via ")) is_xdist_ = true;
+  if (absl::StartsWith(line, "=====")) is_xdist_ = false;
+  // pytest-xdist runs several, and ends one with "[gw0] [ 50%] PASSED name".
+  if (absl::StartsWith(line, "[gw") && SkipPast(line, "%] ") &&
+      SkipPast(line, " ")) {
+    std::erase(running_together_, PytestName(line));
+    return running_.clear();
+  }
   if (const absl::string_view name = PytestName(line); !name.empty()) {
+    if (is_xdist_) return NoteRunning(name);
     running_ = std::string(name);
     line = absl::StripLeadingAsciiWhitespace(line.substr(name.size()));
   }
   if (PytestName(running_).empty()) return;
-  // pytest-xdist puts "[gw0] [ 50%] " before a result.
-  if (absl::StartsWith(line, "[gw")) SkipPast(line, "%] ");
   // With -s, a result follows the test's own output.
   for (const absl::string_view end : kEnds) {
     if (absl::StartsWith(line, end) || absl::EndsWith(line, end))
       running_.clear();
   }
+}
+
+// File "/src/test_file.py", line 9 in test_name
+// The innermost frame comes first, so the test precedes the runner's own.
+void FailedTests::ReadPythonDump(absl::string_view line) {
+  if (!absl::ConsumePrefix(&line, "File \"")) return;
+  const absl::string_view path = UpTo(line, "\"");
+  if (!SkipPast(line, "\", line ") || absl::StrContains(line, ',') ||
+      !SkipPast(line, " in "))
+    return;
+  // A name from pytest -v is better, since it has the class and the parameters.
+  if ((line == "pytest_pyfunc_call" || line == "_callTestMethod") &&
+      !blamed_running_ && running_.empty() && running_together_.empty()) {
+    Add(python_frame_);
+  }
+  if (absl::StartsWith(line, "test"))
+    python_frame_ = absl::StrCat(path.substr(path.rfind('/') + 1), "::", line);
 }
 
 // ======================================================================
@@ -263,17 +289,16 @@ void FailedTests::Add(absl::string_view name, size_t indent) {
     if (other->name < name) place = other + 1;
   }
   failures_.insert(place, {std::string(name), indent});
-  if (failures_.size() <= kMostNames) return;
-  failures_.pop_back();
-  left_some_out_ = true;
+  if (failures_.size() > kMostNames) failures_.pop_back();
 }
 
-std::string FailedTests::Names() const {
-  std::string names;
-  for (const Failure& failure : failures_)
-    absl::StrAppend(&names, failure.name, ", ");
-  if (left_some_out_) return names + "and more";
-  return std::string(absl::StripSuffix(names, ", "));
+std::vector<std::string> FailedTests::Names() const {
+  std::vector<std::string> names;
+  for (const Failure& failure : failures_) {
+    if (names.empty() || names.back() != failure.name)
+      names.push_back(failure.name);
+  }
+  return names;
 }
 
 }  // namespace foster

@@ -12,7 +12,7 @@ namespace foster {
 
 class FailedTests {
  public:
-  static constexpr size_t kMostNames = 8;
+  static constexpr size_t kMostNames = 32;
   static constexpr size_t kLongestName = 200;
 
   // `line` has no line end and no colours.
@@ -21,8 +21,8 @@ class FailedTests {
   // Counts the tests that have begun, and have not ended, as failed.
   void BlameRunningTests();
 
-  // The first names in alphabetical order, joined; "" if there are none.
-  std::string Names() const;
+  // The first in alphabetical order.
+  std::vector<std::string> Names() const;
 
  private:
   struct Failure {
@@ -36,20 +36,24 @@ class FailedTests {
   void ReadGoogleTest(absl::string_view line);
   void ReadPytest(absl::string_view line);
   void ReadPytestProgress(absl::string_view line);
+  void ReadPythonDump(absl::string_view line);
   void ReadUnittest(absl::string_view line);
   void ReadJest(absl::string_view text, size_t indent);
   void ReadTap(absl::string_view text, size_t indent);
   void ReadNode(absl::string_view text, size_t indent);
   void ReadCargo(absl::string_view line);
+  void NoteRunning(absl::string_view name);
   void AddGo(absl::string_view name);
   void AddNested(absl::string_view name, size_t indent);
   void Add(absl::string_view name, size_t indent = 0);
 
   std::vector<Failure> failures_;  // In alphabetical order.
-  bool left_some_out_ = false;
   std::string running_;  // For the runners that take one test at a time.
-  std::vector<std::string> running_go_tests_;
-  std::string go_frame_;  // The test that this goroutine's stack has shown.
+  std::vector<std::string> running_together_;  // For go test and pytest-xdist.
+  bool is_xdist_ = false;
+  bool blamed_running_ = false;
+  std::string python_frame_;  // The last one that a dump has shown.
+  std::string go_frame_;      // The test that this goroutine's stack has shown.
   bool go_test_is_queued_ = false;
   bool go_dump_named_one_ = false;
   bool after_unittest_rule_ = false;

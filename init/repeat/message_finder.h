@@ -1,10 +1,11 @@
-// Sums a run's output up in one line, which is the same for runs that failed in
-// the same way. It reads all of the output, in bounded memory. Pure.
+// Sums a run's output up in messages, which are the same for runs that failed
+// in the same way. It reads all of the output, in bounded memory. Pure.
 #pragma once
 
 #include <string>
 
 #include "init/repeat/failed_tests.h"
+#include "init/repeat/record.h"
 
 namespace foster {
 
@@ -18,9 +19,13 @@ class MessageFinder {
   // cannot become the last line.
   void NoteHang();
 
-  // The names of the failed tests, or else the last line with `directory`,
-  // numbers and addresses masked. It is printable, and "" without output.
-  std::string Finish(absl::string_view directory);
+  // The failed tests, or else the last line with `directory`, numbers and
+  // addresses masked. Their lines are taken from `output`. All is printable.
+  std::vector<Symptom> Finish(absl::string_view directory,
+                              absl::string_view output);
+
+  // Not empty if a runner has told of a cached result.
+  absl::string_view cache_remedy() const { return cache_remedy_; }
 
  private:
   void EndLine();
@@ -28,6 +33,7 @@ class MessageFinder {
   FailedTests tests_;
   std::string line_;
   std::string last_line_;
+  absl::string_view cache_remedy_;
   bool keeps_last_line_ = false;
 };
 

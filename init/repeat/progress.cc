@@ -36,9 +36,12 @@ Progress::~Progress() {
 
 void Progress::TellOf(const RunRecord& run) const {
   if (terminal_ || run.result == Result::kUnfinished) return;
+  const std::string& message = run.symptoms[0].message;
   Log(Level::kWarning, "run ", run.number, ": ", ResultName(run.result),
-      run.message.empty() ? "" : " (" + run.message + ")", ": ",
-      OpeningLine(run.explanation));
+      message.empty()
+          ? ""
+          : " (" + message + (run.symptoms.size() > 1 ? " and more)" : ")"),
+      ": ", OpeningLine(run.explanation));
 }
 
 void Progress::TellOfStuck(int64_t number,

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
@@ -36,6 +37,14 @@ inline absl::string_view ResultName(Result result) {
 
 inline constexpr absl::string_view kCauseSeparator = ", ";
 
+// A test that failed, or else the last line of the output.
+struct Symptom {
+  std::string message;
+  std::string lines;  // What the run printed of that test.
+
+  auto Fields() { return std::tie(message, lines); }
+};
+
 struct RunRecord {
   int64_t number = 0;
   Result result = Result::kPass;
@@ -43,10 +52,12 @@ struct RunRecord {
   absl::Duration time;  // From its start to the end of its leader.
   std::optional<absl::Duration> signal_to_empty;  // Unset for a hang.
   std::string causes;                             // Joined by kCauseSeparator.
-  std::string message;
+  std::vector<Symptom> symptoms = {{}};           // Never empty.
   std::string explanation;
   std::string last_output;
   std::string warning;  // Why its files could not be kept or removed.
+  std::string refusal;  // Why this command cannot be repeated.
+  bool keeper_goes_on = false;
 
   // Of the unfinished runs, only those that seemed stuck are explained.
   bool IsWorthTelling() const {
@@ -56,7 +67,8 @@ struct RunRecord {
 
   auto Fields() {
     return std::tie(number, result, delay, time, signal_to_empty, causes,
-                    message, explanation, last_output, warning);
+                    symptoms, explanation, last_output, warning, refusal,
+                    keeper_goes_on);
   }
 };
 

@@ -12,6 +12,7 @@
 #include "init/repeat/load.h"
 #include "init/repeat/repeater.h"
 #include "init/repeat/report.h"
+#include "init/repeat/result_caches.h"
 #include "init/repeat/scratch.h"
 #include "init/tools/commands.h"
 #include "reaper/os/files.h"
@@ -36,6 +37,13 @@ absl::StatusOr<Settings> ReadSettings(const Flags& flags,
   for (const std::string& warning : RepeatWarnings(settings, environment))
     LogText(Level::kWarning, warning);
   RepeatSettings& repeat = settings.repeat;
+  JobSettings& job = settings.job;
+  // A test that sends a signal sends it to a group, as a terminal does.
+  if (repeat.send && !job.origins.contains("KillMode"))
+    job.kill_mode = KillMode::kGroup;
+  // Without this, the step `dump` gets no stacks from Python.
+  if (!FindVariable(environment, "PYTHONFAULTHANDLER"))
+    job.environment.insert(job.environment.begin(), "PYTHONFAULTHANDLER=1");
   if (repeat.chaos && !ProcIsOurs())
     return Error("--chaos finds processes in /proc; mount this namespace's");
   if (!repeat.runs && !repeat.duration && !repeat.until_failure)
@@ -75,12 +83,13 @@ void AdoptOrphansOfRuns(Tally& tally) {
 
 // Returns the exit code, if something other than the tally decides it.
 absl::StatusOr<std::optional<int>> Repeat(const RepeatSettings& repeat,
-                                          const JobSpec& spec,
+                                          JobSpec spec,
                                           const std::string& scratch,
                                           Tally& tally) {
+  RETURN_IF_ERROR(TurnOffGoTestCache(scratch, spec));
   Load load;
   RETURN_IF_ERROR(load.Start(repeat.load));
-  Repeater repeater(repeat, spec, scratch, load, tally);
+  Repeater repeater(repeat, std::move(spec), scratch, load, tally);
   repeater.RunAll();
   if (const std::optional<StartFailure>& failure = repeater.failure()) {
     LogText(Level::kError, failure->message);

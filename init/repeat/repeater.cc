@@ -1,9 +1,9 @@
 #include "init/repeat/repeater.h"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
-#include "init/repeat/evidence.h"
-#include "init/repeat/run.h"
+#include "init/repeat/remains.h"
 #include "init/repeat/scratch.h"
 #include "reaper/os/wire.h"
 
@@ -16,13 +16,12 @@ Repeater::Repeater(const RepeatSettings& repeat, JobSpec spec,
       scratch_(std::move(scratch)),
       load_(load),
       tally_(tally),
-      reports_([this](int64_t number, const Report& report) {
-        OnReport(number, report);
-      }),
+      reports_(
+          [this](int64_t id, const Report& report) { OnReport(id, report); }),
       keepers_(reports_, LoggedReaps::kCrashes, nullptr,
                [this](const JobSpec& job, Fd socket) {
-                 Run::Main(repeat_, Directory(job.id), job, std::move(socket),
-                           std::move(next_runs_socket_));
+                 KeepRuns(repeat_, job, std::move(socket),
+                          std::move(next_keepers_socket_));
                }),
       inbox_(keepers_,
              [this](int signal, pid_t /*sender*/) { OnSignal(signal); }),
@@ -36,98 +35,146 @@ void Repeater::RunAll() {
     return Fail({.message = std::string(status.message())});
   }
   progress_.emplace(tally_, repeat_.runs);
-  MakeNextDirectory();
-  FillSlot();
-  RunLoopUntil([this] { return running_.empty(); });
+  RunUntilNoneIsWanted();
+  // Runs may go wrong only because they share a file or a port. That is tested
+  // if it takes few runs, or no longer than all the others took.
+  const int64_t affordable = std::max<int64_t>(30, started_ / repeat_.parallel);
+  if (repeat_.parallel > 1 && tally_.runs() > 1 &&
+      tally_.ChanceOfPassing(affordable) < Tally::kUnlikely) {
+    alone_ = true;
+    start_no_later_ =
+        Now() + repeat_.duration.value_or(absl::InfiniteDuration()) / 4;
+    RunUntilNoneIsWanted();
+  }
   progress_.reset();
+}
+
+void Repeater::RunUntilNoneIsWanted() {
+  FillSlot();
+  RunLoopUntil([this] { return slots_.empty(); });
 }
 
 // One at a time, so that the runs that have begun are served in between.
 void Repeater::FillSlot() {
-  if (std::ssize(running_) == repeat_.parallel || !WantsMoreRuns()) return;
-  if (const absl::Status status = StartRun(); !status.ok())
+  if (std::ssize(slots_) >= (alone_ ? 1 : repeat_.parallel) || !WantsMoreRuns())
+    return;
+  if (const absl::Status status = StartKeeper(); !status.ok())
     return Fail({.message = std::string(status.message())});
-  if (std::ssize(running_) < repeat_.parallel) next_start_.Set(Now());
+  next_start_.Set(Now());
 }
 
 bool Repeater::WantsMoreRuns() const {
-  return !abandon_by_ && !(repeat_.runs && started_ >= *repeat_.runs) &&
-         !(repeat_.until_failure && tally_.bad() > 0) &&
-         (started_ == 0 || Now() < start_no_later_);
+  if (abandon_by_ || (started_ > 0 && Now() >= start_no_later_)) return false;
+  if (alone_) return !tally_.bad_alone() && !tally_.IsBadOnlyInParallel();
+  return !(repeat_.runs && started_ >= *repeat_.runs) &&
+         !(repeat_.until_failure && tally_.bad() > 0);
 }
 
-absl::Status Repeater::StartRun() {
-  const int64_t number = spec_.id = ++started_;
-  RETURN_IF_ERROR(next_directory_);
+absl::Status Repeater::StartKeeper() {
+  const int64_t id = ++spec_.id;
   ASSIGN_OR_RETURN(FdPair sockets, MakeSocketPair(SOCK_STREAM));
-  int trigger = -1;
-  if (!repeat_.after_file.empty()) {
-    ASSIGN_OR_RETURN(trigger, files_.Await(Directory(number), [this, number] {
-      running_[number].link->Send(Pack(FileAppeared{}));
-    }));
-  }
-  next_runs_socket_ = std::move(sockets.theirs);
+  next_keepers_socket_ = std::move(sockets.theirs);
   const absl::Status started = keepers_.Start(spec_);
-  next_runs_socket_.Close();
-  if (!started.ok()) files_.Cancel(trigger);
+  next_keepers_socket_.Close();
   RETURN_IF_ERROR(started);
-  Running& run = running_[number];
-  run.trigger = trigger;
-  run.began = Now();
-  run.link.emplace(std::move(sockets.ours),
-                   Link::Listener{.on_frame = [&run](absl::string_view frame) {
-                     run.record = Unpack<RunRecord>(frame);
-                   }});
-  MakeNextDirectory();
+  slots_[id].link.emplace(
+      std::move(sockets.ours),
+      Link::Listener{.on_frame = [this, id](absl::string_view frame) {
+        OnRecord(id, Unpack<RunRecord>(frame));
+      }});
+  GiveWork(id);
   return absl::OkStatus();
 }
 
-// On a disk this takes a tenth as long as a short run, so it is done while the
-// run before is under way.
-void Repeater::MakeNextDirectory() {
-  next_directory_ = MakeRunDirectory(Directory(started_ + 1), spec_.identity);
+void Repeater::GiveWork(int64_t id) {
+  if (!WantsMoreRuns()) return keepers_.Send(id, command::Kill{});
+  if (const absl::Status status = StartRun(slots_[id]); !status.ok())
+    Fail({.message = std::string(status.message())});
 }
 
-// The other reports are the business of the Run, in the keeper.
-void Repeater::OnReport(int64_t number, const Report& report) {
+absl::Status Repeater::StartRun(Slot& slot) {
+  const std::string directory = absl::StrCat(scratch_, "/", ++started_);
+  RETURN_IF_ERROR(
+      MakeRunDirectory(directory, slot.order.directory, spec_.identity));
+  if (!repeat_.after_file.empty()) {
+    ASSIGN_OR_RETURN(slot.trigger, files_.Await(directory, [&slot] {
+      slot.link->Send(Pack<ToRunKeeper>(FileAppeared{}));
+    }));
+  }
+  slot.order = {
+      .number = alone_ ? tally_.groups()[0].example().number : started_,
+      .directory = directory,
+      .alone = alone_};
+  slot.busy = true;
+  slot.began = Now();
+  slot.link->Send(Pack<ToRunKeeper>(slot.order));
+  return absl::OkStatus();
+}
+
+// If the keeper ends, its last report tells whether the run could even start.
+void Repeater::OnRecord(int64_t id, RunRecord record) {
+  Slot& slot = slots_[id];
+  slot.record = std::move(record);
+  if (!slot.record->keeper_goes_on) return;
+  Count(slot);
+  GiveWork(id);
+}
+
+void Repeater::OnReport(int64_t id, const Report& report) {
   if (const auto* ended = std::get_if<report::Ended>(&report))
-    return Finish(number, *ended);
+    return OnKeeperEnded(id, *ended);
   const auto* explained = std::get_if<report::Explained>(&report);
   if (explained != nullptr && abandon_by_ &&
-      std::exchange(running_[number].being_explained, false)) {
-    progress_->TellOfStuck(number, explained->text);
+      std::exchange(slots_[id].being_explained, false)) {
+    progress_->TellOfStuck(slots_[id].order.number, explained->text);
     if (auto* stop = std::get_if<command::Stop>(&*abandon_by_))
       stop->asked_at = Now();
-    keepers_.Send(number, *abandon_by_);
+    keepers_.Send(id, *abandon_by_);
   }
 }
 
-void Repeater::Finish(int64_t number, const report::Ended& ended) {
-  Running& run = running_[number];
-  files_.Cancel(run.trigger);
-  run.link->Drain();
-  const RunRecord record =
-      run.record ? *std::move(run.record) : RecordLoss(number, ended);
-  running_.erase(number);
-  if (!record.warning.empty()) LogText(Level::kWarning, record.warning);
+void Repeater::OnKeeperEnded(int64_t id, const report::Ended& ended) {
+  Slot& slot = slots_[id];
+  slot.link->Drain();
   if (ended.end.outcome == Outcome::kFailed) {
+    files_.Cancel(slot.trigger);
     Fail({ended.end.status, ended.trouble});
-  } else if (tally_.Add(record)) {
-    progress_->TellOf(record);
+  } else if (slot.busy) {
+    if (!slot.record) slot.record = RecordLoss(slot.order, ended);
+    Count(slot);
   }
+  rmdir(slot.order.directory.c_str());
+  slots_.erase(id);
   FillSlot();
 }
 
+void Repeater::Count(Slot& slot) {
+  const RunRecord record = *std::exchange(slot.record, std::nullopt);
+  slot.busy = false;
+  files_.Cancel(std::exchange(slot.trigger, -1));
+  if (!record.warning.empty()) LogText(Level::kWarning, record.warning);
+  if (!record.refusal.empty()) {
+    Fail({.message = absl::StrCat("run ", record.number,
+                                  " gave a cached result, which is no pass; ",
+                                  record.refusal)});
+  } else if (slot.order.alone) {
+    tally_.AddAlone(record);
+  } else if (tally_.Add(record)) {
+    progress_->TellOf(record);
+  }
+}
+
 // Its keeper was killed, and took the output with it.
-RunRecord Repeater::RecordLoss(int64_t number,
+RunRecord Repeater::RecordLoss(const RunOrder& order,
                                const report::Ended& ended) const {
-  RunRecord record = {.number = number,
+  RunRecord record = {.number = order.number,
                       .result = Result::kFail,
-                      .delay = DrawDelay(repeat_, number),
+                      .delay = DrawDelay(repeat_, order.number),
                       .causes = "lost",
                       .explanation = ended.trouble};
-  if (abandon_by_) record = {.number = number, .result = Result::kUnfinished};
-  TidyUp({.directory = Directory(number)}, repeat_.keep, record);
+  if (abandon_by_)
+    record = {.number = order.number, .result = Result::kUnfinished};
+  TidyUp({.directory = order.directory}, repeat_.keep, record);
   return record;
 }
 
@@ -141,9 +188,10 @@ void Repeater::Fail(StartFailure failure) {
 void Repeater::ExplainStuckRuns() {
   const absl::Duration far_longer =
       2 * tally_.passing_time().longest() + absl::Milliseconds(100);
-  for (auto& [number, run] : running_) {
-    run.being_explained = Now() - run.began > far_longer;
-    if (run.being_explained) keepers_.Send(number, command::Explain{});
+  for (auto& [id, slot] : slots_) {
+    slot.being_explained =
+        slot.busy && !alone_ && Now() - slot.began > far_longer;
+    if (slot.being_explained) keepers_.Send(id, command::Explain{});
   }
 }
 
@@ -152,8 +200,8 @@ void Repeater::ExplainStuckRuns() {
 void Repeater::AbandonRuns() {
   abandon_by_ =
       abandon_by_ ? Command(command::Kill{}) : command::Stop{.asked_at = Now()};
-  for (const auto& [number, run] : running_) {
-    if (!run.being_explained) keepers_.Send(number, *abandon_by_);
+  for (const auto& [id, slot] : slots_) {
+    if (!slot.being_explained) keepers_.Send(id, *abandon_by_);
   }
 }
 
@@ -167,10 +215,6 @@ void Repeater::OnSignal(int signal) {
   if (signal == SIGTSTP) load_.Signal(SIGSTOP);
   RaiseWithDefaultAction(signal);
   if (signal == SIGTSTP) load_.Signal(SIGCONT);
-}
-
-std::string Repeater::Directory(int64_t number) const {
-  return absl::StrCat(scratch_, "/", number);
 }
 
 }  // namespace foster

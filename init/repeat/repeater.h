@@ -7,6 +7,7 @@
 #include "init/repeat/file_trigger.h"
 #include "init/repeat/load.h"
 #include "init/repeat/progress.h"
+#include "init/repeat/run.h"
 #include "init/repeat/tally.h"
 #include "reaper/keeper/inbox.h"
 #include "reaper/keeper/keeper_pool.h"
@@ -28,27 +29,32 @@ class Repeater {
   const std::optional<StartFailure>& failure() const { return failure_; }
 
  private:
-  // The Repeater's side of a run that has begun.
-  struct Running {
-    int trigger = -1;  // Its handle in the FileTrigger.
-    absl::Time began;
-    bool being_explained = false;  // Its stop waits for that.
+  // The Repeater's side of a keeper, which takes one run after another.
+  struct Slot {
     std::optional<Link> link;
+    RunOrder order;  // The latest.
+    bool busy = false;
+    int trigger = -1;  // The run's handle in the FileTrigger.
+    absl::Time began;
+    bool being_explained = false;  // The run's stop waits for that.
     std::optional<RunRecord> record;
   };
 
+  void RunUntilNoneIsWanted();
   void FillSlot();
   bool WantsMoreRuns() const;
-  absl::Status StartRun();
-  void MakeNextDirectory();
-  void OnReport(int64_t number, const Report& report);
-  void Finish(int64_t number, const report::Ended& ended);
-  RunRecord RecordLoss(int64_t number, const report::Ended& ended) const;
+  absl::Status StartKeeper();
+  void GiveWork(int64_t id);
+  absl::Status StartRun(Slot& slot);
+  void OnRecord(int64_t id, RunRecord record);
+  void OnReport(int64_t id, const Report& report);
+  void OnKeeperEnded(int64_t id, const report::Ended& ended);
+  void Count(Slot& slot);
+  RunRecord RecordLoss(const RunOrder& order, const report::Ended& ended) const;
   void Fail(StartFailure failure);
   void ExplainStuckRuns();
   void AbandonRuns();
   void OnSignal(int signal);
-  std::string Directory(int64_t number) const;
 
   const RepeatSettings& repeat_;
   JobSpec spec_;
@@ -61,9 +67,10 @@ class Repeater {
   FileTrigger files_;
   Timer next_start_;
   std::optional<Progress> progress_;
-  std::map<int64_t, Running> running_;  // By number.
-  Fd next_runs_socket_;  // Only while its keeper is being forked.
-  absl::Status next_directory_;
+  std::map<int64_t, Slot> slots_;  // By the keeper's id.
+  Fd next_keepers_socket_;         // Only while it is being forked.
+  bool alone_ =
+      false;  // The runs are over, and a bad one is being tried alone.
   absl::Time start_no_later_;
   int64_t started_ = 0;
   int interrupted_by_ = 0;

@@ -78,25 +78,39 @@ std::string TimesText(absl::string_view what, const TimeSummary& times) {
 }
 
 std::string MessagesText(const Tally::Group& group) {
-  if (group.messages.size() == 1 && group.example().message.empty()) return "";
+  if (group.messages.size() == 1 && group.messages[0].text().empty()) return "";
   std::string text;
-  int64_t others = group.count;
   for (const Tally::Message& one :
        absl::MakeSpan(group.messages).subspan(0, kMostMessagesShown)) {
-    const std::string& message = one.example.message;
     absl::StrAppend(&text, "  ", one.count, " x ",
-                    message.empty() ? "(no output)" : message, " (run ",
+                    one.text().empty() ? "(no output)" : one.text(), " (run ",
                     one.example.number, ")\n");
-    others -= one.count;
   }
-  if (others > 0) absl::StrAppend(&text, "  ", others, " x other messages\n");
-  return text;
+  return group.messages.size() > kMostMessagesShown ? text + "  and more\n"
+                                                    : text;
 }
 
 std::string ExampleText(const RunRecord& run) {
-  if (run.last_output.empty()) return run.explanation;
-  return absl::StrCat(Indented(run.explanation, ""), "Its output ended with:\n",
-                      Indented(run.last_output, "> "));
+  const auto& [test, lines] = run.symptoms[0];
+  if (lines.empty() && run.last_output.empty()) return run.explanation;
+  return absl::StrCat(
+      Indented(run.explanation, ""),
+      lines.empty() ? "Its output ended with" : "It printed of " + test, ":\n",
+      Indented(lines.empty() ? run.last_output : lines, "> "));
+}
+
+std::string ParallelText(const Tally& tally, const RepeatSettings& repeat) {
+  if (repeat.parallel == 1 || tally.runs() < 2 || tally.bad() == 0 ||
+      tally.bad_alone())
+    return "";
+  if (!tally.IsBadOnlyInParallel())
+    return "\nOther runs were under way; -j 1 shows whether that matters.\n";
+  return absl::StrCat(
+      "\nRuns go wrong only beside each other: ", tally.runs_alone(),
+      " more ran alone, and all passed.\nThey may share a file or a port, or "
+      "be short of processors. Give each its files\n"
+      "in $FOSTER_RUN_DIR and its ports with --private-network, or use -j "
+      "1.\n");
 }
 
 std::string GroupJson(const Tally::Group& group) {
@@ -104,9 +118,10 @@ std::string GroupJson(const Tally::Group& group) {
   messages.reserve(group.messages.size());
   for (const Tally::Message& one : group.messages) {
     messages.push_back(JsonObject()
-                           .String("message", one.example.message)
+                           .String("message", one.text())
                            .Int("count", one.count)
                            .Int("run", one.example.number)
+                           .String("lines", one.example.symptoms[0].lines)
                            .Text());
   }
   Words causes;
@@ -184,7 +199,7 @@ std::string RetryCommand(const Tally& tally, const RunRecord& run,
 std::string BadRunsText(const Tally& tally, const RepeatSettings& repeat,
                         const Flags& flags) {
   const std::vector<Tally::Group>& groups = tally.groups();
-  std::string text;
+  std::string text = ParallelText(tally, repeat);
   for (size_t i = 0; i < std::min(groups.size(), kMostGroupsShown); ++i) {
     text += GroupText(groups[i], repeat);
   }
@@ -251,6 +266,7 @@ std::string ReportJson(const Tally& tally, const RepeatSettings& repeat) {
   return json.Int("unfinished", tally.unfinished())
       .Raw("interval",
            JsonArray({Decimal(low, kDecimals), Decimal(high, kDecimals)}))
+      .Bool("only_in_parallel", tally.IsBadOnlyInParallel())
       .Int("seed", repeat.seed.value_or(0))
       .Raw("groups", JsonArray(groups))
       .Line();

@@ -6,9 +6,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "config/values/time_span.h"
-#include "init/repeat/evidence.h"
 #include "init/repeat/network.h"
+#include "init/repeat/remains.h"
+#include "init/repeat/result_caches.h"
 #include "reaper/keeper/keeper.h"
+#include "reaper/keeper/owner_link.h"
 #include "reaper/os/files.h"
 #include "reaper/os/wire.h"
 
@@ -18,13 +20,12 @@ namespace {
 bool HasStopSetting(const JobSettings& job) {
   return job.kill_signal || job.timeout_stop || !job.stop_ladder.empty() ||
          !job.exec_stop.empty() || !job.stop_input.empty() ||
-         job.kill_mode != KillMode::kAuto;
+         job.origins.contains("KillMode");
 }
 
 // The report's command to try run 7 again has `--env FOSTER_RUN=7`. Each of its
 // runs must then draw the pauses that run 7 had.
-int64_t NumberAsTheRunSeesIt(const JobSpec& spec) {
-  int64_t number = spec.id;
+int64_t NumberAsTheRunSeesIt(const JobSpec& spec, int64_t number) {
   for (absl::string_view entry : spec.settings.environment) {
     if (int given = 0; absl::ConsumePrefix(&entry, "FOSTER_RUN=") &&
                        absl::SimpleAtoi(entry, &given)) {
@@ -34,47 +35,67 @@ int64_t NumberAsTheRunSeesIt(const JobSpec& spec) {
   return number;
 }
 
-JobSpec WithRunVariables(JobSpec spec, const std::string& directory) {
+JobSpec WithRunVariables(JobSpec spec, const RunOrder& order) {
   // They come first, so that --env can override them.
   Words& variables = spec.settings.environment;
-  variables.insert(variables.begin(),
-                   {absl::StrCat("FOSTER_RUN=", spec.id),
-                    "FOSTER_RUN_DIR=" + directory, "TMPDIR=" + directory});
+  variables.insert(
+      variables.begin(),
+      {absl::StrCat("FOSTER_RUN=", order.number),
+       "FOSTER_RUN_DIR=" + order.directory, "TMPDIR=" + order.directory});
   return spec;
 }
 
 }  // namespace
 
-void Run::Main(const RepeatSettings& repeat, std::string directory,
-               const JobSpec& spec, Fd to_pool, Fd to_repeater) {
+// A fork for each run would cost half as much again as a short run does.
+void KeepRuns(const RepeatSettings& repeat, const JobSpec& spec, Fd to_pool,
+              Fd to_repeater) {
   BecomeKeeper(spec, {to_pool.get(), to_repeater.get()});
-  Run run(repeat, std::move(directory), spec, std::move(to_pool),
-          std::move(to_repeater));
-  const absl::Status status = run.Prepare();
-  status.ok() ? run.engine_.Start() : run.engine_.FailToStart(status);
-  run.pool_.RunToEnd();
-  RunLoopUntil([&run] { return run.repeater_.settled(); });
+  SetLogVerbosity(kSilent);  // The report tells all; the output is the run's.
+  std::optional<Run> run;
+  bool dismissed = false;
+  OwnerLink pool(std::move(to_pool), [&](const Command& command) {
+    dismissed = true;
+    if (run) run->OnCommand(command);
+  });
+  Link repeater(
+      std::move(to_repeater), {.on_frame = [&](absl::string_view frame) {
+        const auto message = Unpack<ToRunKeeper>(frame);
+        if (const auto* order = std::get_if<RunOrder>(&message);
+            order && !dismissed) {
+          run.emplace(repeat, spec, *order,
+                      [&pool](Report report) { pool.Send(std::move(report)); })
+              .Start();
+        } else if (run) {
+          run->OnFileAppeared();
+        }
+      }});
+  report::Ended last = {.end = {.outcome = Outcome::kExited}};
+  for (bool goes_on = true; goes_on; run.reset()) {
+    RunLoopUntil([&] { return run ? run->ended().has_value() : dismissed; });
+    if (!run) break;
+    last = *run->ended();
+    RunRecord record = run->Finish();
+    goes_on = record.keeper_goes_on &= !dismissed;
+    repeater.Send(Pack(std::move(record)));
+  }
+  dismissed = true;
+  pool.Send(last);
+  pool.RunToEnd();
+  RunLoopUntil([&repeater] { return repeater.settled(); });
   _exit(0);
 }
 
-Run::Run(const RepeatSettings& repeat, std::string directory,
-         const JobSpec& spec, Fd to_pool, Fd to_repeater)
+Run::Run(const RepeatSettings& repeat, const JobSpec& spec, RunOrder order,
+         ReportSink sink)
     : repeat_(repeat),
-      directory_(std::move(directory)),
-      identity_(spec.identity),
-      hang_gets_ladder_(HasStopSetting(spec.settings)),
-      chaos_number_(NumberAsTheRunSeesIt(spec)),
-      pool_(std::move(to_pool),
-            [this](const Command& command) { OnCommand(command); }),
-      repeater_(std::move(to_repeater),
-                {.on_frame =
-                     [this](absl::string_view /*file_appeared*/) {
-                       saw_file_ = true;
-                       SendIfDue();
-                     }}),
-      reports_(
-          [this](int64_t /*id*/, const Report& report) { OnReport(report); }),
-      engine_(WithRunVariables(spec, directory_),
+      spec_(spec),
+      order_(std::move(order)),
+      sink_(std::move(sink)),
+      reports_([this](int64_t /*id*/, const Report& report) {
+        std::visit([this](const auto& one) { Handle(one); }, report);
+      }),
+      engine_(WithRunVariables(spec, order_),
               [this](Report report) { reports_.Post(0, std::move(report)); }),
       inbox_(engine_, [](int /*signal*/, pid_t /*sender*/) {}),
       readable_([this] { ReadOutput(); }),
@@ -82,15 +103,22 @@ Run::Run(const RepeatSettings& repeat, std::string directory,
       delay_([this] { SendSignal(); }),
       timeout_([this] { OnTimeout(); }),
       saw_file_(repeat.after_file.empty()),
-      record_{.number = spec.id, .delay = DrawDelay(repeat, spec.id)} {}
+      record_{.number = order_.number,
+              .delay = DrawDelay(repeat, order_.number)} {}
+
+void Run::Start() {
+  const absl::Status status = Prepare();
+  status.ok() ? engine_.Start() : engine_.FailToStart(status);
+}
 
 absl::Status Run::Prepare() {
-  SetLogVerbosity(kSilent);  // The report tells all; the output is the run's.
   RETURN_IF_ERROR(inbox_.Open());
   RETURN_IF_ERROR(CaptureOutput());
   RETURN_IF_ERROR(timeout_.Open());
   if (repeat_.private_network) RETURN_IF_ERROR(EnterOwnNetwork());
-  if (repeat_.chaos) chaos_.emplace(repeat_, identity_, chaos_number_);
+  if (repeat_.chaos)
+    chaos_.emplace(repeat_, spec_.identity,
+                   NumberAsTheRunSeesIt(spec_, order_.number));
   // The clock is read before the fork, after which this process may not run for
   // a long time.
   began_ = Now();
@@ -118,9 +146,9 @@ void Run::OnCommand(const Command& command) {
   engine_.Send(command);
 }
 
-void Run::OnReport(const Report& report) {
-  std::visit([this](const auto& one) { Handle(one); }, report);
-  pool_.Send(report);
+void Run::OnFileAppeared() {
+  saw_file_ = true;
+  SendIfDue();
 }
 
 void Run::Handle(const report::Started& /*started*/) {
@@ -138,6 +166,7 @@ void Run::Handle(const report::Ending& /*ending*/) {
 }
 
 void Run::Handle(const report::Explained& explained) {
+  sink_(explained);
   if (explained_) return;
   explained_ = explained;
   // What it printed before the signal tells more than the end of a stack dump.
@@ -145,26 +174,42 @@ void Run::Handle(const report::Explained& explained) {
   record_.last_output = output_.LastLines();
   message_.NoteHang();
   if (!timed_out_) return;
-  engine_.Send(hang_gets_ladder_ ? Command(command::Stop{.asked_at = Now()})
-                                 : command::Kill{});
+  StopOrder order = {.dumps_first = true};
+  if (!HasStopSetting(spec_.settings)) order.kill_signal = SIGKILL;
+  engine_.Send(command::Stop{order, Now()});
 }
 
 void Run::Handle(const report::Ended& ended) {
   CancelTimers();
+  ended_ = ended;
+}
+
+RunRecord Run::Finish() {
+  const JobEnd& end = ended_->end;
   DrainOutput();
-  readable_.Stop();
-  Classify(ended);
-  record_.time = ending_.value_or(ended.end.when) - began_;
-  if (sent_ && !timed_out_) record_.signal_to_empty = ended.end.when - *sent_;
-  RunRemains remains = {.directory = directory_};
+  Classify(*ended_);
+  record_.time = ending_.value_or(end.when) - began_;
+  if (sent_ && !timed_out_) record_.signal_to_empty = end.when - *sent_;
+  RunRemains remains = {.directory = order_.directory,
+                        .output = output_.Text()};
   if (record_.IsWorthTelling()) {
-    record_.message = message_.Finish(directory_);
+    record_.symptoms = message_.Finish(order_.directory, remains.output);
     if (record_.last_output.empty()) record_.last_output = output_.LastLines();
-    remains.output = output_.Text();
     if (chaos_) remains.pauses = chaos_->log();
+    if (timed_out_) remains.stop_log = ended_->trouble;
+  } else if (record_.result == Result::kPass) {
+    record_.refusal =
+        std::string(MakeDidNothing(spec_.settings.command.words, remains.output)
+                        ? "make the target .PHONY"
+                        : message_.cache_remedy());
   }
-  TidyUp(remains, repeat_.keep, record_);
-  repeater_.Send(Pack(record_));
+  TidyUp(remains, order_.alone ? "" : repeat_.keep, record_);
+  // A namespace cannot be left, and a bad end may leave a helper behind.
+  record_.keeper_goes_on =
+      !repeat_.private_network && !timed_out_ && end.empty &&
+      record_.warning.empty() &&
+      (record_.result == Result::kPass || record_.result == Result::kFail);
+  return std::move(record_);
 }
 
 bool Run::ReadOutput() {

@@ -12,31 +12,45 @@
 #include "init/repeat/run_output.h"
 #include "reaper/keeper/inbox.h"
 #include "reaper/keeper/local_engine.h"
-#include "reaper/keeper/owner_link.h"
 #include "reaper/keeper/report_queue.h"
 
 namespace foster {
 
-// The only frame that the Repeater sends to a Run. The only one that comes back
-// is its RunRecord.
+// What the Repeater asks a keeper to run next.
+struct RunOrder {
+  int64_t number = 0;
+  std::string directory;  // It exists, and is empty.
+  bool alone = false;     // A bad run again, with no other beside it.
+
+  auto Fields() { return std::tie(number, directory, alone); }
+};
 struct FileAppeared {};
+
+// The only frames that go the other way are RunRecords.
+using ToRunKeeper = std::variant<FileAppeared, RunOrder>;
+
+// What a keeper of `repeat` runs, from the fork on: one run after another,
+// until it gets a command. `to_pool` is the socket that every keeper has.
+[[noreturn]] void KeepRuns(const RepeatSettings& repeat, const JobSpec& spec,
+                           Fd to_pool, Fd to_repeater);
 
 class Run {
  public:
-  // What a keeper of `repeat` runs, from the fork on. `directory` exists and is
-  // empty. `to_pool` is every keeper's socket, and `to_repeater` the run's own.
-  [[noreturn]] static void Main(const RepeatSettings& repeat,
-                                std::string directory, const JobSpec& spec,
-                                Fd to_pool, Fd to_repeater);
+  // `sink` gets the reports that the Repeater needs while the run lasts.
+  Run(const RepeatSettings& repeat, const JobSpec& spec, RunOrder order,
+      ReportSink sink);
 
- private:
-  Run(const RepeatSettings& repeat, std::string directory, const JobSpec& spec,
-      Fd to_pool, Fd to_repeater);
-
-  absl::Status Prepare();
+  void Start();
   // Any command means that the Repeater is cutting the run short.
   void OnCommand(const Command& command);
-  void OnReport(const Report& report);
+  void OnFileAppeared();
+
+  const std::optional<report::Ended>& ended() const { return ended_; }
+  // Once it has ended. It also keeps or removes the run's files.
+  RunRecord Finish();
+
+ private:
+  absl::Status Prepare();
 
   void Handle(const report::Started& started);
   void Handle(const report::Ready& ready);
@@ -58,13 +72,10 @@ class Run {
   int SentSignal() const;
 
   const RepeatSettings& repeat_;
-  const std::string directory_;
-  const Identity identity_;
-  const bool hang_gets_ladder_;
-  const int64_t chaos_number_;
+  const JobSpec& spec_;
+  const RunOrder order_;
+  const ReportSink sink_;
 
-  OwnerLink pool_;
-  Link repeater_;
   ReportQueue reports_;
   LocalEngine engine_;
   Inbox inbox_;
@@ -86,6 +97,7 @@ class Run {
   bool timed_out_ = false;
   bool cut_short_ = false;
   std::optional<report::Explained> explained_;  // From before any stop.
+  std::optional<report::Ended> ended_;
   RunRecord record_;
 };
 

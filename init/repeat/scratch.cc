@@ -134,8 +134,11 @@ void RemoveScratchRoot(const std::string& root) {
   RemoveTree(root.substr(0, root.rfind('/'))).IgnoreError();
 }
 
-absl::Status MakeRunDirectory(const std::string& path, const Identity& owner) {
-  if (mkdir(path.c_str(), 0700) == 0 && chmod(path.c_str(), 01777) == 0 &&
+absl::Status MakeRunDirectory(const std::string& path, const std::string& spare,
+                              const Identity& owner) {
+  if ((rename(spare.c_str(), path.c_str()) == 0 ||
+       mkdir(path.c_str(), 0700) == 0) &&
+      chmod(path.c_str(), 01777) == 0 &&
       (!owner.account ||
        lchown(path.c_str(), owner.account->uid, owner.account->gid) == 0)) {
     return absl::OkStatus();

@@ -13,8 +13,10 @@ namespace foster {
 absl::StatusOr<std::string> MakeScratchRoot(const std::string& parent);
 void RemoveScratchRoot(const std::string& root);
 
-// It has the mode of /tmp, since a run may change its user.
-absl::Status MakeRunDirectory(const std::string& path, const Identity& owner);
+// It has the mode of /tmp, since a run may change its user. If the directory
+// `spare` exists, that is renamed, which on a disk is far quicker.
+absl::Status MakeRunDirectory(const std::string& path, const std::string& spare,
+                              const Identity& owner);
 
 // Removes `path` and all below it. It follows no link, and enters no mount.
 absl::Status RemoveTree(const std::string& path);

@@ -61,10 +61,9 @@ std::optional<absl::Duration> TimeSummary::Median() const {
 // This is the Space-Saving algorithm: in a full list, a new message takes the
 // place of the lightest, and inherits its weight. So a message that more than
 // one run in kMostMessages has is listed, however late it first comes.
-bool Tally::Group::Add(const RunRecord& run) {
-  ++count;
-  auto message = absl::c_find_if(messages, [&run](const Message& one) {
-    return one.example.message == run.message;
+bool Tally::Group::Add(const RunRecord& run, const Symptom& symptom) {
+  auto message = absl::c_find_if(messages, [&symptom](const Message& one) {
+    return one.text() == symptom.message;
   });
   const bool is_first =
       message == messages.end() && messages.size() < kMostMessages;
@@ -78,8 +77,10 @@ bool Tally::Group::Add(const RunRecord& run) {
         });
     message->inherited += std::exchange(message->count, 0);
   }
-  if (++message->count == 1 || run.number < message->example.number)
+  if (++message->count == 1 || run.number < message->example.number) {
     message->example = run;
+    message->example.symptoms = {symptom};
+  }
   Reorder(messages, message - messages.begin(), [](const Message& one) {
     return std::pair(-one.count, one.example.number);
   });
@@ -116,6 +117,21 @@ bool Tally::Add(const RunRecord& run) {
   return is_first;
 }
 
+void Tally::AddAlone(const RunRecord& run) {
+  if (run.result == Result::kUnfinished) return;
+  ++runs_alone_;
+  bad_alone_ |= run.result != Result::kPass;
+}
+
+// This is Fisher's exact test.
+double Tally::ChanceOfPassing(int64_t alone) const {
+  double chance = 1;
+  for (int64_t run = 1; run <= alone; ++run)
+    chance *=
+        static_cast<double>(passed_ + run) / static_cast<double>(runs_ + run);
+  return chance;
+}
+
 bool Tally::AddToGroup(const RunRecord& run) {
   const size_t at =
       absl::c_find_if(groups_,
@@ -125,7 +141,10 @@ bool Tally::AddToGroup(const RunRecord& run) {
                       }) -
       groups_.begin();
   if (at == groups_.size()) groups_.emplace_back();
-  const bool is_first = groups_[at].Add(run);
+  ++groups_[at].count;
+  bool is_first = false;
+  for (const Symptom& symptom : run.symptoms)
+    is_first |= groups_[at].Add(run, symptom);
   Reorder(groups_, at, [](const Group& group) {
     return std::tuple(group.example().result, -group.count,
                       group.example().number);

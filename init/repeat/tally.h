@@ -37,7 +37,10 @@ class Tally {
     int64_t count = 0;
     // The runs of the messages whose place this one took.
     int64_t inherited = 0;
-    RunRecord example;  // The one with the lowest number.
+    // The run with the lowest number, with this symptom alone.
+    RunRecord example;
+
+    const std::string& text() const { return example.symptoms[0].message; }
   };
   // The bad or stuck runs with one result and the same causes.
   struct Group {
@@ -45,7 +48,7 @@ class Tally {
     std::vector<Message> messages;  // The commonest first.
 
     const RunRecord& example() const { return messages[0].example; }
-    bool Add(const RunRecord& run);
+    bool Add(const RunRecord& run, const Symptom& symptom);
   };
   struct DelayBin {
     absl::Duration from;
@@ -58,6 +61,9 @@ class Tally {
   // True for the first run of a kind: a new group, or a new message in a group
   // that has room for it.
   bool Add(const RunRecord& run);
+  // For a bad run that is tried again with no other beside it. No rate counts
+  // it.
+  void AddAlone(const RunRecord& run);
   // For a host on which a process can leak unseen.
   void DoubtLeaks() { sees_leaks_ = false; }
 
@@ -69,6 +75,15 @@ class Tally {
   // Whether `count` is the whole truth.
   bool knows(Result result) const {
     return sees_leaks_ || result != Result::kLeak;
+  }
+
+  int64_t runs_alone() const { return runs_alone_; }
+  bool bad_alone() const { return bad_alone_; }
+  // The chance that `alone` more runs all pass, if company makes no difference.
+  double ChanceOfPassing(int64_t alone) const;
+  static constexpr double kUnlikely = 0.01;
+  bool IsBadOnlyInParallel() const {
+    return !bad_alone_ && ChanceOfPassing(runs_alone_) < kUnlikely;
   }
 
   // By result, and then by how many.
@@ -84,6 +99,8 @@ class Tally {
   int64_t runs_ = 0;
   int64_t passed_ = 0;
   int64_t unfinished_ = 0;
+  int64_t runs_alone_ = 0;
+  bool bad_alone_ = false;
   bool sees_leaks_ = true;
   std::vector<Group> groups_;
   std::vector<DelayBin> delay_bins_;

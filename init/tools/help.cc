@@ -95,7 +95,7 @@ It names the failed tests of go test, GoogleTest, pytest, unittest, jest, node,
 TAP and cargo test.
 Exit: 0 if all runs passed, else 1. For example:
   foster repeat -n 200 --send INT --after-file daemon.pid --timeout 1s -- ./test
-  foster repeat --timeout 9s --kill-signal QUIT --keep kept -- go test -count=1
+  foster repeat -j 4 --timeout 9s --keep kept -- go test ./...
 )";
 
 }  // namespace

@@ -12,8 +12,8 @@
 
 namespace foster {
 
-// A value is plain data, a string, a struct that lists such Fields(), or a
-// variant of those, whose type goes first.
+// A value is plain data, a string, a struct that lists such Fields(), a vector
+// of those, or a variant of them, whose type goes first.
 template <typename Value>
 void PutValue(Value& value, std::string& bytes) {
   if constexpr (std::is_trivially_copyable_v<Value>) {
@@ -22,6 +22,10 @@ void PutValue(Value& value, std::string& bytes) {
     const size_t size = value.size();
     PutValue(size, bytes);
     bytes += value;
+  } else if constexpr (requires { value.resize(0); }) {
+    const size_t size = value.size();
+    PutValue(size, bytes);
+    for (auto& one : value) PutValue(one, bytes);
   } else if constexpr (requires { value.index(); }) {
     bytes += static_cast<char>(value.index());
     std::visit([&bytes](auto& one) { PutValue(one, bytes); }, value);
@@ -51,6 +55,11 @@ void TakeValue(Value& value, absl::string_view& bytes) {
     TakeValue(size, bytes);
     value = std::string(bytes.substr(0, size));
     bytes.remove_prefix(value.size());
+  } else if constexpr (requires { value.resize(0); }) {
+    size_t size = 0;
+    TakeValue(size, bytes);
+    value.resize(std::min(size, bytes.size()));
+    for (auto& one : value) TakeValue(one, bytes);
   } else if constexpr (requires { value.index(); }) {
     unsigned char type = 0;
     TakeValue(type, bytes);

@@ -121,5 +121,48 @@ TEST_F(Repeating, WithoutSubreapersItCannotTellWhetherRunsLeak) {
   EXPECT_TRUE(report.isMember("leak") && report["leak"].isNull());
 }
 
+TEST_F(Repeating, RunsThatFailOnlyBesideEachOtherAreNamedSo) {
+  // The lock's holder keeps it until all eight have tried.
+  const Json::Value report = Repeat(
+      "-n 8 -j 8 --keep kept",
+      "mkdir lock; got=$?; touch tried$FOSTER_RUN; [ $got = 0 ] || exit 1; "
+      "until [ $(ls tried* | wc -l) = 8 ]; do sleep 0.01; done; rmdir lock",
+      1);
+  EXPECT_EQ(report["runs"], 8);
+  EXPECT_EQ(report["fail"], 7);
+  EXPECT_EQ(report["only_in_parallel"], true);
+  EXPECT_THAT(text_, HasSubstr("only beside each other"));
+}
+
+TEST_F(Repeating, RunThatFailsAloneTooIsAFlakeAndIsCountedOnce) {
+  const Json::Value report =
+      Repeat("-n 8 -j 4 --keep kept", "echo >>ran; [ $FOSTER_RUN = 1 ]", 1);
+  EXPECT_EQ(report["fail"], 7);
+  EXPECT_EQ(report["only_in_parallel"], false);
+  EXPECT_THAT(text_, Not(HasSubstr("-j 1")));
+  EXPECT_EQ(Slurp(home_ / "ran").size(), 9);
+  EXPECT_THAT(ListDirectory(Open(home_ / "kept", O_RDONLY)), SizeIs(7));
+}
+
+TEST_F(Repeating, RunsShareAKeeperAndNothingElse) {
+  Repeat("-n 6",
+         "set -e; echo $PPID >>keepers; echo $TMPDIR >>directories; "
+         "[ -z \"$(ls -A $TMPDIR)\" -a $(stat -c %a $TMPDIR) = 1777 ]; "
+         "[ $FOSTER_RUN != 3 ] || touch $TMPDIR/left; chmod 700 $TMPDIR",
+         0);
+  EXPECT_EQ(Shell("cd " + home_.path() +
+                  "; for f in keepers directories; do sort -u $f | wc -l; done")
+                .output,
+            "1\n6\n");
+}
+
+TEST_F(Repeating, SendReachesTheWholeGroupUnlessAModeIsGiven) {
+  const std::string flags = "-n 1 --send USR1 --after-output up --timeout 1s ";
+  const std::string script =
+      "exec victim count USR1 fork [ count USR1 say up await ] reap";
+  EXPECT_EQ(Repeat(flags, script, 0)["pass"], 1);
+  EXPECT_EQ(Repeat(flags + "--kill-mode leader", script, 1)["hang"], 1);
+}
+
 }  // namespace
 }  // namespace foster

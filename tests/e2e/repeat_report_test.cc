@@ -18,9 +18,9 @@ TEST_F(Repeating, MessagesSplitAGroupAndTheCommonestIsTheExample) {
   ASSERT_EQ(report["groups"].size(), 1);
   EXPECT_EQ(report["groups"][0]["count"], 5);
   EXPECT_EQ(report["groups"][0]["messages"], ReadJson(R"([
-    {"message": "# at # lost $TMPDIR/db", "count": 3, "run": 4},
-    {"message": "rare", "count": 1, "run": 1},
-    {"message": "", "count": 1, "run": 2}])"));
+    {"message": "# at # lost $TMPDIR/db", "count": 3, "run": 4, "lines": ""},
+    {"message": "rare", "count": 1, "run": 1, "lines": ""},
+    {"message": "", "count": 1, "run": 2, "lines": ""}])"));
   EXPECT_THAT(text_, HasSubstr("  3 x # at # lost $TMPDIR/db (run 4)\n"
                                "  1 x rare (run 1)\n"
                                "  1 x (no output) (run 2)\n"
@@ -96,6 +96,35 @@ TEST_F(Repeating, HangGetsItsLadderOnlyIfAStopSettingWasGiven) {
 TEST_F(Repeating, SettingWithNoEffectGetsAWarning) {
   EXPECT_THAT(Complete("foster repeat -n 1 --seed 1 -- true").err(),
               HasSubstr("nothing is drawn"));
+}
+
+TEST_F(Repeating, FailuresAreCountedByTestAndTheExampleHasTheFailingLine) {
+  const Json::Value group = Repeat(
+      "-n 4",
+      "fail() { echo \"--- FAIL: $1 (0s)\"; echo \"  a_test.go:$2: wrong\"; }; "
+      "[ $FOSTER_RUN = 1 ] || fail TestOften 7; [ $FOSTER_RUN -gt 2 ] || fail "
+      "TestSeldom 9; "
+      "echo FAIL; seq 20; false",
+      1)["groups"][0];
+  EXPECT_EQ(group["count"], 4);
+  EXPECT_THAT(text_,
+              HasSubstr("  3 x TestOften (run 2)\n  2 x TestSeldom (run 1)\n"));
+  EXPECT_THAT(group["example"].asString(),
+              testing::EndsWith("> a_test.go:7: wrong\n"));
+}
+
+TEST_F(Repeating, CachedResultIsRefusedWithItsRemedy) {
+  const Json::Value report =
+      Repeat("", "echo '//a:b (cached) PASSED in 1s'", 125);
+  EXPECT_EQ(report["pass"], 0);
+  SKIP_UNLESS(HasProgram("make"), "make is not installed");
+  home_.Write("Makefile", "test:\n\t@echo ran; touch test\n");
+  EXPECT_THAT(Complete("foster repeat -n 2 make", 125).err(),
+              HasSubstr("run 2 gave a cached result, which is no pass; make "
+                        "the target .PHONY"));
+  Complete("foster repeat -n 2 sh -c 'make && test -e test'");
+  home_.Write("Makefile", ".PHONY: test\ntest:\n\t@echo ran\n");
+  Complete("foster repeat -n 2 make");
 }
 
 }  // namespace

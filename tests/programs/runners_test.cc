@@ -50,6 +50,55 @@ TEST_F(Runners, Go) {
   ExpectToldApart("./flaky.test", "TestCommon", "TestRare/when_empty");
 }
 
+// Only the first run would pass, and Go would replay that.
+TEST_F(Runners, GoTestRunsEachTimeWithTheUsersOwnFlagsOrIsRefused) {
+  SKIP_UNLESS(HasProgram("go") && HasProgram("make"), "it needs go and make");
+  home_.Write("go.mod", "module once\n");
+  home_.Write("once.go", "package once\n");
+  home_.Write("once_test.go", R"(//go:build mine
+package once
+import ("syscall"; "testing")
+func TestOnce(t *testing.T) {
+  if syscall.Mkdir("../ran", 0777) != nil { t.Fatal("again") }
+})");
+  home_.Write("Makefile",
+              "test:\n\tgo build $(GOFLAGS)\n\tgo test -vet=off ./...\n");
+  home_.Write("go.env", "GOFLAGS=-tags=mine\n");
+  Build("mkdir src && mv go.mod *.go Makefile src");
+  const std::string flags =
+      "-n 3 --workdir src --env GOCACHE=" BUILD_DIRECTORY "/go-cache ";
+  for (const std::string& how :
+       {"--env GOENV=" + home_ / "go.env" + " make",
+        std::string("--env GOFLAGS=-tags=mine go test -vet=off ./...")}) {
+    const Json::Value report = Repeat(flags + how, 1);
+    EXPECT_EQ(report["fail"], 2) << how;
+    EXPECT_THAT(report["groups"][0]["example"].asString(),
+                HasSubstr("once_test.go:5: again"));
+    Build("rmdir ran");
+  }
+  EXPECT_LE(Repeat(flags + "env GOFLAGS=-tags=mine go test -vet=off ./...",
+                   125)["pass"]
+                .asInt(),
+            1);
+}
+
+TEST_F(Runners, HungXdistRunIsNamedByItsStuckTestAndKeepsItsStack) {
+  SKIP_UNLESS(Shell("/usr/bin/python3 -c 'import xdist'").status == 0,
+              "pytest-xdist is not installed");
+  home_.Write("test_all.py", R"(import os, time
+def test_stuck():
+    open(os.environ["FOSTER_RUN_DIR"] + "/up", "w"); time.sleep(600)
+def test_quick(): pass
+)");
+  const Json::Value group = Repeat(
+      "-n 1 --send URG --after-file up --timeout 2s --keep kept -- pytest-3 -n "
+      "2",
+      1)["groups"][0];
+  EXPECT_EQ(group["messages"][0]["message"], "test_all.py::test_stuck");
+  EXPECT_THAT(Slurp(home_ / "kept/run-1/output.txt"),
+              HasSubstr("line 3 in test_stuck"));
+}
+
 TEST_F(Runners, GoogleTest) {
   Copy("tests/fixtures/suites");
   Build("c++ -o suite googletest.cpp -lgtest_main -lgtest");
@@ -74,7 +123,7 @@ TEST_F(Runners, GoHangGivesItsRateItsCauseAndAGoroutineDump) {
   Copy("tests/fixtures/suites");
   Build("rm googletest.cpp && go test -vet=off -c");
   const Json::Value report = Repeat(
-      "-n 6 --timeout 3s --kill-signal QUIT --keep kept -- ./flaky.test "
+      "-n 6 --timeout 3s --keep kept -- ./flaky.test "
       "-test.timeout 10m -test.run Steady|Drain",
       1);
   EXPECT_EQ(report["hang"], 1);

@@ -2,18 +2,38 @@
 #include <gmock/gmock.h>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "init/repeat/draws.h"
 #include "init/repeat/message_finder.h"
+#include "init/repeat/result_caches.h"
 #include "init/repeat/tally.h"
 #include "tests/support/host.h"
 
 namespace foster {
 namespace {
 
-std::string MessageOf(absl::string_view output) {
+// The run hangs between `output` and `dump`, if there is one.
+std::vector<Symptom> SymptomsOf(absl::string_view output,
+                                const char* dump = nullptr) {
   MessageFinder finder;
   finder.Add(output);
-  return finder.Finish("/tmp/foster-a1B2c3/17");
+  if (dump != nullptr) {
+    finder.NoteHang();
+    finder.Add(dump);
+  }
+  return finder.Finish("/tmp/foster-a1B2c3/17",
+                       absl::StrCat(output, dump ? dump : ""));
+}
+
+std::string MessageOf(absl::string_view output, const char* dump = nullptr) {
+  return absl::StrJoin(
+      SymptomsOf(output, dump), ", ",
+      [](std::string* out, const Symptom& one) { *out += one.message; });
+}
+
+std::string RecordedOutput(const char* name) {
+  return SlurpSource(
+      absl::StrCat("tests/fixtures/suites/output/", name, ".txt"));
 }
 
 // The record.sh scripts in tests/fixtures/suites make these files.
@@ -45,10 +65,67 @@ TEST(Messages, NameTheFailedTestsInRealOutput) {
       {"cargo-4", "tests::common, tests::rare"},
   };
   for (const auto& [name, message] : cases) {
-    EXPECT_EQ(MessageOf(SlurpSource(
-                  absl::StrCat("tests/fixtures/suites/output/", name, ".txt"))),
-              message)
-        << name;
+    EXPECT_EQ(MessageOf(RecordedOutput(name)), message) << name;
+  }
+}
+
+// Two tests fail in each of these runs.
+TEST(Messages, EachTestHasItsOwnFailingLine) {
+  const std::tuple<const char*, const char*, const char*> cases[] = {
+      {"go-verbose-4", "flaky_test.go:19", "flaky_test.go:26"},
+      {"go-json-4", "flaky_test.go:19", "flaky_test.go:26"},
+      {"googletest-colour-4", "googletest.cpp:16", "googletest.cpp:10"},
+      {"pytest-colour-4", "test_flaky.py:13", "test_flaky.py:18"},
+      {"tap-4", "flaky.test.js:7", "flaky.test.js:9"},
+      {"node-4", "flaky.test.js:7", "flaky.test.js:9"},
+      {"jest-colour-4", "flaky.spec.js:4", "flaky.spec.js:6"},
+      {"cargo-4", "flaky.rs:12", "flaky.rs:17"},
+  };
+  for (const auto& [name, first, second] : cases) {
+    const std::vector<Symptom> tests = SymptomsOf(RecordedOutput(name));
+    ASSERT_EQ(tests.size(), 2) << name;
+    using testing::HasSubstr;
+    EXPECT_THAT(tests[0].lines,
+                testing::AllOf(HasSubstr(first), Not(HasSubstr(second))));
+    EXPECT_THAT(tests[1].lines,
+                testing::AllOf(HasSubstr(second), Not(HasSubstr(first))));
+  }
+}
+
+TEST(Messages, OfAHangNameNoTestThatPassed) {
+  EXPECT_EQ(
+      MessageOf(
+          "scheduling tests via LoadScheduling\nt.py::stuck\nt.py::a[x y]\n"
+          "[gw0] [ 50%] PASSED t.py::a[x y]\n",
+          ""),
+      "t.py::stuck");
+  EXPECT_EQ(
+      MessageOf("..",
+                "  File \"/lib/queue.py\", line 90 in join\n"
+                "  File \"/src/t.py\", line 9 in test_stuck\n"
+                "  File \"/lib/python.py\", line 195 in pytest_pyfunc_call\n"),
+      "t.py::test_stuck");
+  for (const char* last : {"[gw0] [ 50%] PASSED t.py::a",
+                           "--- PASS: TestA (0s)", "ok 1 - a", "test a ... ok"})
+    EXPECT_EQ(MessageOf(last, ""), "(the output names no running test)");
+}
+
+TEST(CachedResults, AreToldFromCachedBuildsAndFromATestsOwnWords) {
+  for (const char* line :
+       {"ok  \tm/queue\t(cached)",
+        R"({"Action":"output","Output":"ok  \tm/queue\t(cached)\n"})",
+        "//queue:test   (cached) PASSED in 0.1s", "> Task :app:test UP-TO-DATE",
+        "> Task :integrationTest FROM-CACHE",
+        "web:test: cache hit, replaying logs 3f2a",
+        "> nx run web:test  [local cache]"}) {
+    EXPECT_NE(RemedyForCachedResult(line), "") << line;
+  }
+  for (const char* line :
+       {"checking for gcc... (cached) yes", "ok 1 - reads (cached)",
+        "> Task :compileTestJava UP-TO-DATE", "> Task :testClasses UP-TO-DATE",
+        "web:build: cache hit, replaying logs 3f2a",
+        "web:test: cache miss, executing 3f2a"}) {
+    EXPECT_EQ(RemedyForCachedResult(line), "") << line;
   }
 }
 
@@ -95,8 +172,7 @@ TEST(Messages, DoNotDependOnTheOrderOfTheTestsAndAreBounded) {
     absl::StrAppend(&forward, "--- FAIL: T", test, " (0.00s)\n");
     absl::StrAppend(&backward, "--- FAIL: T", 2999 - test, " (0.00s)\n");
   }
-  EXPECT_EQ(MessageOf(forward),
-            "T1000, T1001, T1002, T1003, T1004, T1005, T1006, T1007, and more");
+  EXPECT_EQ(SymptomsOf(forward).size(), FailedTests::kMostNames);
   EXPECT_EQ(MessageOf(backward), MessageOf(forward));
   EXPECT_EQ(MessageOf(std::string(1 << 20, 'x')).size(),
             FailedTests::kLongestName);
@@ -108,13 +184,13 @@ TEST(Messages, ListIsBoundedAndFindsACommonOneThatComesLate) {
     const bool common = run > 1000 && run % 5 == 0;
     tally.Add({.number = run,
                .result = Result::kFail,
-               .message = common ? "common" : absl::StrCat("only ", run)});
+               .symptoms = {{common ? "common" : absl::StrCat("only ", run)}}});
   }
   ASSERT_EQ(tally.groups().size(), 1);
   const Tally::Group& group = tally.groups()[0];
   EXPECT_EQ(group.count, 2000);
   EXPECT_EQ(group.messages.size(), Tally::kMostMessages);
-  EXPECT_EQ(group.example().message, "common");
+  EXPECT_EQ(group.messages[0].text(), "common");
   EXPECT_EQ(group.messages[0].count, 200);
 }
 

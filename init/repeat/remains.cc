@@ -1,4 +1,4 @@
-#include "init/repeat/evidence.h"
+#include "init/repeat/remains.h"
 
 #include "config/text/printable.h"
 #include "config/values/time_span.h"
@@ -11,7 +11,7 @@ namespace {
 
 absl::Status KeepRun(const RunRemains& remains, const std::string& keep,
                      const RunRecord& record) {
-  // The evidence of an earlier `repeat` may be the only one of its kind.
+  // A run that an earlier `repeat` kept may be the only one of its kind.
   const std::string first = absl::StrCat(keep, "/run-", record.number);
   std::string path = first;
   for (int copy = 2; !MakeDirectory(path, 0777); ++copy) {
@@ -27,6 +27,8 @@ absl::Status KeepRun(const RunRemains& remains, const std::string& keep,
           record.explanation,
           remains.pauses.empty() ? "" : "The last pauses of --chaos:\n",
           remains.pauses)));
+  if (!remains.stop_log.empty())
+    RETURN_IF_ERROR(WriteFile(path + "/stop.txt", remains.stop_log));
   return MoveTree(remains.directory, path + "/files");
 }
 
@@ -37,7 +39,9 @@ void TidyUp(const RunRemains& remains, const std::string& keep,
   absl::Status status;
   if (!keep.empty() && record.IsWorthTelling())
     status = KeepRun(remains, keep, record);
-  status.Update(RemoveTree(remains.directory));
+  const Fd directory = Open(remains.directory, kDirectoryNoLink);
+  if (!directory || !ListDirectory(directory).empty())
+    status.Update(RemoveTree(remains.directory));
   record.warning = std::string(status.message());
 }
 
