@@ -26,22 +26,21 @@ namespace {
 struct Contender {
   std::string program;
   Words options;
-  // What makes it signal the whole group, where that is not its default.
-  Words group_options;
-  // The same for signalling the command alone.
-  Words leader_options;
+  Words group_options;   // What makes it signal the whole group.
+  Words leader_options;  // What makes it signal the command alone.
+  Words no_options;
 };
 
 // foster first, then the two static peers that the ratios refer to.
-std::vector<Contender> inits = {{"", {}, {}, {"-c"}},
+std::vector<Contender> inits = {{"", {}, {"-g"}, {"-c"}},
                                 {"/usr/bin/tini-static", {"-s"}, {"-g"}},
                                 {"/usr/bin/catatonit", {}, {"-g"}},
-                                {"/usr/bin/tini", {"-s"}, {"-g"}},
                                 {"/usr/bin/dumb-init", {}, {}, {"-c"}}};
 
 // Another build to measure in the same run, as a last column.
 const char* EarlierFoster() { return getenv("FOSTER_BENCH_EARLIER"); }
 
+using Options = Words Contender::*;
 using Row = std::vector<double>;  // A figure for each init.
 
 Words Around(size_t init, const Words& arguments, const Words& options = {}) {
@@ -76,10 +75,14 @@ Row TakeTurns(size_t rounds, const std::function<double(size_t)>& sample,
 }
 
 // Each init, up and idle.
-std::vector<std::unique_ptr<Subject>> StartAll(const Words& arguments) {
+std::vector<std::unique_ptr<Subject>> StartAll(
+    const Words& arguments, Options options = &Contender::no_options) {
   std::vector<std::unique_ptr<Subject>> subjects;
   for (size_t init = 0; init < inits.size(); ++init) {
-    subjects.emplace_back(new Subject(Around(init, arguments)))->ReadTime();
+    subjects
+        .emplace_back(
+            new Subject(Around(init, arguments, inits[init].*options)))
+        ->ReadTime();
   }
   usleep(100'000);
   return subjects;
@@ -117,27 +120,25 @@ Row IdleMemory(const std::string& field) {
   return TakeTurns(21, [&](size_t init) {
     const Subject idle(Around(init, {"echo"}));
     idle.ReadTime();
-    usleep(100'000);
+    usleep(50'000);
     return MemoryKb(idle.pid(), field);
   });
 }
 
 Row DoNothing() {
-  return TakeTurns(2000, [](size_t init) {
+  return TakeTurns(1500, [](size_t init) {
     return MicrosOf([argv = Around(init, {})] { RunToEnd(argv); });
   });
 }
 
-Row SignalToChild() {
-  const auto idle = StartAll({"echo"});
+Row SignalToChild(Options options) {
+  const auto idle = StartAll({"echo"}, options);
   return TakeTurns(
-      3000, [&](size_t init) { return SignalLatency(*idle[init], SIGUSR1); });
+      1500, [&](size_t init) { return SignalLatency(*idle[init], SIGUSR1); });
 }
 
-using Options = Words Contender::*;
-
 Row TermToChild(Options options) {
-  return TakeTurns(300, [&](size_t init) {
+  return TakeTurns(200, [&](size_t init) {
     const Subject fresh(Around(init, {"echo"}, inits[init].*options));
     fresh.ReadTime();
     usleep(2000);
@@ -145,12 +146,12 @@ Row TermToChild(Options options) {
   });
 }
 
-Row TermToExit(int processes, Options options) {
-  return TakeTurns(300, [&](size_t init) {
-    const Subject fresh(Around(init, {"group", std::to_string(processes)},
-                               inits[init].*options));
+Row TermToExit(const Words& arguments, Options options, size_t rounds = 200) {
+  return TakeTurns(rounds, [&](size_t init) {
+    const Subject fresh(Around(init, arguments, inits[init].*options));
     fresh.ReadTime();
-    usleep(10'000);  // All of them are asleep.
+    usleep(arguments.back() == "100" ? 10'000
+                                     : 2000);  // All of them are asleep.
     return MicrosOf([&] {
       kill(fresh.pid(), SIGTERM);
       fresh.AwaitExit();
@@ -179,40 +180,56 @@ struct Measure {
   std::function<std::string()> take;
 };
 
-std::string PeerCells(const Row& row, int decimals) {
+// `limit` is the highest ratio that foster aims for, or 0.
+std::string PeerCells(const Row& row, int decimals, double limit = 0) {
   std::string cells;
   for (const double figure : row)
     absl::StrAppend(&cells, Decimal(figure, decimals), " | ");
   const double best = std::min(row[1], row[2]);
-  if (best == 0) return cells;
-  absl::StrAppend(&cells, Decimal(row[0] / best, 2));
+  const auto ratio = [best](double figure) {
+    return best == 0 ? "" : Decimal(figure / best, 2);
+  };
   if (EarlierFoster() != nullptr)
-    absl::StrAppend(&cells, " (earlier: ", Decimal(row.back() / best, 2), ")");
-  return cells;
+    absl::StrAppend(&cells, ratio(row.back()), " | ");
+  absl::StrAppend(&cells, ratio(row[0]), " | ");
+  if (limit == 0) return cells;
+  return absl::StrCat(cells, Decimal(limit, 2),
+                      row[0] > limit * best ? ", missed" : "");
 }
 
 std::vector<Measure> PeerMeasures() {
+  constexpr Options kNoFlag = &Contender::no_options;
+  constexpr Options kLeader = &Contender::leader_options;
+  constexpr Options kGroup = &Contender::group_options;
   return {
-      {"File size, kB", [] { return PeerCells(FileSize(), 0); }},
-      {"Resident memory, kB", [] { return PeerCells(IdleMemory("Rss"), 0); }},
+      {"File size, kB", [] { return PeerCells(FileSize(), 0, 0.9); }},
+      {"Resident memory, kB",
+       [] { return PeerCells(IdleMemory("Rss"), 0, 0.5); }},
       {"Its own (anonymous) memory, kB",
        [] { return PeerCells(IdleMemory("Anonymous"), 0); }},
       {"Run a do-nothing command, µs",
-       [] { return PeerCells(DoNothing(), 0); }},
-      {"Signal to child, µs", [] { return PeerCells(SignalToChild(), 1); }},
-      {"With `-c`: the TERM that begins a stop, µs",
-       [] { return PeerCells(TermToChild(&Contender::leader_options), 1); }},
+       [] { return PeerCells(DoNothing(), 0, 1.05); }},
+      {"No flag: a forwarded signal, µs",
+       [] { return PeerCells(SignalToChild(kNoFlag), 1); }},
+      {"No flag: TERM to the child, µs",
+       [] { return PeerCells(TermToChild(kNoFlag), 1, 1.5); }},
+      {"No flag: TERM to exit, µs",
+       [] { return PeerCells(TermToExit({"echo"}, kNoFlag), 0, 1.25); }},
+      {"With `-c`: a forwarded signal, µs",
+       [] { return PeerCells(SignalToChild(kLeader), 1, 1.2); }},
+      {"With `-c`: TERM to the child, µs",
+       [] { return PeerCells(TermToChild(kLeader), 1, 1.2); }},
       {"With `-c`: TERM to exit, µs",
-       [] { return PeerCells(TermToExit(1, &Contender::leader_options), 0); }},
-      {"To the group: the TERM that begins a stop, µs",
-       [] { return PeerCells(TermToChild(&Contender::group_options), 1); }},
-      {"To the group: TERM to exit, one process, µs",
-       [] { return PeerCells(TermToExit(1, &Contender::group_options), 0); }},
-      {"To the group: TERM to exit, 100 processes, µs",
-       [] { return PeerCells(TermToExit(100, &Contender::group_options), 0); }},
-      {"CPU per orphan, µs", [] { return PeerCells(CpuPerOrphan(0), 1); }},
+       [] { return PeerCells(TermToExit({"echo"}, kLeader), 0, 1.2); }},
+      {"With `-g`: TERM to exit, one process, µs",
+       [] { return PeerCells(TermToExit({"group", "1"}, kGroup), 0, 1.3); }},
+      {"With `-g`: TERM to exit, 100 processes, µs",
+       [] {
+         return PeerCells(TermToExit({"group", "100"}, kGroup, 80), 0, 1.4);
+       }},
+      {"CPU per orphan, µs", [] { return PeerCells(CpuPerOrphan(0), 1, 1.3); }},
       {"CPU per orphan behind 5,000, µs",
-       [] { return PeerCells(CpuPerOrphan(5000), 1); }},
+       [] { return PeerCells(CpuPerOrphan(5000), 1, 0.15); }},
       {"Wake-ups in 5 idle seconds",
        [] { return PeerCells(IdleWakeUps(), 0); }},
   };
@@ -301,30 +318,10 @@ std::string LastExitToFosters() {
   return OwnCells(exit[0], exit[1], "for a bare exit and wait");
 }
 
-std::string RepeatCost() {
-  const Fd null = Open("/dev/null", O_WRONLY);
-  const Row run = TakeTurns(
-      5,
-      [&](size_t who) {
-        return MicrosOf([&] {
-                 if (who == 0)
-                   RunToEnd({inits[0].program, "repeat", "-n", "500", "--",
-                             PROBE_BINARY},
-                            null.get());
-                 for (int i = 0; who == 1 && i < 500; ++i)
-                   RunToEnd({PROBE_BINARY});
-               }) /
-               500;
-      },
-      2);
-  return OwnCells(run[0] - run[1], run[1], "for the bare command, subtracted");
-}
-
 std::vector<Measure> OwnMeasures() {
   return {{"Spawn to reply, µs", SpawnToReply},
           {"Private memory per keeper, kB", MemoryPerKeeper},
-          {"Last descendant's exit to foster's, µs", LastExitToFosters},
-          {"`repeat`'s own cost per run, µs", RepeatCost}};
+          {"Last descendant's exit to foster's, µs", LastExitToFosters}};
 }
 
 // Prints the measures whose name contains `word`, and returns how many.
@@ -351,19 +348,20 @@ int Run(const std::string& word) {
   }
   inits[0].program = FosterBinary();
   if (EarlierFoster() != nullptr)
-    inits.push_back({EarlierFoster(), {}, {}, {"-c"}});
+    inits.push_back({EarlierFoster(), {}, {"-g"}, {"-c"}});
   // How a file was written decides how many faults map it, so all get the same.
   const TempDirectory copies;
-  for (Contender& init : inits) {
-    init.program = copies.Write(std::filesystem::path(init.program).filename(),
-                                Slurp(init.program), 0755);
+  for (size_t init = 0; init < inits.size(); ++init) {
+    std::string& program = inits[init].program;
+    program = copies.Write(absl::StrCat("init-", init), Slurp(program), 0755);
   }
   const bool earlier = EarlierFoster() != nullptr;
   size_t rows = PrintTable(
       absl::StrCat(
-          "| Measure | foster | tini-static | catatonit | tini | dumb-init | ",
-          earlier ? "earlier | " : "", "Ratio |\n|---|--:|--:|--:|--:|--:|--:|",
-          earlier ? "--:|\n" : "\n"),
+          "| Measure | foster | tini-static | catatonit | dumb-init | ",
+          earlier ? "earlier | Earlier ratio | " : "",
+          "Ratio | Aim |\n|---|--:|--:|--:|--:|--:|--:|",
+          earlier ? "--:|--:|\n" : "\n"),
       PeerMeasures(), word);
   rows += PrintTable("| Measure | foster | Baseline |\n|---|--:|---|\n",
                      OwnMeasures(), word);
