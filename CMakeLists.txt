@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(foster VERSION 0.3.0 LANGUAGES C CXX
+project(foster VERSION 0.4.0 LANGUAGES C CXX
         DESCRIPTION "Container init that reaps, escalates a stop and says what hung")
 
 option(FOSTER_STATIC "Link statically, so that the binary runs in any image" ON)
@@ -17,9 +17,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# Each of these defines the absl:: targets and foster::libcap, and names the
-# licences of what is linked in.
-include(cmake/notices.cmake)
+# Each of these defines the absl:: targets and foster::libcap, and names
+# what is linked in.
+include(cmake/contents.cmake)
 if(FOSTER_RELEASE_SOURCES)
   include(docker/release/libraries.cmake)
 else()
@@ -50,7 +50,6 @@ set(product_options -fno-exceptions -fno-rtti -fno-threadsafe-statics
 
 # Parsing Abseil's headers costs more than most files do, so each library
 # compiles as one unit. File-local names must therefore be unique within it.
-# A library sees only those that it names, so the linker keeps the direction.
 function(add_part name)
   cmake_parse_arguments(PARSE_ARGV 1 part "" "" "FOLDERS;USES")
   list(TRANSFORM part_FOLDERS APPEND "/*.cc")
@@ -76,18 +75,18 @@ set_target_properties(foster_init PROPERTIES UNITY_BUILD ON)
 target_compile_options(foster_init PRIVATE ${product_options})
 target_link_libraries(foster_init PUBLIC foster_tools)
 
-add_executable(foster init/main.cc)
+add_executable(foster init/main.cc init/version.cc)
 target_compile_options(foster PRIVATE ${product_options})
-target_compile_definitions(foster PRIVATE FOSTER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(foster PRIVATE foster_init)
 if(FOSTER_RELEASE_SOURCES)
   link_for_release(foster)
 elseif(FOSTER_STATIC AND NOT FOSTER_SANITIZE)
-  target_link_options(foster PRIVATE -static-pie LINKER:--gc-sections)
+  target_link_options(foster PRIVATE -static-pie LINKER:--gc-sections,--build-id)
 else()
   target_link_options(foster PRIVATE -pie LINKER:--gc-sections)
 endif()
 
+write_contents()
 include(cmake/packaging.cmake)
 
 if(FOSTER_TESTS)

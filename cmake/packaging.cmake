@@ -1,14 +1,13 @@
 # What `cmake --install` installs, and the Debian package that `cpack` makes of it.
 include(GNUInstallDirs)
 
-file(WRITE ${PROJECT_BINARY_DIR}/NOTICES "${notices}")
-
 install(TARGETS foster)
 install(FILES docs/foster.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES docs/completion.bash RENAME foster
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 # Slim images keep no file of a package's documentation but this one.
 install(FILES ${PROJECT_BINARY_DIR}/NOTICES RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_BINARY_DIR}/foster.cdx.json DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}
         PATTERN foster.1 EXCLUDE PATTERN completion.bash EXCLUDE)
 

@@ -26,6 +26,16 @@ foreach(target IN LISTS abseil_targets)
   endforeach()
 endforeach()
 
+add_component(abseil ${absl_VERSION} Apache-2.0 CPE abseil:common_libraries)
+add_component(libcap ${libcap_VERSION} "BSD-3-Clause OR GPL-2.0-only" CPE libcap_project:libcap)
+execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE glibc ERROR_QUIET)
+if(glibc MATCHES "[0-9.]+")
+  add_component(glibc ${CMAKE_MATCH_0} LGPL-2.1-or-later CPE gnu:glibc)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_component(libstdc++ ${CMAKE_CXX_COMPILER_VERSION} "GPL-3.0-or-later WITH GCC-exception-3.1")
+endif()
+
 # Debian's copyright files refer to the full texts in common-licenses.
 set(doc /usr/share/doc)
 set(texts /usr/share/common-licenses)

@@ -250,7 +250,10 @@ constexpr Setting kTable[] = {
    "--wait, and close the job if the client goes away",
    APPLY(SetAttached(v, s.tool))},
 
-  // These two are answered before any setting is applied.
+  // These are answered before any setting is applied.
+  {"copy-to", 0, "", kPlain, "PATH", kCopyScope,
+   "copy this binary there",
+   APPLY(absl::OkStatus())},
   {"help", 'h', "", kSwitch, "", kHelpScope,
    "print this",
    APPLY(absl::OkStatus())},

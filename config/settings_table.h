@@ -22,6 +22,7 @@ enum Scope : unsigned {
   kSignalScope = 1 << 8,
   kHelpScope = 1 << 9,
   kFileJobScope = 1 << 10,  // Only a [Job NAME] section.
+  kCopyScope = 1 << 11,
 };
 
 // How a setting's value is written.

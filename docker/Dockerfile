@@ -8,5 +8,9 @@
 FROM scratch
 ARG ARCH=x86_64
 COPY foster-${ARCH} /foster
-COPY NOTICES /NOTICES
-ENTRYPOINT ["/foster", "-c", "--"]
+COPY NOTICES *.cdx.json /
+LABEL org.opencontainers.image.title=foster \
+      org.opencontainers.image.description="An init for Linux containers" \
+      org.opencontainers.image.version=0.4.0 \
+      org.opencontainers.image.licenses=MIT
+ENTRYPOINT ["/foster", "--"]

@@ -19,12 +19,12 @@ _foster() {
   local signals='TERM INT HUP QUIT USR1 USR2 WINCH KILL'
   local verbs='spawn close wait signal list ready explain stop'
 
-  local current=${COMP_WORDS[COMP_CWORD]} command=run flags="$job $init $help"
+  local current=${COMP_WORDS[COMP_CWORD]} command=run flags="$job $init $help --copy-to"
   local at=1 word wants_value='' verb='' words=0
   if ((COMP_CWORD > 1)); then
     at=2
     case ${COMP_WORDS[1]} in
-    check) ;;
+    check) flags="$job $init $help" ;;
     repeat) flags="$repeat $job $help" ;;
     ctl) command=ctl flags="$ctl $help" switches+='--json ' ;;
     explain) command=explain flags="--json --signal $help" switches+='--json ' ;;

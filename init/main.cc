@@ -1,6 +1,7 @@
 // Picks the subcommand, and turns its result into the exit code.
 #include <unistd.h>
 
+#include "absl/algorithm/container.h"
 #include "config/exit_codes.h"
 #include "config/load.h"
 #include "config/text/status.h"
@@ -8,6 +9,7 @@
 #include "init/invocation.h"
 #include "init/tools/commands.h"
 #include "init/tools/help.h"
+#include "init/version.h"
 #include "reaper/os/fd.h"
 #include "reaper/os/signal_inbox.h"
 #include "reaper/output/log.h"
@@ -16,10 +18,8 @@
 namespace foster {
 namespace {
 
-constexpr absl::string_view kVersionLine = "foster " FOSTER_VERSION "\n";
 // dockerd takes the version from what comes before the " - ".
-constexpr absl::string_view kTiniVersionLine =
-    "tini version 0.19.0 - foster " FOSTER_VERSION "\n";
+constexpr char kTinisVersion[] = "tini version 0.19.0 - ";
 
 struct Subcommand {
   absl::string_view name;
@@ -55,22 +55,34 @@ bool OnlyWrapsAnotherInit(const Flags& flags) {
 
 absl::StatusOr<int> InitMain(const Flags& flags,
                              const Environment& environment) {
+  for (const Assignment& flag : flags.assignments) {
+    if (flag.setting->scopes != kCopyScope) continue;
+    if (flags.assignments.size() > 1 || !flags.rest.empty())
+      return Error(
+          "--copy-to only copies foster; give it no command and no other "
+          "option");
+    RETURN_IF_ERROR(CopySelfTo(flag.value));
+    return 0;
+  }
   // Signals stay blocked across the exec, so the inner foster loses none. If
   // the exec fails, so will the job's start, which reports it in full.
   if (OnlyWrapsAnotherInit(flags)) Program(flags.rest, environment).Exec();
   return RunMain(flags, environment);
 }
 
-constexpr Subcommand kInit = {"", kRunScopes, InitMain};
+constexpr Subcommand kInit = {"", kRunScopes | kCopyScope, InitMain};
 
 absl::StatusOr<int> RunCommand(const Subcommand& command, const Flags& flags,
-                               absl::string_view version_line,
+                               const char* version_prefix,
                                const Environment& environment) {
   for (const Assignment& flag : flags.assignments) {
     if (flag.setting->scopes != kHelpScope) continue;
-    RETURN_IF_ERROR(flag.setting->Name() == "help"
-                        ? Print(HelpText(command.name))
-                        : Print(version_line));
+    const bool verbose = absl::c_any_of(
+        flags.assignments,
+        [](const Assignment& one) { return one.setting->Name() == "verbose"; });
+    RETURN_IF_ERROR(Print(flag.setting->Name() == "help"
+                              ? HelpText(command.name)
+                              : version_prefix + VersionText(verbose)));
     return 0;
   }
   return command.run(flags, environment);
@@ -81,7 +93,7 @@ absl::StatusOr<int> Dispatch(absl::string_view program, Words given,
   ASSIGN_OR_RETURN(const Words words, SplitInterpreterLine(std::move(given)));
   if (IsNameOfTini(ProgramName(program))) {
     ASSIGN_OR_RETURN(const Flags flags, ParseFlagsAsTini(words));
-    return RunCommand(kInit, flags, kTiniVersionLine, environment);
+    return RunCommand(kInit, flags, kTinisVersion, environment);
   }
   absl::Span<const std::string> arguments = words;
   const Subcommand* subcommand = FindSubcommand(arguments);
@@ -89,7 +101,7 @@ absl::StatusOr<int> Dispatch(absl::string_view program, Words given,
   const Subcommand& command = subcommand != nullptr ? *subcommand : kInit;
   ASSIGN_OR_RETURN(const Flags flags,
                    ParseFlags(arguments, command.scopes | kHelpScope));
-  return RunCommand(command, flags, kVersionLine, environment);
+  return RunCommand(command, flags, "", environment);
 }
 
 }  // namespace

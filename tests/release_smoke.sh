@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Checks the release binaries in the directory $1, their licences and the
-# Debian package.
+# Checks the release binaries in the directory $1, their licences, their SBOM and
+# the Debian package.
 # The binary for the other architecture runs under qemu-user.
 # shellcheck disable=SC2016 # The quoted scripts expand in the job.
 set -euo pipefail
 dist=$1
+release=$(cd "$(dirname "$0")/../docker/release" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -27,18 +28,33 @@ smoke() {
   expect '0 *Worst-case stop time: 90s*' "$@" check -- true
 }
 
-hardened() {
-  expect '0 *static-pie linked*' file "$1"
-  expect '0 *GNU_STACK* RW *' grep GNU_STACK <(readelf --program-headers --wide "$1")
+# The scanner and --version -v must agree on what is in the binary.
+tells_what_is_in_it() {
+  local binary=$1 told
+  told=$("$binary" --version -v | sort)
+  [[ $(<"$dist/NOTICES") == *$'\nGNU C Library\n'* ]] ||
+    expect '0 abseil 2*foster [0-9]*libc++ [0-9]*.*libcap *2.*musl 1.*' env LC_ALL=C sort <<<"$told"
+  if ! command -v syft >/dev/null; then
+    echo "syft is not installed, so no scanner has read the binary" >&2
+    [[ ${CI:-} != true ]]
+    return
+  fi
+  mkdir image
+  cp "$binary" "$dist/foster.cdx.json" image
+  expect "0 $("$binary" --version)" scan "file:$binary"
+  expect "0 $told" scan dir:image --select-catalogers +sbom-cataloger
 }
 
-# The stripped binary has no name for the stack protector, but on x86-64 each
-# protected function reads its canary from this address. The C library has a
-# few such reads even when foster has none.
-protects_its_stack() {
-  local reads
-  reads=$(objdump --disassemble "$1" | grep -c '%fs:0x28')
-  expect '0 ' test "$reads" -gt 500
+scan() {
+  SYFT_CHECK_FOR_APP_UPDATE=false syft --quiet --output syft-table "$@" | awk 'NR > 1 { print $1, $2 }' | sort -u
+}
+
+# The release must stop at a compiler that drops the stack protector.
+refuses_a_soft_build() {
+  echo 'int main() {}' >soft.c
+  expect '1 *dropped -fstack-protector*' cc -fno-stack-protector -include "$release/hardening.h" -c soft.c
+  cc -static-pie -z execstack soft.c -o soft
+  expect '1 *executable stack' "$release/check_hardening.sh" soft
 }
 
 names_its_licences() {
@@ -58,12 +74,13 @@ names_its_licences() {
 
 (cd "$dist" && sha256sum --check --quiet SHA256SUMS)
 names_its_licences "$dist/NOTICES"
+refuses_a_soft_build
 for binary in "$dist"/foster-*; do
   arch=${binary##*-}
-  hardened "$binary"
+  "$release/check_hardening.sh" "$binary"
   if [[ $arch == "$(uname -m)" ]]; then
     smoke "$binary"
-    [[ $arch != x86_64 ]] || protects_its_stack "$binary"
+    tells_what_is_in_it "$binary"
   else
     smoke "qemu-$arch" "$binary"
   fi

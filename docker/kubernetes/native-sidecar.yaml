@@ -12,6 +12,8 @@ spec:
   securityContext:
     # The two users meet in this group, which the volume and the FIFO get.
     fsGroup: 2000
+    runAsNonRoot: true
+    seccompProfile: {type: RuntimeDefault}
   volumes:
     - name: control
       emptyDir: {}
@@ -20,8 +22,7 @@ spec:
       image: my-tools
       imagePullPolicy: IfNotPresent
       restartPolicy: Always
-      # With no main job, -c has no use. `ctl run` needs spawn, and the probe's
-      # request must be allowed too.
+      # `ctl run` needs spawn, and the probe's request must be allowed too.
       command: [foster, --pause, --control-mode, "0660",
                 --control-allow, "spawn,ready"]
       env:
@@ -36,7 +37,11 @@ spec:
         periodSeconds: 1
         timeoutSeconds: 5
         failureThreshold: 60
-      securityContext: {runAsUser: 1000, runAsGroup: 1000}
+      securityContext:
+        runAsUser: 1000
+        runAsGroup: 1000
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
   containers:
     - name: app
       image: my-bare-app
@@ -50,4 +55,8 @@ spec:
         - {name: FOSTER_STOP_WITHIN, value: 20s}
       volumeMounts:
         - {name: control, mountPath: /run/control}
-      securityContext: {runAsUser: 1001, runAsGroup: 1001}
+      securityContext:
+        runAsUser: 1001
+        runAsGroup: 1001
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}

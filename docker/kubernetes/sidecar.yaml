@@ -1,6 +1,6 @@
 # foster as a sidecar that runs jobs for the app container. The pod shares one
 # PID namespace, so foster is not PID 1 and touches only what it started.
-# Both images have the README's lines, so `args` run under `foster -c`.
+# Both images have the README's lines, so `args` run under foster.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -10,6 +10,11 @@ spec:
   restartPolicy: Never
   # The app stops first and the runner after it, so their budgets add up.
   terminationGracePeriodSeconds: 30
+  securityContext:
+    runAsNonRoot: true
+    runAsUser: 1000
+    runAsGroup: 1000
+    seccompProfile: {type: RuntimeDefault}
   volumes:
     - name: control
       emptyDir: {}
@@ -18,7 +23,7 @@ spec:
       image: my-tools
       imagePullPolicy: IfNotPresent
       # The kubelet sends TERM to both containers at once. The runner drops it,
-      # and serves until the app stops it. With no main job, -c has no use.
+      # and serves until the app stops it.
       command: [foster, --pause, --rewrite, "TERM:0"]
       env:
         - {name: FOSTER_CONTROL, value: /run/control/foster}
@@ -32,8 +37,6 @@ spec:
           command: [foster, ctl, list]
         timeoutSeconds: 5
       securityContext:
-        runAsUser: 1000
-        runAsGroup: 1000
         allowPrivilegeEscalation: false
         readOnlyRootFilesystem: true
         capabilities: {drop: [ALL]}
@@ -57,8 +60,6 @@ spec:
       volumeMounts:
         - {name: control, mountPath: /run/control}
       securityContext:
-        runAsUser: 1000
-        runAsGroup: 1000
         allowPrivilegeEscalation: false
         readOnlyRootFilesystem: true
         capabilities: {drop: [ALL]}

@@ -7,6 +7,5 @@ COPY nginx.conf start.sh /app/
 USER 65534:65534
 # nginx drains on QUIT. The wrapper passes no signal on, so foster hands it to nginx.
 STOPSIGNAL SIGQUIT
-ENV FOSTER_STOP_ON=TERM,INT,QUIT
-ENTRYPOINT ["foster", "-c", "--"]
+ENTRYPOINT ["foster", "--"]
 CMD ["sh", "/app/start.sh"]

@@ -10,19 +10,30 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$root/build/release
 mkdir -p "$work"
 
+# zig also brings musl and libc++. The build of conda-forge's package matters as
+# much as its version: later ones wrap the compiler and change its options.
+zig_version=0.15.2
+zig_build=15
+llvm_version=20.1.8
+
 die() {
   echo "release: $*" >&2
   exit 1
 }
 
+# Only the pinned build gives the released bytes, so it comes before one on PATH.
 find_zig() {
-  zig=$(command -v zig) && return
   zig=$work/zig/bin/zig
-  [[ -x $zig ]] && return
-  command -v micromamba >/dev/null ||
-    die "put zig 0.15 on PATH, or install micromamba and this script gets it"
-  micromamba create --yes --quiet --prefix "$work/zig" \
-    --override-channels --channel conda-forge 'zig=0.15'
+  compgen -G "$work/zig/conda-meta/zig-$zig_version-*_$zig_build.json" >/dev/null && return
+  if command -v micromamba >/dev/null; then
+    rm -rf "$work"
+    micromamba create --yes --quiet --prefix "$work/zig" --override-channels \
+      --channel conda-forge "zig=$zig_version=*_$zig_build" "libllvm20=$llvm_version"
+    return
+  fi
+  zig=$(command -v zig || true)
+  [[ $zig && $("$zig" version) == "$zig_version" ]] ||
+    die "install micromamba and this script gets zig, or put zig $zig_version on PATH"
 }
 
 # Gets the distribution's source packages with apt settings of our own.
@@ -57,7 +68,7 @@ fetch_sources() {
 link_zig_sources() {
   local library licence
   library=$("$zig" env | sed -nE 's/.*\.lib_dir = "(.*)",$/\1/p')
-  [[ -d $library ]] || die "$zig is not zig 0.15"
+  [[ -d $library ]] || die "$zig does not name its library"
   library=$(realpath "$library")
   ln -sfn "$library" "$work/sources/zig"
   [[ -e $work/sources/zig.LICENSE ]] && return
@@ -102,6 +113,9 @@ build_musl() {
 }
 
 build_foster() {
+  local ID VERSION_ID=''
+  # shellcheck source=/dev/null
+  source /etc/os-release
   cmake -S "$root" -B "$work/$arch" -G Ninja --log-level=WARNING \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$arch" \
     -DCMAKE_C_COMPILER="$tools/cc" -DCMAKE_CXX_COMPILER="$tools/c++" \
@@ -110,6 +124,7 @@ build_foster() {
     -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_LINK_DEPENDS_USE_LINKER=OFF \
     -DFOSTER_STATIC=ON -DFOSTER_WERROR=ON -DFOSTER_TESTS=OFF \
     -DFOSTER_KEEP_SYMBOLS="${FOSTER_KEEP_SYMBOLS:-OFF}" \
+    -DFOSTER_ZIG_VERSION="$zig_version" -DFOSTER_DISTRO="$ID" -DFOSTER_DISTRO_VERSION="$VERSION_ID" \
     -DFOSTER_RELEASE_SOURCES="$work/sources" -DFOSTER_MUSL="$musl"
   cmake --build "$work/$arch" --target foster
 }

@@ -1,13 +1,15 @@
 # The release's libraries, built from source for musl, and how it is linked.
 # build.sh sets FOSTER_RELEASE_SOURCES to a folder that holds abseil/, libcap/,
 # and zig/ (zig's library folder), and FOSTER_MUSL to the folder of the C library.
+# Its other variables name the versions of zig and of the distribution.
 set(sources ${FOSTER_RELEASE_SOURCES})
 add_compile_options(-flto -fno-exceptions -fomit-frame-pointer
   # Nothing unwinds, so there are no tables for it.
   -fno-unwind-tables -fno-asynchronous-unwind-tables
   # zig turns a plain -Oz into -Os.
   "SHELL:-Xclang -Oz"
-  -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+  "SHELL:-include ${CMAKE_CURRENT_LIST_DIR}/hardening.h")
 # Abseil needs the large-file names.
 add_compile_definitions(_LARGEFILE64_SOURCE)
 # All C++ in the binary is compiled here, so it can use libc++'s newer ABI, in
@@ -21,6 +23,26 @@ add_notice(musl ${sources}/zig/libc/musl/COPYRIGHT)
 add_notice("LLVM's libc++" ${sources}/zig/libcxx/LICENSE.TXT)
 add_notice("LLVM's libc++abi" ${sources}/zig/libcxxabi/LICENSE.TXT)
 add_notice("zig's runtime" ${sources}/zig.LICENSE)
+
+# The distribution's patches decide which vulnerabilities these two have, so they
+# are named as its source packages.
+function(add_source_package name licence)
+  file(STRINGS ${sources}/${name}/debian/changelog heading LIMIT_COUNT 1)
+  string(REGEX MATCH "^([^ ]+) .([^)]+)" heading "${heading}")
+  add_component(${name} ${CMAKE_MATCH_2} ${licence} PURL
+    "pkg:deb/${FOSTER_DISTRO}/${CMAKE_MATCH_1}@${CMAKE_MATCH_2}?arch=source&distro=${FOSTER_DISTRO}-${FOSTER_DISTRO_VERSION}")
+  set(components_json "${components_json}" PARENT_SCOPE)
+  set(components_text "${components_text}" PARENT_SCOPE)
+endfunction()
+add_source_package(abseil Apache-2.0)
+add_source_package(libcap "BSD-3-Clause OR GPL-2.0-only")
+file(READ ${sources}/zig/libc/musl/src/internal/version.h musl_version)
+string(REGEX MATCH "[0-9.]+" musl_version "${musl_version}")
+add_component(musl ${musl_version} MIT CPE musl-libc:musl)
+file(STRINGS ${sources}/zig/libcxx/include/__config libcxx_version REGEX "define _LIBCPP_VERSION ")
+string(REGEX REPLACE ".* (..)0(.)0?(..?)$" "\\1.\\2.\\3" libcxx_version "${libcxx_version}")
+add_component(libc++ ${libcxx_version} "Apache-2.0 WITH LLVM-exception")
+add_component(zig ${FOSTER_ZIG_VERSION} MIT)
 
 set(libcap cap_alloc.c cap_proc.c cap_extint.c cap_flag.c cap_text.c)
 list(TRANSFORM libcap PREPEND ${sources}/libcap/libcap/)
@@ -86,7 +108,7 @@ function(link_for_release program)
     -static -pie --no-dynamic-linker "SHELL:-z text" "SHELL:-z pack-relative-relocs"
     # A static musl never protects the RELRO segment, so it only costs a mapping.
     "SHELL:-z norelro"
-    --gc-sections --icf=all -O2 --hash-style=gnu
+    --gc-sections --icf=all -O2 --hash-style=gnu --build-id=sha1
     # Names that the program no longer has are ignored.
     --symbol-ordering-file=${order} --no-warn-symbol-ordering
     # start_path.py finds the functions of the stripped binary in this map.

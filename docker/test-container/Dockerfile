@@ -12,5 +12,4 @@ ARG BASE=debian:stable-slim
 FROM ${BASE}
 COPY --from=foster /foster /usr/local/bin/foster
 WORKDIR /work
-# No -c and no stop budget: this is no server, and each run has its own limits.
 ENTRYPOINT ["foster", "repeat"]

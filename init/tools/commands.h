@@ -16,6 +16,8 @@ absl::StatusOr<int> ExplainMain(const Flags& flags,
 absl::StatusOr<int> RepeatMain(const Flags& flags,
                                const Environment& environment);
 
+absl::Status CopySelfTo(std::string path);
+
 // Writes a command's result. From here on signals act as in any program, so a
 // reader that has gone, or Ctrl-C, ends it.
 absl::Status Print(absl::string_view text);

@@ -29,7 +29,8 @@ constexpr const char* kMainUsage =
        foster check [OPTIONS] [[--] COMMAND]      validate; show the stop times
        foster explain [OPTIONS] PID               say what a tree waits for
        foster repeat [OPTIONS] [--] COMMAND       run often, to catch a flake
-       foster -h | --help | -V | --version
+       foster --copy-to PATH                      copy this binary there
+       foster -h | --help | -V | --version [-v]   -v lists the libraries in it
 A container init: reaps orphans, forwards signals, and ends all in bounded time.
 )";
 

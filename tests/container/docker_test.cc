@@ -81,7 +81,8 @@ TEST_F(Docker, ReadmeRecipeLeavesAWorkerAllTheTimeThatThePlatformGives) {
 
 TEST_F(Docker, StopSignalInitAndHealthCheckWorkWithTheRecipe) {
   const std::string stop_on = "ENV FOSTER_STOP_ON=TERM,INT,QUIT\n";
-  ASSERT_THAT(SlurpSource("docs/kubernetes.md"), HasSubstr(stop_on));
+  ASSERT_THAT(SlurpSource("docs/kubernetes.md"),
+              HasSubstr("FOSTER_STOP_ON=TERM,INT,QUIT"));
   BuildRecipe("STOPSIGNAL SIGQUIT\n" + stop_on);
   RunDetached("-e FOSTER_STOP_WITHIN=1s app" + kHungApp);
   EXPECT_THAT(Stop("-t 600"),

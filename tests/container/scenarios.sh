@@ -112,7 +112,7 @@ pod() {
   build_base
   mkdir tools
   printf 'FROM base\nCOPY --from=foster /foster /usr/local/bin/foster\n%s\n' \
-    'ENTRYPOINT ["foster", "-c", "--"]' >tools/Dockerfile
+    'ENTRYPOINT ["foster", "--"]' >tools/Dockerfile
   build my-tools --tag my-app tools
   # A kubelet makes an emptyDir writable for all; podman does not.
   podman volume create control >/dev/null

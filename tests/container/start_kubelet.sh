@@ -43,8 +43,11 @@ END
 
 import_images() {
   local entrypoint
-  entrypoint=$(sed -n 's/^ENTRYPOINT //p' "$SOURCE/README.md")
+  entrypoint=$(sed -n 's/^ENTRYPOINT //p' "$SOURCE/README.md" | sed -n 1p)
   "$SOURCE/tests/container/make_root.sh" base
+  import_image my-unchanged-app:latest base null
+  install -D bin/foster alone/foster
+  import_image foster:latest alone '["/foster", "--"]'
   cp bin/foster base/bin/
   install -D bin/foster bare/bin/foster
   import_image pause:local bare '["foster", "--pause"]'

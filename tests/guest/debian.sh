@@ -14,7 +14,7 @@ debian_mirror() {
 
 # private_apt ARCH SUITE TOOL ARG...: runs apt-get or apt-cache with a state of its own.
 private_apt() {
-  local state=$cache/apt-$1-$2
+  local state=$cache/apt-$1-$2 mirror
   local options=(-qq -o "APT::Architecture=$1" -o "APT::Architectures=$1"
     -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none -o Acquire::Retries=3
     -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
@@ -22,9 +22,13 @@ private_apt() {
   if [[ ! -e $state/updated ]]; then
     mkdir -p "$state"/{lists,archives}/partial
     : >"$state/status"
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $2 main" \
-      >"$state/sources.list"
-    apt-get "${options[@]}" --error-on=any update >&2
+    # A release moves to the archive when its support ends.
+    for mirror in "$(debian_mirror)" http://archive.debian.org/debian ''; do
+      [[ $mirror ]] || return 1
+      echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" \
+        >"$state/sources.list"
+      apt-get "${options[@]}" --error-on=any update >&2 && break
+    done
     touch "$state/updated"
   fi
   "$3" "${options[@]}" "${@:4}"

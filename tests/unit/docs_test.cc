@@ -62,7 +62,7 @@ TEST(Docs, CompletionOffersExactlyTheFlagsOfEachCommand) {
         "' ' ${COMPREPLY[*]}"));
   };
   const std::pair<const char*, unsigned> commands[] = {
-      {"", kRunScopes},
+      {"", kRunScopes | kCopyScope},
       {"check", kRunScopes},
       {"ctl", kCtlScope | kHelpScope},
       {"explain", kExplainScope | kHelpScope},
