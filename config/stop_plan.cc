@@ -21,9 +21,6 @@ Steps DefaultSteps(const JobSettings& job, const StopOrder& order,
   const int signal =
       chosen.value_or(order.signal != 0 ? order.signal : SIGTERM);
   Steps steps;
-  if (order.by_signal && job.stop_delay > absl::ZeroDuration()) {
-    steps.push_back({.kind = Step::Kind::kWait, .time = job.stop_delay});
-  }
   if (!job.exec_stop.empty()) {
     steps.push_back({.kind = Step::Kind::kExec});
     steps.push_back({.kind = Step::Kind::kWait, .time = courtesy});
@@ -74,6 +71,11 @@ Steps PlanStop(const JobSettings& job, const StopOrder& order) {
   if (order.dumps_first && steps[0].kind != Step::Kind::kDump)
     steps.insert(steps.begin(),
                  {.kind = Step::Kind::kDump, .time = absl::Seconds(15)});
+  const absl::Duration delay = job.stop_ladder.empty()
+                                   ? std::max(job.stop_delay, order.delay)
+                                   : order.delay;
+  if (order.by_signal && delay > absl::ZeroDuration())
+    steps.insert(steps.begin(), {.kind = Step::Kind::kWait, .time = delay});
   steps.erase(absl::c_find_if(steps, std::mem_fn(&Step::IsKill)), steps.end());
   for (Step& step : steps) step.time = step.time.value_or(timeout);
   steps.push_back(SignalStep(SIGKILL));

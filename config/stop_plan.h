@@ -21,7 +21,8 @@ struct StopOrder {
   // The signal came to PID 1 from outside, and StopWithinSec is not set. So the
   // platform is timing this stop, and only it knows the grace period.
   bool timed_outside = false;
-  bool dumps_first = false;               // It begins with the step `dump`.
+  bool dumps_first = false;  // It begins with the step `dump`.
+  absl::Duration delay;      // The StopDelaySec of the job that it stops with.
   std::optional<int> kill_signal;         // Overrides KillSignal.
   std::optional<absl::Duration> timeout;  // Overrides TimeoutStopSec.
 };

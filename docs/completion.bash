@@ -17,7 +17,7 @@ _foster() {
     --verbose -q --quiet -s -g -c --single-child -w --until-failure --chaos \
     --private-network --wait --attached $help "
   local signals='TERM INT HUP QUIT USR1 USR2 WINCH KILL'
-  local verbs='spawn close wait signal list ready explain stop'
+  local verbs='spawn close restart wait signal list ready explain stop'
 
   local current=${COMP_WORDS[COMP_CWORD]} command=run flags="$job $init $help --copy-to"
   local at=1 word wants_value='' verb='' words=0

@@ -1,18 +1,20 @@
 #include "init/init.h"
 
 #include <sys/prctl.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <memory>
 
 #include "config/text/status.h"
 #include "config/validate.h"
 #include "init/control/server/server.h"
 #include "init/explain/answer.h"
-#include "init/supervisor/departure.h"
 #include "init/supervisor/supervisor.h"
-#include "reaper/keeper/inbox.h"
 #include "reaper/keeper/keeper_pool.h"
 #include "reaper/keeper/local_runner.h"
+#include "reaper/keeper/signal_sorter.h"
+#include "reaper/os/files.h"
 #include "reaper/report/helper.h"
 #include "reaper/streams/shared_streams.h"
 
@@ -66,6 +68,28 @@ std::unique_ptr<JobRunner> MakeRunner(const Plan& plan, ReportQueue& reports,
       on_stray_event);
 }
 
+// Lets the children that foster had at its start finish. A `tee` on its stdout
+// ends only when that closes.
+void AwaitBystanders(const JobRunner& runner, absl::Time deadline) {
+  if (!runner.HasBystanders()) return;
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    PointAtNull(fd);
+  CloseInheritedDescriptors();
+  RunLoopUntil([&runner] { return !runner.HasBystanders(); }, deadline);
+}
+
+// As PID 1: asks whatever entered the namespace to end, before the kernel
+// kills it.
+void SweepNamespace(absl::Time deadline) {
+  if (getpid() != 1 || kill(-1, SIGTERM) != 0) return;
+  kill(-1, SIGCONT);
+  // They are not our children, so nothing tells us when they end.
+  const auto all_gone = [] { return kill(-1, 0) != 0; };
+  while (!all_gone() && Now() < deadline) {
+    RunLoopUntil(all_gone, std::min(deadline, Now() + absl::Milliseconds(5)));
+  }
+}
+
 class Init {
  public:
   Init(Plan plan, Origin origin, TerminationLog& termination_log)
@@ -78,7 +102,7 @@ class Init {
         runner_(MakeRunner(plan_, reports_, events_)),
         jobs_(plan_.init, origin_, *runner_, reports_, events_),
         supervisor_(plan_, jobs_, events_, termination_log_),
-        inbox_(*runner_, [this](int signal, pid_t sender) {
+        signals_(*runner_, [this](int signal, pid_t sender) {
           supervisor_.OnSignal(signal, sender);
         }) {}
 
@@ -89,7 +113,7 @@ class Init {
     if (!settings.events.empty()) {
       RETURN_IF_ERROR(About("Events", events_.Open(settings.events)));
     }
-    RETURN_IF_ERROR(inbox_.Open());
+    RETURN_IF_ERROR(signals_.Open());
     origin_.several_jobs = !settings.control.empty() || plan_.jobs.size() > 1;
     if (origin_.several_jobs) origin_.RaiseDescriptorLimit();
     if (!settings.control.empty()) {
@@ -146,7 +170,7 @@ class Init {
   std::unique_ptr<JobRunner> runner_;
   Jobs jobs_;
   Supervisor supervisor_;
-  Inbox inbox_;
+  SignalSorter signals_;
   std::unique_ptr<ControlServer> server_;
 };
 

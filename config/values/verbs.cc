@@ -8,24 +8,18 @@
 namespace foster {
 namespace {
 
-struct NamedVerb {
-  Verb verb;
-  const char* name;
-};
-
-constexpr NamedVerb kNamedVerbs[] = {
-    {Verb::kSpawn, "spawn"},     {Verb::kClose, "close"},
-    {Verb::kWait, "wait"},       {Verb::kSignal, "signal"},
-    {Verb::kList, "list"},       {Verb::kReady, "ready"},
-    {Verb::kExplain, "explain"}, {Verb::kStop, "stop"},
-};
+// In the order of Verb.
+constexpr const char* kVerbNames[] = {"spawn", "close",   "restart",
+                                      "wait",  "signal",  "list",
+                                      "ready", "explain", "stop"};
 
 }  // namespace
 
 absl::StatusOr<Verb> ParseVerb(absl::string_view text) {
   std::vector<std::string> names;
-  for (const auto& [verb, name] : kNamedVerbs) {
-    if (absl::EqualsIgnoreCase(text, name)) return verb;
+  for (const char* name : kVerbNames) {
+    if (absl::EqualsIgnoreCase(text, name))
+      return static_cast<Verb>(names.size());
     names.emplace_back(name);
   }
   return Error("the verb ", Quoted(text), " is ",
@@ -44,10 +38,7 @@ absl::StatusOr<VerbSet> ParseVerbs(absl::string_view text) {
 }
 
 absl::string_view VerbName(Verb verb) {
-  for (const NamedVerb& named : kNamedVerbs) {
-    if (named.verb == verb) return named.name;
-  }
-  return "";
+  return kVerbNames[static_cast<size_t>(verb)];
 }
 
 }  // namespace foster

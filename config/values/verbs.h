@@ -11,6 +11,7 @@ namespace foster {
 enum class Verb {
   kSpawn,
   kClose,
+  kRestart,
   kWait,
   kSignal,
   kList,
@@ -20,7 +21,7 @@ enum class Verb {
 };
 
 // Indexed by Verb.
-using VerbSet = std::bitset<8>;
+using VerbSet = std::bitset<static_cast<size_t>(Verb::kStop) + 1>;
 
 absl::StatusOr<Verb> ParseVerb(absl::string_view text);
 

@@ -23,15 +23,15 @@ Repeater::Repeater(const RepeatSettings& repeat, JobSpec spec,
                  KeepRuns(repeat_, job, std::move(socket),
                           std::move(next_keepers_socket_));
                }),
-      inbox_(keepers_,
-             [this](int signal, pid_t /*sender*/) { OnSignal(signal); }),
+      signals_(keepers_,
+               [this](int signal, pid_t /*sender*/) { OnSignal(signal); }),
       files_(repeat.after_file),
       next_start_([this] { FillSlot(); }),
       start_no_later_(Now() +
                       repeat.duration.value_or(absl::InfiniteDuration())) {}
 
 void Repeater::RunAll() {
-  if (const absl::Status status = inbox_.Open(); !status.ok()) {
+  if (const absl::Status status = signals_.Open(); !status.ok()) {
     return Fail({.message = std::string(status.message())});
   }
   progress_.emplace(tally_, repeat_.runs);

@@ -9,8 +9,8 @@
 #include "init/repeat/progress.h"
 #include "init/repeat/run.h"
 #include "init/repeat/tally.h"
-#include "reaper/keeper/inbox.h"
 #include "reaper/keeper/keeper_pool.h"
+#include "reaper/keeper/signal_sorter.h"
 
 namespace foster {
 
@@ -63,7 +63,7 @@ class Repeater {
   Tally& tally_;
   ReportQueue reports_;
   KeeperPool keepers_;
-  Inbox inbox_;
+  SignalSorter signals_;
   FileTrigger files_;
   Timer next_start_;
   std::optional<Progress> progress_;

@@ -97,7 +97,7 @@ Run::Run(const RepeatSettings& repeat, const JobSpec& spec, RunOrder order,
       }),
       engine_(WithRunVariables(spec, order_),
               [this](Report report) { reports_.Post(0, std::move(report)); }),
-      inbox_(engine_, [](int /*signal*/, pid_t /*sender*/) {}),
+      signals_(engine_, [](int /*signal*/, pid_t /*sender*/) {}),
       readable_([this] { ReadOutput(); }),
       output_(repeat.after_output),
       delay_([this] { SendSignal(); }),
@@ -112,7 +112,7 @@ void Run::Start() {
 }
 
 absl::Status Run::Prepare() {
-  RETURN_IF_ERROR(inbox_.Open());
+  RETURN_IF_ERROR(signals_.Open());
   RETURN_IF_ERROR(CaptureOutput());
   RETURN_IF_ERROR(timeout_.Open());
   if (repeat_.private_network) RETURN_IF_ERROR(EnterOwnNetwork());

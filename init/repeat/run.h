@@ -10,9 +10,9 @@
 #include "init/repeat/ordered_timer.h"
 #include "init/repeat/record.h"
 #include "init/repeat/run_output.h"
-#include "reaper/keeper/inbox.h"
 #include "reaper/keeper/local_engine.h"
 #include "reaper/keeper/report_queue.h"
+#include "reaper/keeper/signal_sorter.h"
 
 namespace foster {
 
@@ -78,7 +78,7 @@ class Run {
 
   ReportQueue reports_;
   LocalEngine engine_;
-  Inbox inbox_;
+  SignalSorter signals_;
 
   Fd pipe_;
   Watch readable_;

@@ -9,22 +9,24 @@ namespace foster {
 namespace {
 
 constexpr pid_t kLargestPid = 4 << 20;
-// With each restart, the numbers `id` and `restarts` can get longer.
-constexpr size_t kRoomForRestarts = 40;
+// With each restart, the numbers `id` and `restarts` can get longer. A job of
+// the file also stays listed when it is closed.
+constexpr size_t kRoomForLaterRuns = 60;
 
-std::string ListEntry(const Job& job, pid_t pid, JobState state,
-                      const JobEnd& end) {
-  constexpr const char* kStates[] = {"starting", "running", "stopping",
-                                     "ended"};
+std::string ListEntry(const Job& job, pid_t pid, absl::string_view state,
+                      const JobEnd* last_end) {
   JsonObject entry;
   entry.String("job", job.name)
       .Int("id", job.id)
       .Int("pid", pid)
       .Raw("argv", job.argv_json)
-      .String("state", kStates[static_cast<int>(state)])
+      .String("state", state)
       .Int("restarts", job.restarts);
-  if (state == JobState::kEnded)
-    entry.String("outcome", OutcomeName(end.outcome)).Int("status", end.status);
+  if (job.closed) entry.Bool("closed", true);
+  if (last_end != nullptr) {
+    entry.String("outcome", OutcomeName(last_end->outcome))
+        .Int("status", last_end->status);
+  }
   return entry.Text();
 }
 
@@ -47,7 +49,7 @@ absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
   if (const auto newest = newest_by_name_.find(settings.name);
       newest != newest_by_name_.end()) {
     const Job& holder = jobs_.find(newest->second)->second;
-    if (holder.live() && holder.listed) {
+    if (holder.live() && !holder.closed) {
       return absl::AlreadyExistsError(
           absl::StrCat("the job ", settings.name,
                        " is live; close it, or pick another name"));
@@ -72,15 +74,15 @@ Job JobTable::NewJob(const JobSettings& settings) const {
              .role = settings.role,
              .essential = settings.essential,
              .oneshot = settings.type == JobType::kOneshot,
+             .pty = settings.pty,
+             .has_timeout_stop = settings.timeout_stop.has_value(),
              .stop_turn = settings.stop_turn,
              .argv_json = JsonStrings(settings.command.words)};
   if (!serves_list_) return job;
   // The longest pid and end, and a comma.
-  job.list_bytes = ListEntry(job, kLargestPid, JobState::kEnded,
-                             {.outcome = Outcome::kUnreapable, .status = 255})
-                       .size() +
-                   1;
-  if (settings.restart != Restart::kNo) job.list_bytes += kRoomForRestarts;
+  const JobEnd longest = {.outcome = Outcome::kUnreapable, .status = 255};
+  job.list_bytes = ListEntry(job, kLargestPid, "ended", &longest).size() + 1;
+  if (job.role != JobRole::kSpawned) job.list_bytes += kRoomForLaterRuns;
   return job;
 }
 
@@ -89,7 +91,7 @@ absl::Status JobTable::CheckCounts() const {
   int closing = 0;
   for (const auto& [id, job] : jobs_) {
     if (job.role == JobRole::kSpawned && job.live())
-      ++(job.listed ? live : closing);
+      ++(job.closed ? closing : live);
   }
   if (live < max_jobs_ && closing < max_jobs_) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
@@ -119,16 +121,23 @@ absl::StatusOr<int64_t> JobTable::Reserve(const JobSettings& settings) {
   return Add(*std::move(job)).id;
 }
 
+void JobTable::AddSwitchedOff(const JobSettings& settings) {
+  Job job = NewJob(settings);
+  job.id = 0;
+  const std::string& entry = off_[job.name] = ListEntry(job, 0, "off", nullptr);
+  most_list_bytes_ += entry.size() + 1;
+}
+
 Job& JobTable::AddNextRun(Job& ended, const JobSettings& settings) {
   Job next = NewJob(settings);
   next.restarts = ended.restarts + 1;
-  next.was_ready = true;
-  // This is how it ends if it is stopped in its pause.
-  next.end = {.outcome = Outcome::kStopped, .status = ended.end.status};
+  next.was_ready = ended.was_ready;
+  next.end = ended.end;
   next.list_bytes = std::exchange(ended.list_bytes, 0);
   most_list_bytes_ -= next.list_bytes;
   ended.listed = false;
-  std::string().swap(ended.argv_json);
+  ended.next_run = next.id;
+  RememberEnd(ended);
   return Add(std::move(next));
 }
 
@@ -141,6 +150,10 @@ absl::StatusOr<Job*> JobTable::Find(absl::string_view name) {
     id = found->second;
   }
   if (Job* job = FindById(id)) return job;
+  if (off_.contains(name)) {
+    return absl::NotFoundError(absl::StrCat(
+        "the job ", name, " is switched off by its ConditionEnvironment"));
+  }
   return absl::NotFoundError(absl::StrCat(
       "there is no job ", Quoted(name), ", live or among the last ",
       kEndsRemembered, " that ended; see list"));
@@ -158,7 +171,12 @@ Job* JobTable::FindLive(int64_t id) {
 
 void JobTable::MarkEnded(Job& job) {
   job.state = JobState::kEnded;
+  if (job.role != JobRole::kSpawned) return;
   if (job.end.outcome == Outcome::kFailed || job.attached) job.listed = false;
+  RememberEnd(job);
+}
+
+void JobTable::RememberEnd(Job& job) {
   if (!job.listed) std::string().swap(job.argv_json);
   ended_.push_back(job.id);
   if (ended_.size() <= kEndsRemembered) return;
@@ -173,19 +191,28 @@ void JobTable::MarkEnded(Job& job) {
 }
 
 std::string JobTable::ListReply() const {
+  constexpr const char* kStates[] = {"starting", "running", "stopping",
+                                     "ended"};
   std::vector<std::string> entries;
   for (const auto& [id, job] : jobs_) {
-    if (job.listed)
-      entries.push_back(ListEntry(job, job.pid, job.state, job.end));
+    if (!job.listed) continue;
+    const bool has_end = !job.live() || job.restarts > 0;
+    entries.push_back(ListEntry(job, job.pid,
+                                kStates[static_cast<int>(job.state)],
+                                has_end ? &job.end : nullptr));
   }
+  for (const auto& [name, entry] : off_) entries.push_back(entry);
   return EncodeList(entries);
 }
 
-size_t JobTable::ProjectedListBytes(bool with_ended) const {
+size_t JobTable::ProjectedListBytes(bool with_ended_spawns) const {
   size_t bytes = EncodeList({}).size();
   for (const auto& [id, job] : jobs_) {
-    if (job.listed && (with_ended || job.live())) bytes += job.list_bytes;
+    if (job.listed &&
+        (with_ended_spawns || job.live() || job.role != JobRole::kSpawned))
+      bytes += job.list_bytes;
   }
+  for (const auto& [name, entry] : off_) bytes += entry.size() + 1;
   return bytes;
 }
 

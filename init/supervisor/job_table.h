@@ -15,12 +15,15 @@ namespace foster {
 
 enum class JobState { kStarting, kRunning, kStopping, kEnded };
 
+// One run of a job.
 struct Job {
   int64_t id = 0;
   std::string name;
   JobRole role = JobRole::kMain;
   bool essential = false;
   bool oneshot = false;
+  bool pty = false;
+  bool has_timeout_stop = false;
   bool attached = false;  // It is closed if its client goes away.
   int stop_turn = kMainStopTurn;
   int64_t restarts = 0;  // How many runs of it came before this one.
@@ -31,12 +34,20 @@ struct Job {
   bool launched = false;   // A job of the file waits for its turn or restart.
   bool was_ready = false;  // In this run or an earlier one.
   bool asked_to_stop = false;
-  bool listed = true;  // False once it is closed, or dropped for room.
+  bool asked_to_restart = false;
+  bool closed = false;  // By request. Its name is free, and no restart follows.
+  bool listed = true;
   pid_t pid = 0;
-  JobEnd end;
-  std::string trouble;  // What went wrong, once it has ended.
+  int64_t next_run = 0;  // The id of the run that has taken its place.
+  JobEnd end;            // Until it has ended, that of the run before.
+  std::string trouble;   // What went wrong, once it has ended.
 
   bool live() const { return state != JobState::kEnded; }
+  bool in_pause() const { return restarts > 0 && !launched && live(); }
+  void Close() {
+    closed = true;
+    if (role == JobRole::kSpawned) listed = false;
+  }
 };
 
 class JobTable {
@@ -53,7 +64,9 @@ class JobTable {
   Job& Add(Job job);
   // Both, for a job that starts later. Returns its id.
   absl::StatusOr<int64_t> Reserve(const JobSettings& settings);
-  // Adds the run that follows `ended`, in its place in the list.
+  // For a job that a condition has left out. It gets no id.
+  void AddSwitchedOff(const JobSettings& settings);
+  // Adds the run that follows `ended`, and takes that off the list.
   Job& AddNextRun(Job& ended, const JobSettings& settings);
 
   // By name or by `%ID`.
@@ -61,13 +74,14 @@ class JobTable {
   Job* FindById(int64_t id);
   Job* FindLive(int64_t id);
 
-  // This may forget the job that ended longest ago.
+  // This may forget the run that ended longest ago, but never the newest run of
+  // the main job or of a job of the file.
   void MarkEnded(Job& job);
 
   // The reply to `list`, with its newline.
   std::string ListReply() const;
   // The most that ListReply can grow to before the next job is added.
-  size_t ProjectedListBytes(bool with_ended) const;
+  size_t ProjectedListBytes(bool with_ended_spawns) const;
 
   std::map<int64_t, Job>& jobs() { return jobs_; }
   const std::map<int64_t, Job>& jobs() const { return jobs_; }
@@ -75,6 +89,7 @@ class JobTable {
  private:
   Job NewJob(const JobSettings& settings) const;
   absl::Status CheckCounts() const;
+  void RememberEnd(Job& job);
 
   int max_jobs_;
   bool serves_list_;
@@ -83,7 +98,8 @@ class JobTable {
   size_t most_list_bytes_;
   std::map<int64_t, Job> jobs_;
   absl::flat_hash_map<std::string, int64_t> newest_by_name_;
-  std::list<int64_t> ended_;  // The oldest first.
+  std::list<int64_t> ended_;  // Those that may be forgotten, the oldest first.
+  std::map<std::string, std::string, std::less<>> off_;  // Entries by name.
 };
 
 }  // namespace foster

@@ -50,8 +50,10 @@ void Jobs::Stop(Job& job, const StopOrder& order) {
   job.asked_to_stop = true;
   if (job.launched) return runner_.Send(job.id, command::Stop{order, Now()});
   if (before == JobState::kStopping) return;
-  if (job.restarts > 0)
-    return reports_.Post(job.id, report::Ended{.end = job.end});
+  if (job.in_pause()) {
+    const JobEnd end = {.outcome = Outcome::kStopped, .status = job.end.status};
+    return reports_.Post(job.id, report::Ended{.end = end});
+  }
   EndUnstarted(job,
                absl::StrCat("job ", job.name, ": stopped before its start\n"));
 }

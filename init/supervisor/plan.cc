@@ -1,8 +1,5 @@
 #include "init/supervisor/plan.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "config/sources/file_lines.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
@@ -16,14 +13,8 @@ namespace {
 void WarnOfIdentity(const JobSpec& spec) {
   const JobSettings& job = spec.settings;
   const std::optional<Account>& account = spec.identity.account;
-  if (!account) return;
-  if (!CanSignal(spec.identity)) {
-    Log(Level::kWarning, TraitsOf(job).log_prefix,
-        "foster lacks CAP_KILL, so it cannot signal or stop a job of user ",
-        account->uid, "; add it (--cap-add KILL)");
-  }
   // USER:GROUP means one group to Docker too, but systemd's Group does not.
-  if (account->lost_groups && job.origins.contains("Group")) {
+  if (account && account->lost_groups && job.origins.contains("Group")) {
     LogText(Level::kWarning,
             SettingError(job.origins, "Group",
                          "the user loses its other groups of /etc/group; drop "
@@ -75,19 +66,44 @@ absl::StatusOr<Plan> MakePlan(Config config) {
   return plan;
 }
 
-absl::Status RenewIdentity(JobSpec& spec) {
-  const bool was_pending = spec.identity.pending;
-  ASSIGN_OR_RETURN(spec.identity, ResolveIdentity(spec.settings));
-  if (was_pending) WarnOfIdentity(spec);
-  return absl::OkStatus();
+void RenewUsers(Plan& plan, size_t next) {
+  // /etc/passwd is writable for a group in images that are made for OpenShift.
+  const bool trusted = !LeavesRoot(plan.jobs[next - 1].identity);
+  const auto renew = [trusted](JobSpec& spec) {
+    if (trusted || spec.identity.pending)
+      spec.identity.pending =
+          !Store(ResolveIdentity(spec.settings), spec.identity).ok();
+  };
+  for (JobSpec& spec : absl::MakeSpan(plan.jobs).subspan(next)) {
+    const bool was_pending = spec.identity.pending;
+    renew(spec);
+    if (was_pending) WarnOfIdentity(spec);
+  }
+  if (plan.init.pause) return renew(plan.main);
+  plan.main.identity = plan.jobs.back().identity;
 }
 
-absl::Status RenewSpawnedIdentity(Plan& plan) {
-  if (plan.init.control.empty()) return absl::OkStatus();
-  Identity& identity = plan.main.identity;
-  absl::Status status = Store(ResolveIdentity(plan.main.settings), identity);
-  identity.pending = !status.ok();
-  return status;
+absl::Status FindPendingUser(JobSpec& spec) {
+  if (!spec.identity.pending) return absl::OkStatus();
+  return Store(ResolveIdentity(spec.settings), spec.identity);
+}
+
+StopOrder OrderInTurn(const Plan& plan, int turn, bool has_timeout_stop,
+                      StopOrder cause) {
+  const JobSettings& main = plan.main.settings;
+  if (turn == kSpawnedStopTurn && !has_timeout_stop) {
+    cause.timeout = StopTimeout(main);
+    cause.timed_outside &= main.stop_ladder.empty();
+  }
+  // Those that have StopWith keep step with the one job of their turn that has
+  // not.
+  for (const JobSpec& spec : plan.jobs) {
+    const JobSettings& job = spec.settings;
+    if (job.stop_turn == turn && job.stop_with.empty() &&
+        job.stop_ladder.empty())
+      cause.delay = job.stop_delay;
+  }
+  return cause;
 }
 
 std::string DescribeLeftOut(const JobSettings& job) {

@@ -5,9 +5,13 @@
 
 #include "absl/status/statusor.h"
 #include "config/load.h"
+#include "config/stop_plan.h"
 #include "reaper/job_spec.h"
 
 namespace foster {
+
+// As PID 1, foster ends with this long a wait for what entered its namespace.
+inline constexpr absl::Duration kNamespaceGrace = absl::Seconds(2);
 
 struct Plan {
   InitSettings init;
@@ -25,10 +29,18 @@ absl::StatusOr<Config> ReadConfig(const Assignments& flags, Words command,
 // job that has one.
 absl::StatusOr<Plan> MakePlan(Config config);
 
-// Looks the job's user up again, since the jobs before it may have changed it.
-absl::Status RenewIdentity(JobSpec& spec);
-// The same for `plan.main`. After an error, no job can be spawned.
-absl::Status RenewSpawnedIdentity(Plan& plan);
+// Call it when the oneshot before `plan.jobs[next]` has succeeded. It looks the
+// users of `plan.main` and of the jobs from `next` on up again. This is the
+// only time that a user changes, so no job can choose who it or a later one
+// runs as.
+void RenewUsers(Plan& plan, size_t next);
+// For a job whose user has not been found so far.
+absl::Status FindPendingUser(JobSpec& spec);
+
+// How a job in `turn` is asked to stop when everything stops. `cause` has what
+// all jobs share.
+StopOrder OrderInTurn(const Plan& plan, int turn, bool has_timeout_stop,
+                      StopOrder cause);
 
 // "job cron is left out: ConditionEnvironment=CRON=1 does not hold".
 std::string DescribeLeftOut(const JobSettings& job);

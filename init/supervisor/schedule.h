@@ -32,7 +32,13 @@ class Schedule {
     return first_runs_ == plan_.jobs.size() && awaited_ == 0;
   }
 
+  // How many planned jobs have had their turn to start.
+  size_t first_runs() const { return first_runs_; }
+
   void OnReady(const Job& job);
+  // Takes a `restart` request for the job that `named` is a run of, and returns
+  // its newest run. If that has `asked_to_restart`, it is to be stopped first.
+  absl::StatusOr<Job*> AskRestart(const Job& named, absl::Time now);
   // Whether a restart could still follow the end of `job`.
   bool MayRestart(const Job& job) const;
   // Enters the next run of a job that has ended, if one follows, and returns
@@ -52,22 +58,25 @@ class Schedule {
   static constexpr int kBeforeAllTurns = kMainStopTurn - 1;
   static constexpr int kAfterAllTurns = INT32_MAX;
 
-  // A planned job that has Restart.
-  struct Restartable {
+  // What lasts from one run of a job of the file to the next.
+  struct FileJob {
     JobSpec* spec;
-    absl::Time began;      // Its newest run.
-    absl::Duration pause;  // Before that run.
+    std::optional<absl::Duration> timeout_start;  // As it is in the file.
+    absl::Time began;                             // Its newest run.
+    absl::Time ready_by;           // The end of the tries of its first start.
+    absl::Duration failure_pause;  // Before that run, if a failure caused it.
     absl::Time due = absl::InfiniteFuture();
   };
 
   JobSpec* TakeFirstRun(absl::Time now);
-  size_t FindRestartable(int64_t id) const;
+  static void RenewTries(FileJob& job, absl::Time now);
+  static std::optional<absl::Duration> PauseAfter(const Job& ended,
+                                                  FileJob& job, absl::Time now);
   bool IsWanted(const JobSpec& spec);
 
   Plan& plan_;
   JobTable& table_;
-  std::vector<Restartable> restartable_;
-  // How many planned jobs have had their turn to start.
+  std::vector<FileJob> file_jobs_;  // In the order of the plan.
   size_t first_runs_ = 0;
   int64_t awaited_ = 0;
   bool winding_down_ = false;

@@ -4,9 +4,10 @@
 
 #include <csignal>
 
-#include "config/exit_codes.h"
+#include "absl/algorithm/container.h"
 #include "config/text/status.h"
 #include "config/values/time_span.h"
+#include "reaper/keeper/signal_sorter.h"
 #include "reaper/output/event.h"
 #include "reaper/output/log.h"
 
@@ -34,18 +35,40 @@ absl::Status Supervisor::Reserve() {
 
 void Supervisor::OnSignal(int signal, pid_t sender) {
   if (!copies_.IsSecondCopy(SignalCopies::kDirect, signal, sender, Now()))
-    RouteSignal(signal);
+    RouteSignal(signal, sender == kOutsideSender);
 }
 
 void Supervisor::OnParentSignalled(const report::ParentSignalled& sent) {
   if (!copies_.IsSecondCopy(SignalCopies::kRelayed, sent.signal, sent.sender,
                             Now())) {
-    RouteSignal(sent.signal);
+    RouteSignal(sent.signal, false);
   }
 }
 
 void Supervisor::RequestStop() {
   if (!stopping_) BeginStop(SIGTERM, 0);
+}
+
+absl::StatusOr<Job*> Supervisor::RequestRestart(const Job& named) {
+  ASSIGN_OR_RETURN(Job* const job, schedule_.AskRestart(named, Now()));
+  if (job->asked_to_restart) jobs_.Stop(*job, {});
+  restart_timer_.Set(schedule_.NextRestart());
+  return job;
+}
+
+void Supervisor::AfterOneshots(Callback callback) {
+  after_oneshots_ = std::move(callback);
+  if (OneshotsAreDone()) after_oneshots_();
+}
+
+// While no oneshot is running.
+bool Supervisor::OneshotsAreDone() const {
+  return absl::c_none_of(
+      absl::MakeSpan(plan_.jobs).subspan(schedule_.first_runs()),
+      [](const JobSpec& spec) {
+        return spec.settings.role == JobRole::kFile &&
+               spec.settings.type == JobType::kOneshot;
+      });
 }
 
 void Supervisor::OnStarted(const Job& job) {
@@ -54,10 +77,9 @@ void Supervisor::OnStarted(const Job& job) {
 
 void Supervisor::OnReady(const Job& job) {
   schedule_.OnReady(job);
-  // A later oneshot job may yet make a user that is missing now.
   if (job.oneshot && job.role == JobRole::kFile) {
-    RenewSpawnedIdentity(plan_).IgnoreError();
-    if (on_user_renewed_) on_user_renewed_();
+    RenewUsers(plan_, schedule_.first_runs());
+    if (after_oneshots_ && OneshotsAreDone()) after_oneshots_();
   }
   StartDue();
 }
@@ -102,7 +124,7 @@ void Supervisor::OnEnded(const Job& job) {
   if (stopping_) StopDue();
 }
 
-void Supervisor::RouteSignal(int signal) {
+void Supervisor::RouteSignal(int signal, bool from_outside) {
   const int rewritten = plan_.init.AfterRewrite(signal);
   const bool before_main = main_id_ != 0 && !started_up_;
   // With no main job yet, a signal that would have ended it ends the start.
@@ -111,6 +133,8 @@ void Supervisor::RouteSignal(int signal) {
                       (before_main && EndsByDefault(rewritten)));
   const bool drops = rewritten == 0 || (before_main && !stops && !stopping_);
   if (stops) {
+    timed_outside_ = from_outside && getpid() == 1 &&
+                     plan_.init.stop_within == absl::InfiniteDuration();
     BeginStop(signal, rewritten);
   } else if (!drops) {
     Forward(rewritten);
@@ -143,8 +167,9 @@ void Supervisor::Forward(int signal) {
 bool Supervisor::Restart(const Job& job) {
   const auto pause = schedule_.PlanRestart(job.id, Now());
   if (!pause) return false;
-  Log(Level::kWarning, DescribeEnd(job), "; restart ", job.restarts + 1, " in ",
-      FormatTimeSpan(*pause));
+  Log(Level::kWarning, DescribeEnd(job), "; restart ", job.restarts + 1,
+      job.asked_to_restart ? ", as requested"
+                           : " in " + FormatTimeSpan(*pause));
   restart_timer_.Set(schedule_.NextRestart());
   return true;
 }
@@ -162,18 +187,16 @@ void Supervisor::LogEnd(const Job& job) const {
 }
 
 void Supervisor::StartDue() {
-  while (JobSpec* const spec = schedule_.TakeDueStart(Now())) Launch(*spec);
+  // One at a time, so that no signal waits for a batch of forks.
+  if (JobSpec* const spec = schedule_.TakeDueStart(Now())) Launch(*spec);
   restart_timer_.Set(schedule_.NextRestart());
   if (schedule_.started_up() && !started_up_ && !winding_down())
     FinishStartUp();
 }
 
 void Supervisor::Launch(JobSpec& spec) {
-  // Before the first job, nothing can have changed a user since the plan.
-  if (std::exchange(launched_any_, true)) {
-    if (const absl::Status status = RenewIdentity(spec); !status.ok())
-      return jobs_.FailLaunch(spec, status);
-  }
+  if (const absl::Status status = FindPendingUser(spec); !status.ok())
+    return jobs_.FailLaunch(spec, status);
   if (spec.id == main_id_ && !spec.settings.pty)
     spec.foreground_terminal = terminal_.OfferAtStart();
   jobs_.Launch(spec);
@@ -182,10 +205,9 @@ void Supervisor::Launch(JobSpec& spec) {
 void Supervisor::FinishStartUp() {
   started_up_ = true;
   // A main job that lacks its user has said so itself.
-  if (const absl::Status status = RenewSpawnedIdentity(plan_);
-      !status.ok() && main_id_ == 0) {
-    LogText(Level::kError, status.message());
-  }
+  if (main_id_ == 0 && plan_.main.identity.pending)
+    LogText(Level::kError,
+            ResolveIdentity(plan_.main.settings).status().message());
   // Holding these would keep a pipe from its end and a volume from unmounting.
   CloseInheritedDescriptors();
   std::ignore = chdir("/");
@@ -217,8 +239,14 @@ void Supervisor::StopDue() {
   schedule_.WindDown();
   BeginBudget();
   for (Job* const job : schedule_.TakeDueStops()) {
-    jobs_.Stop(*job, {.by_signal = stop_signal_ != 0,
-                      .signal = job->id == main_id_ ? stop_signal_ : 0});
+    StopOrder order =
+        OrderInTurn(plan_, job->stop_turn, job->has_timeout_stop,
+                    {.by_signal = stop_signal_ != 0,
+                     .signal = job->id == main_id_ ? stop_signal_ : 0,
+                     .timed_outside = timed_outside_});
+    // Before the main job has begun, there is no delay to share.
+    if (!started_up_) order.delay = absl::ZeroDuration();
+    jobs_.Stop(*job, order);
   }
 }
 

@@ -27,11 +27,12 @@ class Supervisor : public JobObserver {
 
   void OnSignal(int signal, pid_t sender);
   void RequestStop();
-  // `callback` runs when a oneshot job may have changed the main job's user,
-  // before the next job starts.
-  void WatchMainUser(Callback callback) {
-    on_user_renewed_ = std::move(callback);
-  }
+  // Returns the newest run of the job. The one to wait for is that or, if it
+  // has `asked_to_restart`, the next.
+  absl::StatusOr<Job*> RequestRestart(const Job& named);
+  // Runs `callback` once the oneshots of the file have succeeded, which may be
+  // at once. No job starts in between, and the main job's user changes no more.
+  void AfterOneshots(Callback callback);
 
   // True from the first cause of the stop on.
   bool winding_down() const { return verdict_.has_cause(); }
@@ -49,12 +50,13 @@ class Supervisor : public JobObserver {
   void OnEnded(const Job& job) override;
 
  private:
-  void RouteSignal(int signal);
+  void RouteSignal(int signal, bool from_outside);
   void Forward(int signal);
   bool Restart(const Job& job);
   void LogEnd(const Job& job) const;
   void StartDue();
   void Launch(JobSpec& spec);
+  bool OneshotsAreDone() const;
   void FinishStartUp();
   void BeginStop(int signal, int rewritten);
   void BeginBudget();
@@ -67,14 +69,14 @@ class Supervisor : public JobObserver {
   Schedule schedule_;
   Verdict verdict_;
   Terminal terminal_;
-  Callback on_user_renewed_;
+  Callback after_oneshots_;
   SignalCopies copies_;
   Timer restart_timer_;
   int64_t main_id_ = 0;  // 0 with Pause.
-  bool launched_any_ = false;
   bool started_up_ = false;
   bool stopping_ = false;
-  int stop_signal_ = 0;  // After Rewrite; 0 if no signal began the stop.
+  bool timed_outside_ = false;  // As in StopOrder.
+  int stop_signal_ = 0;         // After Rewrite; 0 if no signal began the stop.
 };
 
 }  // namespace foster

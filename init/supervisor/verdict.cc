@@ -49,7 +49,13 @@ void Verdict::OnJobEnded(const Job& job) {
   const bool untidy = end.NeededKill() || end.leaked > 0;
   if (untidy && first_untidy_end_.empty())
     first_untidy_end_ = DescribeWithTrouble(job);
+  if (job.role == JobRole::kMain && end.status != 0) {
+    main_status_ = end.status;
+    main_end_ = DescribeWithTrouble(job);
+  }
   if (job.id != blamed_) return;
+  if (end.status == 0 && job.role != JobRole::kMain)
+    clean_end_ = DescribeEnd(job) + ", and is essential\n";
   code_ = end.status;
   const bool as_asked = stop_signal_ != 0 && end.outcome == Outcome::kStopped &&
                         end.status == ExitCodeForSignal(stop_signal_);
@@ -57,14 +63,16 @@ void Verdict::OnJobEnded(const Job& job) {
 }
 
 int Verdict::ExitCode() const {
-  const int code = code_.value_or(0);
+  // That another job ended well does not say that the main job's work was done.
+  const int code = clean_end_.empty() ? code_.value_or(0) : main_status_;
   return code == 0 && strict_ && !first_untidy_end_.empty() ? kExitStrict
                                                             : code;
 }
 
 std::string Verdict::Reason() const {
   if (!reason_.empty() || ExitCode() == 0) return reason_;
-  return first_untidy_end_;
+  return clean_end_.empty() || main_status_ == 0 ? first_untidy_end_
+                                                 : clean_end_ + main_end_;
 }
 
 }  // namespace foster

@@ -41,6 +41,9 @@ class Verdict {
   int stop_signal_ = 0;
   std::optional<int> code_;
   std::string reason_;
+  std::string clean_end_;  // Of the blamed job, if its status was 0.
+  int main_status_ = 0;
+  std::string main_end_;          // If its status was not 0.
   std::string first_untidy_end_;  // Of a job that needed KILL, or leaked.
 };
 

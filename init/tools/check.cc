@@ -8,7 +8,6 @@
 #include "config/text/status.h"
 #include "config/values/time_span.h"
 #include "init/control/server/spawn_policy.h"
-#include "init/supervisor/departure.h"
 #include "init/supervisor/job_table.h"
 #include "init/supervisor/plan.h"
 #include "init/tools/commands.h"
@@ -75,7 +74,8 @@ std::string WorstCaseText(absl::Duration ladders, absl::Duration budget) {
 // The jobs of each turn of the stop, which end at the same time.
 using StopTurns = std::multimap<int, const JobSettings*>;
 
-std::string StopReport(const InitSettings& init, const StopTurns& turns) {
+std::string StopReport(const Plan& plan, const StopTurns& turns) {
+  const InitSettings& init = plan.init;
   std::vector<Words> rows = {{"JOB", "LADDER", "KILL AFTER", "COMMAND"}};
   std::string together;
   absl::Duration total;
@@ -86,9 +86,11 @@ std::string StopReport(const InitSettings& init, const StopTurns& turns) {
          ++entry) {
       const JobSettings& job = *entry->second;
       const Steps ladder = PlanStop(
-          job,
-          {.by_signal = true,
-           .signal = job.role == JobRole::kMain ? MainStopSignal(init) : 0});
+          job, OrderInTurn(
+                   plan, job.stop_turn, job.timeout_stop.has_value(),
+                   {.by_signal = true,
+                    .signal = job.role == JobRole::kMain ? MainStopSignal(init)
+                                                         : 0}));
       longest = std::max(longest, TimeToKill(ladder));
       names.push_back(job.name);
       rows.push_back({job.name, FormatSteps(ladder),
@@ -122,7 +124,7 @@ std::string CheckReport(const Plan& plan) {
   if (!plan.init.control.empty())
     turns.emplace(kSpawnedStopTurn, &spawned.settings);
   return absl::StrCat(notes, "The settings are valid. ",
-                      StopReport(plan.init, turns));
+                      StopReport(plan, turns));
 }
 
 }  // namespace

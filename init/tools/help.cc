@@ -52,11 +52,12 @@ Requests (NAME is a job's name, or %ID):
                     start a job
   close NAME [--wait] [--timeout-stop TIME] [--kill-signal SIG]
                     stop it, and all it started
+  restart NAME      stop a job of the file if it runs, and start it again
   wait NAME         wait for its end, and exit with its status
   signal NAME SIG   forward a signal to it
   signal NAME WINCH --pty-size COLSxROWS
                     resize its terminal
-  list              the live jobs, and those that ended by themselves
+  list              who runs, who is down and why, and their restarts
   ready [NAME]      exit 0 if ready, else 1
   explain [NAME]    say what its processes are waiting for
   stop              stop everything

@@ -95,6 +95,7 @@ absl::StatusOr<Account> FindAccount(const AccountFiles& files,
         .groups = gid ? std::vector{*gid} : own,
         .lost_groups = gid && own.size() > 1,
         .home = row[kHome].empty() ? "/" : std::string(row[kHome]),
+        .name = std::string(row[kName]),
     };
   }
   if (!number) return Unknown("user", user, "/etc/passwd", rows);

@@ -19,6 +19,7 @@ struct Account {
   std::vector<gid_t> groups;
   bool lost_groups = false;  // /etc/group has the user in more than these.
   std::string home = "/";
+  std::string name;  // Empty if /etc/passwd has no entry for it.
 };
 
 struct AccountFiles {

@@ -107,10 +107,6 @@ absl::Status CannotKeep(CapabilitySet keep) {
                              : ""));
 }
 
-bool LeavesRoot(const Identity& identity) {
-  return identity.account && identity.account->uid != 0;
-}
-
 }  // namespace
 
 absl::StatusOr<Identity> ResolveIdentity(const JobSettings& job) {
@@ -135,11 +131,6 @@ absl::StatusOr<Identity> ResolveIdentity(const JobSettings& job) {
 CapabilitySet CapabilitiesOf(const Identity& identity) {
   if (identity.capabilities) return *identity.capabilities;
   return LeavesRoot(identity) ? 0 : Privileges::Current().permitted;
-}
-
-bool CanSignal(const Identity& identity) {
-  return !identity.account || identity.account->uid == geteuid() ||
-         Privileges::Current().Has(CAP_KILL);
 }
 
 absl::Status AssumeIdentity(const Identity& identity) {

@@ -24,8 +24,9 @@ absl::StatusOr<Identity> ResolveIdentity(const JobSettings& job);
 // The capabilities that a job with `identity` has.
 CapabilitySet CapabilitiesOf(const Identity& identity);
 
-// Whether foster may signal a job with `identity`.
-bool CanSignal(const Identity& identity);
+inline bool LeavesRoot(const Identity& identity) {
+  return identity.account && identity.account->uid != 0;
+}
 
 // Becomes `identity` for good. For a child, just before its exec.
 absl::Status AssumeIdentity(const Identity& identity);

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "reaper/job/engine.h"
-#include "reaper/keeper/inbox.h"
 #include "reaper/keeper/owner_link.h"
+#include "reaper/keeper/signal_sorter.h"
 
 namespace foster {
 
@@ -31,12 +31,12 @@ void RunKeeper(const JobSpec& spec, Fd socket) {
   engine.emplace(spec, [&](Report report) { owner.Send(std::move(report)); });
   // A signal from the main job to its parent is meant for foster. One from an
   // outsider, such as pkill, has reached foster directly too, and is dropped.
-  Inbox inbox(*engine, [&](int signal, pid_t sender) {
+  SignalSorter signals(*engine, [&](int signal, pid_t sender) {
     if (spec.traits.parent_is_init && !owner.ended() &&
         !IsKnownOutsider(sender))
       owner.Send(report::ParentSignalled{signal, sender});
   });
-  const absl::Status status = inbox.Open();
+  const absl::Status status = signals.Open();
   status.ok() ? engine->Start() : engine->FailToStart(status);
   // Holding these would keep a pipe from its end and a volume from unmounting.
   if (spec.traits.inherits_descriptors) CloseInheritedDescriptors();

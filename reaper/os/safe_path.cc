@@ -1,6 +1,7 @@
 #include "reaper/os/safe_path.h"
 
 #include <linux/magic.h>
+#include <sys/capability.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ namespace foster {
 namespace {
 
 constexpr int kMostLinks = 40;  // As in the kernel.
+constexpr uid_t kNobody = 65534;
 
 Fd Fail(int error) {
   errno = error;
@@ -25,9 +27,31 @@ bool IsOursOrRoots(const struct stat& file) {
   return file.st_uid == 0 || file.st_uid == geteuid();
 }
 
-// Whether any process in this user namespace could be `user`. The owner of a
-// file who could not, such as the host's root, shows as nobody.
-bool IsInUserNamespace(uint64_t user) {
+bool MayActAsAnyOwner() {
+  cap_t state = cap_get_proc();
+  cap_flag_value_t has = CAP_CLEAR;
+  cap_get_flag(state, CAP_FOWNER, CAP_EFFECTIVE, &has);
+  cap_free(state);
+  return has == CAP_SET;
+}
+
+// For where `nobody` is both a user here and the name of all who are outside.
+bool UserNobodyCanWrite(const Fd& directory) {
+  const struct stat place = FactsOf(directory);
+  const bool group_writes = (place.st_mode & S_IWGRP) != 0;
+  if (place.st_uid != kNobody) return group_writes;
+  if (group_writes && place.st_gid != kNobody) return true;
+  // CAP_FOWNER allows O_NOATIME on the files of this namespace's users alone.
+  // One who lacks it cannot tell, and takes the risk only if it is not root.
+  if (OpenAt(directory, ".", O_RDONLY | O_NOATIME) || errno != EPERM)
+    return true;
+  return geteuid() == 0 && !MayActAsAnyOwner();
+}
+
+// Whether any process in this user namespace could be `user`, who owns
+// `directory` or a link in it. An owner who could not, such as the host's root,
+// shows as nobody.
+bool IsInUserNamespace(uint64_t user, const Fd& directory) {
   const std::string map = ReadFile("/proc/self/uid_map", 16384).value_or("");
   std::vector<uint64_t> numbers;  // Each line: first, first outside, count.
   for (const absl::string_view word :
@@ -35,7 +59,10 @@ bool IsInUserNamespace(uint64_t user) {
     if (!absl::SimpleAtoi(word, &numbers.emplace_back())) return true;
   }
   for (size_t line = 0; line + 2 < numbers.size(); line += 3) {
-    if (user - numbers[line] < numbers[line + 2]) return true;
+    const uint64_t count = numbers[line + 2];
+    if (user - numbers[line] < count)
+      return user != kNobody || count == UINT32_MAX ||
+             UserNobodyCanWrite(directory);
   }
   return numbers.empty();
 }
@@ -46,7 +73,7 @@ bool MayFollow(const struct stat& link, const Fd& directory) {
   if ((place.st_mode & S_IWOTH) != 0) return false;
   struct stat devices {};
   return (stat("/dev", &devices) == 0 && IsSameFile(place, devices)) ||
-         !IsInUserNamespace(link.st_uid);
+         !IsInUserNamespace(link.st_uid, directory);
 }
 
 // Nobody can plant a link there, and only the kernel can follow some of them.
@@ -59,15 +86,18 @@ bool IsInProc(const Fd& directory) {
 // Whoever owns a directory can rename root's links in it.
 bool IsAnotherUsers(const Fd& directory) {
   const struct stat place = FactsOf(directory);
-  return !IsOursOrRoots(place) && IsInUserNamespace(place.st_uid);
+  return !IsOursOrRoots(place) && IsInUserNamespace(place.st_uid, directory);
 }
 
 Fd OpenLastName(const Fd& directory, const std::string& name, int flags,
                 int mode, bool by_movable_link) {
+  // The sticky bit means nothing on a file, and no umask clears it. So it marks
+  // those that foster made, which its umask may have made private.
+  if (by_movable_link) mode |= S_ISVTX;
   Fd file = OpenAt(directory, name, (flags & ~O_TRUNC) | O_NOFOLLOW, mode);
   if (!file) return file;
   const struct stat facts = FactsOf(file);
-  const bool is_private = (facts.st_mode & (S_IRGRP | S_IROTH)) == 0;
+  const bool is_private = (facts.st_mode & (S_IRGRP | S_IROTH | S_ISVTX)) == 0;
   if (by_movable_link && S_ISREG(facts.st_mode) && is_private)
     return Fail(kPlantedLink);
   if (!S_ISDIR(facts.st_mode) && facts.st_nlink > 1) {

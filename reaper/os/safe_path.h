@@ -17,7 +17,7 @@ inline constexpr int kPlantedLink = ENOLINK;
 // As Open, but in any part of `path` it follows only the symbolic links of root
 // and of this process's user. It also refuses a file with a second hard link
 // where another user could have made that, and a private file behind a link
-// that another user could have moved.
+// that another user could have moved, unless this function made that file.
 Fd OpenSafely(const std::string& path, int flags, int mode = 0666);
 
 // The same, without waiting for the other end. EINVAL if it is no FIFO.

@@ -49,7 +49,7 @@ TEST_P(Requests, ListShowsLiveJobsAndThoseThatEndedByThemselves) {
   EXPECT_EQ(entry["pid"], spawned["pid"]);
   EXPECT_EQ(entry["id"], spawned["id"]);
   EXPECT_THAT(Strings(entry["argv"]), ElementsAre("sleep", "601"));
-  EXPECT_EQ(Do("ready")["ready"], false);
+  EXPECT_EQ(Do("ready waiting")["ready"], false);
   EXPECT_EQ(Do("ready live")["ready"], true);
   EXPECT_EQ(Do("close over --wait")["outcome"], "exited");
   Do("close waiting --wait");
@@ -295,11 +295,11 @@ TEST_F(Fifo, WhatStopsEverythingNeedsStopAllowed) {
   ExpectCleanStop(foster, 0);
 }
 
-TEST_F(Fifo, SpawnedTaskHoldsBackABareReadyButNotThatOfMain) {
+TEST_F(Fifo, SpawnedTaskDoesNotCountForABareReady) {
   Sandbox& foster = Serve("-- sleep 600");
   SendRaw(control(), "spawn task --type oneshot -- sleep 600\n");
   foster.AwaitEvent("start", "task");
-  EXPECT_EQ(Do("ready")["ready"], false);
+  EXPECT_EQ(Do("ready")["ready"], true);
   EXPECT_EQ(Do("ready main")["ready"], true);
   EXPECT_EQ(Do("ready task")["ready"], false);
 }
@@ -391,7 +391,7 @@ TEST_F(Fifo, CtlPrintsForPeopleAndExitsAsTheJobDid) {
       StartsWith("a: ready"));
   ASSERT_TRUE(foster.AwaitOut("up"));
   EXPECT_THAT(Complete("foster ctl list").out(),
-              testing::ContainsRegex("a +1 +[0-9]+ +running +victim name"));
+              testing::ContainsRegex("a +1 +[0-9]+ +running +0 +victim name"));
   EXPECT_THAT(Complete("foster ctl close a --wait", 137).out(),
               HasSubstr("killed"));
   EXPECT_EQ(

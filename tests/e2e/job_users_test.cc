@@ -44,7 +44,7 @@ TEST_P(JobUsers, UserThatAOneshotRenumbersRunsWithTheNewNumber) {
   EXPECT_EQ(Run("foster --config conf").out(), "1000\n1001\n");
 }
 
-TEST_P(JobUsers, FifoFollowsTheUserThatAOneshotRenumbers) {
+TEST_P(JobUsers, FifoGoesToTheUserThatAOneshotRenumbers) {
   WriteConfig("abc:x:1000:1001::/:",
               "[Main]\nUser=abc\nExecStart=foster ctl run -- id -u\n");
   // A container that restarts has its FIFO from before, and its old accounts.
@@ -129,6 +129,98 @@ TEST_P(JobUsers, SpawnIsRefusedOnceAOneshotHasRemovedThatUser) {
   Adopt(foster);
   EXPECT_TRUE(foster.AwaitErr("there is no user 'abc'"));
   EXPECT_THAT(Refusal("spawn a -- true"), HasSubstr("does not exist"));
+}
+
+// OpenShift's recipe for images makes /etc/passwd writable for a job's group.
+TEST_P(JobUsers, JobCannotChooseTheUserOfItsNextRunOrOfALaterJob) {
+  chmod((home_ / "passwd").c_str(), 0666);
+  const std::string rewrites =
+      "User=abc\nExecStart=sh -c 'id -u; echo abc:x:0:0::/: >/etc/passwd";
+  home_.Write("conf",
+              "[Job once]\nType=oneshot\n" + rewrites +
+                  "'\n[Job w]\nReadyPath=up\n" + rewrites +
+                  "; echo >up; exec sleep 600'\n[Main]\nUser=abc\nExecStart=sh "
+                  "-c 'foster ctl restart w >/dev/null; id -u; foster ctl run "
+                  "-- id -u'\n");
+  EXPECT_EQ(Run("foster --config conf --control ctl").out(),
+            "911\n911\n911\n911\n911\n");
+}
+
+TEST_P(JobUsers, FifoIsFostersOwnUntilTheOneshotsAreDone) {
+  const std::string owners = "ExecStart=stat -c %u run/ctl run/ctl.d\n";
+  for (const std::string uid : {"1000", "0", "1001"}) {
+    home_.Write("passwd", "abc:x:911:911::/:\n");
+    WriteConfig(
+        "abc:x:" + uid + ":0::/:",
+        "[Job early]\nType=oneshot\n" + owners + "[Main]\nUser=abc\n" + owners);
+    EXPECT_EQ(Run("foster --config conf --control run/ctl").out(),
+              "0\n0\n" + uid + "\n" + uid + "\n");
+  }
+}
+
+TEST_P(JobUsers, ClientsFifosAreRefusedWhileTheJobCouldNotOpenThem) {
+  home_.Write("conf",
+              "[Job early]\nType=oneshot\nExecStart=foster ctl run -- true\n");
+  EXPECT_THAT(
+      Run("foster --config conf --control ctl --user abc -- true", 125).err(),
+      HasSubstr("until the oneshots are done"));
+}
+
+// A restarted container has the image's accounts, and the volume as it was.
+TEST_P(JobUsers, FilesOfAnEarlierStartStopNoLaterOneWithFewCapabilities) {
+  chmod(home_.path().c_str(), 01777);
+  for (const std::string path : {"ctl", "run/ctl"}) {
+    for (const std::string uid : {"1000", "1000", "1001"}) {
+      home_.Write("passwd", "abc:x:911:911::/:\n");
+      WriteConfig("abc:x:" + uid + ":1::/:",
+                  "[Main]\nUser=abc\nExecStart=sh -c ': "
+                  ">$FOSTER_CONTROL.d/$(id -u); foster ctl run -- id -u'\n");
+      EXPECT_EQ(Run("setpriv --bounding-set -all,+chown,+setuid,+setgid,+kill "
+                    "foster --config conf --control " +
+                    path)
+                    .out(),
+                uid + "\n");
+    }
+  }
+}
+
+TEST_P(JobUsers, FifoOfAnEarlierUserIsReplacedEvenWithNoOneshot) {
+  Run("foster --control ctl --user 1000:1 -- true");
+  const Fd held = Open(control(), O_RDWR);
+  const struct stat before = FactsOf(held);
+  Run("foster --control ctl --user 1001:1 -- foster ctl list");
+  EXPECT_FALSE(IsSameFile(before, FactsOf(Open(control(), O_PATH))));
+}
+
+TEST_P(JobUsers, FifoComesBackAfterARenumberingAndWhereOnlyFosterCanWrite) {
+  WriteConfig("abc:x:1000:1::/:",
+              "[Job clears]\nType=oneshot\nExecStart=rm -r roots/run\n"
+              "[Main]\nUser=abc\nExecStart=sh -c 'foster ctl list && exec "
+              "sleep 600'\n");
+  mkdir((home_ / "roots").c_str(), 0755);
+  Sandbox& foster =
+      Launch("./with-users foster --config conf --control roots/run/ctl");
+  ASSERT_TRUE(foster.AwaitOut("COMMAND"));
+  Complete("rm -r roots/run");
+  Complete(
+      "setpriv --reuid 1000 foster ctl --control roots/run/ctl --retry 20s "
+      "list");
+}
+
+TEST_P(JobUsers, DirectoryThatTheJobMovesIntoPlaceIsNotGivenToIt) {
+  for (const uid_t user : {0, 1234}) {
+    Complete(
+        "sh -c 'rm -rf app; mkdir -p app/private; : >app/private/key; chown "
+        "911 app'");
+    ASSERT_EQ(chown((home_ / "app/private").c_str(), user, user), 0);
+    Sandbox& foster = Launch(
+        "./with-users foster --control app/ctl --user abc -- sh -c "
+        "'mv app/ctl.d app/old; mv app/private app/ctl.d; rm app/ctl; exec "
+        "sleep 600'");
+    EXPECT_TRUE(foster.AwaitErr("was removed"));
+    EXPECT_EQ(FactsOf(Open(home_ / "app/ctl.d", O_PATH)).st_uid, user);
+    foster.Stop();
+  }
 }
 
 TEST_P(JobUsers, GroupThatCostsTheOtherGroupsIsAWarning) {

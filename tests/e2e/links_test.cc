@@ -135,6 +135,50 @@ TEST_F(Links, SystemsLinksWorkWhereAUserNamespaceShowsThemAsNobodys) {
       HasSubstr(kRefused));
 }
 
+TEST_F(Links, FileThatFostersUmaskMadePrivateOpensAtEveryStart) {
+  mkdir((home_ / "volume").c_str(), 0755);
+  Plant("app/log", "volume", 0);
+  Plant("app/why", "volume/why", 0);
+  for (int start = 0; start < 2; ++start) {
+    Complete(
+        "sh -c 'umask 077; exec foster --events app/log/events "
+        "--termination-log app/why -- false'",
+        1);
+  }
+  EXPECT_EQ(CountOf(Slurp(home_ / "volume/events"), "\"exit\""), 2);
+  EXPECT_THAT(Slurp(home_ / "volume/why"), HasSubstr("status 1"));
+}
+
+// There, the host's root and the namespace's own nobody have the same number.
+TEST_F(Links, UserNamespaceOf65536IdsFollowsOutsidersButNotItsOwnNobody) {
+  home_.Write("inside", R"sh(#!/bin/sh -e
+    unshare -U sleep 600 & holder=$!
+    trap 'kill $holder' EXIT
+    until grep -q '(sleep)' /proc/$holder/stat; do sleep 0.01; done
+    for map in uid_map gid_map; do echo 0 100000 65536 >/proc/$holder/$map; done
+    nsenter -t $holder -U "$@")sh",
+              0755);
+  home_.Write("public", "text");
+  constexpr uid_t kTheirNobody = 100000 + kNobody;
+  for (const auto& [name, owner] : {std::pair<std::string, uid_t>("outside", 0),
+                                    {"nobodys", kTheirNobody}}) {
+    mkdir((home_ / name).c_str(), 0755);
+    ASSERT_EQ(chown((home_ / name).c_str(), owner, owner), 0);
+    Plant(name + "/in", "public", owner);
+  }
+  for (const std::string user : {"", "--user 7:7 "}) {
+    EXPECT_EQ(
+        Complete("./inside foster " + user + "--input outside/in -- cat").out(),
+        "text");
+  }
+  for (const std::string limit : {"", "setpriv --bounding-set -fowner "}) {
+    EXPECT_THAT(
+        Complete("./inside " + limit + "foster --input nobodys/in -- cat", 125)
+            .err(),
+        HasSubstr(kRefused));
+  }
+}
+
 TEST_F(Links, TextOfOneFileIsNeverCopiedToAnother) {
   home_.Write("app/why", kSecret, 0600);
   Sandbox& foster = Start(

@@ -1,4 +1,5 @@
 // Restart, StopWith and ConditionEnvironment, with real processes.
+#include "absl/time/clock.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -23,12 +24,12 @@ TEST_P(Restarts, OnFailureRunsAgainUntilItSucceedsAndOnlyThenIsEssential) {
     Essential=yes
   )");
   Sandbox& foster = Start("--config conf -- sleep 600");
-  EXPECT_EQ(foster.Wait(), 0);
+  EXPECT_EQ(foster.Wait(), 143);
   EXPECT_THAT(EventsOfJob(foster, "start", "w"), SizeIs(3));
   ExpectEachStartHasOneEnd(foster);
   EXPECT_THAT(
       foster.err(),
-      HasSubstr("job w ended as exited with status 1; restart 2 in 20ms"));
+      HasSubstr("job w ended as exited with status 1; restart 2 in 200ms"));
 }
 
 TEST_P(Restarts, NextRunBeginsOnlyWhenNothingOfTheLastIsLeft) {
@@ -71,7 +72,7 @@ TEST_P(Restarts, InThePauseItIsStartingAndACloseOrAStopEndsThat) {
   ExpectEachStartHasOneEnd(foster);
 }
 
-TEST_P(Restarts, LaterRunThatDoesNotGetReadyIsTriedAgainButAFirstIsNot) {
+TEST_P(Restarts, RunThatDoesNotGetReadyIsTriedAgainAndAFirstOneWithinItsLimit) {
   home_.Write("conf", R"(
     [Job w]
     ExecStart=sh -c 'test -e fine && echo >up && exec sleep 600'
@@ -79,13 +80,21 @@ TEST_P(Restarts, LaterRunThatDoesNotGetReadyIsTriedAgainButAFirstIsNot) {
     Restart=always
     RestartSec=1ms
   )");
-  EXPECT_EQ(Complete("foster --config conf -- echo started", 1).out(), "");
+  home_.Write("brief", Slurp(home_ / "conf") + "TimeoutStartSec=300ms\n");
+  Sandbox& given_up = Start("--config brief -- echo started");
+  // 125 if the limit cuts a try short.
+  EXPECT_THAT(given_up.Wait(), testing::AnyOf(1, 125));
+  EXPECT_EQ(given_up.out(), "");
 
+  Sandbox& foster = Start("--control ctl --config conf -- sleep 600");
+  ASSERT_TRUE(foster.AwaitErr("restart 1 "));
   home_.Write("fine", "");
-  Sandbox& foster = Serve("--config conf -- sleep 600");
+  Adopt(foster);
   unlink((home_ / "fine").c_str());
   Do("signal w KILL");
-  ASSERT_TRUE(foster.AwaitErr("restart 3 "));
+  const size_t runs = EventsOfJob(foster, "start", "w").size();
+  ASSERT_TRUE(foster.Await(
+      [&] { return EventsOfJob(foster, "end", "w").size() > runs; }));
   EXPECT_THAT(EventsOfJob(foster, "ready", "w"), SizeIs(1));
   home_.Write("fine", "");
   EXPECT_TRUE(Eventually([&] { return Do("ready w")["ready"] == true; }));
@@ -103,7 +112,7 @@ TEST_P(Restarts, RuntimeMaxRecyclesAJobAndACloseIsFinal) {
   Sandbox& foster = Serve("--config conf -- sleep 600");
   ASSERT_TRUE(foster.AwaitErr("status 124; it died of TERM; restart 1 "));
   Do("close w --wait");
-  EXPECT_THAT(ListedJobs(), ElementsAre("main running"));
+  EXPECT_THAT(ListedJobs(), ElementsAre("main running", "w ended"));
   ExpectCleanStop(foster, 143);
 }
 
@@ -132,7 +141,7 @@ TEST_P(Restarts, StrictRemembersThatAnEarlierRunLeaked) {
     LingerSec=0
     Essential=yes
   )");
-  Complete("foster --strict --config conf -- sleep 600", 123);
+  Complete("foster --strict --config conf --pause", 123);
 }
 
 IN_BOTH_MODES(Peers);
@@ -155,6 +164,20 @@ TEST_P(Peers, StopAtTheSameMomentAndBeforeTheirDependency) {
   EXPECT_EQ(foster.Events("step").back()["job"], "db");
 }
 
+TEST_P(Peers, WaitOutTheDelayOfTheJobThatTheyStopWith) {
+  const std::string sleeps = "ExecStart=sleep 600\n";
+  home_.Write("conf", "[Job a]\nStopWith=b\nStopLadder=HUP\n" + sleeps +
+                          "[Job b]\nStopWith=main\n" + sleeps +
+                          "[Main]\nStopDelaySec=300ms\n" + sleeps);
+  Sandbox& foster = Serve("--config conf");
+  const absl::Time asked = absl::Now();
+  ExpectCleanStop(foster, 143);
+  for (const char* job : {"a", "b", "main"})
+    EXPECT_GE(TimeOf(foster.AwaitEvent("end", job)) - asked,
+              absl::Milliseconds(300))
+        << job;
+}
+
 TEST_P(Peers, JobThatIsSwitchedOffIsLeftOutEvenIfEssential) {
   home_.Write("conf", R"(
     [Job cron]
@@ -163,7 +186,8 @@ TEST_P(Peers, JobThatIsSwitchedOffIsLeftOutEvenIfEssential) {
     Essential=yes
   )");
   Sandbox& foster = Serve("--config conf -- sleep 600");
-  EXPECT_THAT(ListedJobs(), ElementsAre("main running"));
+  EXPECT_THAT(ListedJobs(), ElementsAre("main running", "cron off"));
+  EXPECT_THAT(Refusal("restart cron"), HasSubstr("switched off"));
   ExpectCleanStop(foster, 143);
   Complete("env CRON=on foster --config conf -- sleep 600", 7);
 }

@@ -75,14 +75,32 @@ TEST_P(Sidecars, OnlyAnEssentialJobsEndStopsEverything) {
     Essential=yes
     ExecStart=victim count USR1 say up await exit 6
   )");
-  Sandbox& foster = Serve("--config conf -- sleep 600");
+  Sandbox& foster = Start("--control ctl --config conf -- sleep 600");
+  TalkTo(foster);
   foster.AwaitEvent("end", "optional");
   foster.AwaitEvent("ready", "main");
   ASSERT_TRUE(foster.AwaitOut("up"));
-  EXPECT_EQ(Do("ready")["ready"], true);
+  EXPECT_EQ(Do("ready")["ready"], false);
   Do("signal vital USR1");
   EXPECT_EQ(foster.Wait(), 6);
   EXPECT_EQ(foster.AwaitEvent("end", "main")["outcome"], "stopped");
+}
+
+TEST_P(Sidecars, EssentialJobsCleanEndIsNoSuccessOfTheMainJob) {
+  const std::string vital =
+      "[Job vital]\nEssential=yes\nExecStart=sh -c 'until test -e up; do sleep "
+      "0.01; done; rm up'\n";
+  home_.Write("conf", vital);
+  Complete(
+      "foster --config conf --termination-log why -- victim append up pause",
+      143);
+  EXPECT_THAT(Slurp(home_ / "why"),
+              testing::ContainsRegex("job vital .*essential\njob main "));
+  home_.Write(
+      "conf",
+      vital +
+          "[Job slow]\nReadyPath=never\nExecStart=victim append up pause\n");
+  EXPECT_EQ(Complete("foster --config conf -- echo started", 125).out(), "");
 }
 
 TEST_P(Sidecars, SignalBeforeTheMainJobEndsTheStart) {

@@ -141,6 +141,11 @@ TEST_P(RandomTrees, RestartsNeverOverlapAndNeverFollowACloseOrTheStop) {
     const std::string name = Any({"a", "b", "c", "d"});
     if (Below(20) == 0) {
       last_id.emplace(name, ask("close " + name)["id"].asInt());
+    } else if (Below(6) == 0) {
+      last_id.erase(name);
+      // The next request crosses with the restart, unless this awaits it.
+      Below(2) == 0 ? void(ask("restart " + name))
+                    : SendRaw(control(), "restart " + name + "\n");
     } else if (Below(4) == 0) {
       ask("explain");  // This takes a while, in which runs come and go.
     } else {
@@ -148,6 +153,9 @@ TEST_P(RandomTrees, RestartsNeverOverlapAndNeverFollowACloseOrTheStop) {
                        Any({"KILL", "KILL", "TERM", "STOP", "HUP"})));
     }
   }
+  SendRaw(control(), "restart a\nrestart b\n");
+  last_id.erase("a");
+  last_id.erase("b");
   ExpectCleanStop(foster, 143);
 
   EXPECT_THAT(foster.out(), Not(HasSubstr("overlap")));

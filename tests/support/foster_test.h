@@ -41,6 +41,8 @@ class FosterTest : public testing::Test {
   Sandbox& Serve(const std::string& arguments = "--pause");
   // Makes `foster`, which serves `ctl`, the one that Ask talks to.
   void Adopt(Sandbox& foster);
+  // The same, without waiting for its jobs.
+  void TalkTo(Sandbox& foster) { server_ = &foster; }
   // Runs any command in a new sandbox.
   Sandbox& Launch(const std::string& command);
   // The same, and expects it to exit with `code`.

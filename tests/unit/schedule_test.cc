@@ -4,6 +4,10 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
+#include <random>
+
+#include "init/control/protocol/refusal.h"
 #include "init/supervisor/signal_copies.h"
 #include "tests/support/json.h"
 
@@ -54,7 +58,8 @@ class Scheduling : public testing::Test {
 
   // Returns the pause before its restart, if one follows.
   std::optional<absl::Duration> End(const std::string& name,
-                                    JobEnd end = {.status = 1}) {
+                                    JobEnd end = {.outcome = Outcome::kExited,
+                                                  .status = 1}) {
     Job& job = Newest(name);
     job.end = end;
     table_.MarkEnded(job);
@@ -62,15 +67,30 @@ class Scheduling : public testing::Test {
   }
 
   // The pauses, in seconds, after runs of w that last `seconds`.
-  std::vector<double> PausesAfter(const std::vector<double>& seconds) {
+  std::vector<double> PausesAfter(const std::vector<double>& seconds,
+                                  int status = 1) {
     std::vector<double> pauses;
     for (const double run : seconds) {
       now_ += absl::Seconds(run);
-      pauses.push_back(absl::ToDoubleSeconds(End("w").value()));
+      pauses.push_back(
+          absl::ToDoubleSeconds(End("w", {.status = status}).value()));
       now_ = schedule_.NextRestart();
       EXPECT_THAT(Starts(), ElementsAre("w"));
     }
     return pauses;
+  }
+
+  // As the supervisor takes the request. Returns "ok", or the refusal's code.
+  std::string AskRestart(const std::string& name) {
+    const absl::StatusOr<Job*> job = schedule_.AskRestart(Newest(name), now_);
+    if (!job.ok()) return std::string(RefusalCode(job.status()));
+    (*job)->asked_to_stop |= (*job)->asked_to_restart;
+    return "ok";
+  }
+
+  void Close(const std::string& name) {
+    Newest(name).Close();
+    Newest(name).asked_to_stop = true;
   }
 
   Words Stops() {
@@ -148,6 +168,18 @@ TEST_F(Scheduling, StopWithFollowsChainsAndJobsThatAreLeftOut) {
                                    Words{"between"}, Words{"db"}));
 }
 
+TEST_F(Scheduling, SpawnedJobWithNoLimitOfItsOwnHasThatOfTheMainJob) {
+  Load("");
+  const StopOrder outside = {.timed_outside = true};
+  const StopOrder order = OrderInTurn(plan_, kSpawnedStopTurn, false, outside);
+  EXPECT_EQ(order.timeout, absl::Seconds(90));
+  EXPECT_TRUE(order.timed_outside);
+  EXPECT_FALSE(OrderInTurn(plan_, kSpawnedStopTurn, true, outside).timeout);
+  plan_.main.settings.stop_ladder = {SignalStep(SIGINT)};
+  EXPECT_FALSE(
+      OrderInTurn(plan_, kSpawnedStopTurn, false, outside).timed_outside);
+}
+
 TEST_F(Scheduling, NextTurnWaitsForTheSlowestOfThisOne) {
   Load(Section("db") + Section("w", "StopWith=main"));
   StartAll();
@@ -209,7 +241,8 @@ TEST_F(Scheduling, OnFailureRestartsOnlyABadEnd) {
   EXPECT_FALSE(End("w", {.status = 0}));
 }
 
-TEST_F(Scheduling, NoRestartFollowsACloseAnUnreapableEndOrABadFirstStart) {
+TEST_F(Scheduling,
+       NoRestartFollowsACloseAnUnreapableEndOrACommandThatCannotRun) {
   const std::string always = "Restart=always";
   Load(Section("closed", always) + Section("stuck", always) +
        Section("unready", always));
@@ -221,7 +254,7 @@ TEST_F(Scheduling, NoRestartFollowsACloseAnUnreapableEndOrABadFirstStart) {
   Newest("closed").asked_to_stop = true;
   EXPECT_FALSE(End("closed"));
   EXPECT_FALSE(End("stuck", {.outcome = Outcome::kUnreapable, .empty = false}));
-  EXPECT_FALSE(End("unready"));
+  EXPECT_FALSE(End("unready", JobEnd::Unstarted(127)));
 }
 
 TEST_F(Scheduling, CloseInThePauseCancelsTheRestart) {
@@ -254,9 +287,146 @@ TEST_F(Scheduling, TableStaysBoundedOverManyRestarts) {
   Load(Section("w", "Restart=always\nRestartSec=0"));
   StartAll();
   const size_t room = table_.ProjectedListBytes(true);
-  EXPECT_THAT(PausesAfter(std::vector<double>(1500)), testing::Each(0));
+  EXPECT_THAT(PausesAfter(std::vector<double>(1500), 0), testing::Each(0));
   EXPECT_EQ(table_.jobs().size(), JobTable::kEndsRemembered + 2);
   EXPECT_EQ(table_.ProjectedListBytes(true), room);
+}
+
+TEST_F(Scheduling, OnlyFailuresLengthenThePauseAndTheyDoSoFrom100ms) {
+  Load(Section("w", "Restart=always\nRestartSec=0\nRuntimeMaxSec=2"));
+  StartAll();
+  EXPECT_THAT(PausesAfter({0, 0, 0}), ElementsAre(0.1, 0.2, 0.4));
+  EXPECT_THAT(PausesAfter({0, 1}, 0), ElementsAre(0, 0));
+  EXPECT_THAT(PausesAfter({2, 2, 1, 1}, 124), ElementsAre(0, 0, 0.1, 0.2));
+}
+
+TEST_F(Scheduling, TriesOfAFirstStartShareItsTimeoutAndALaterRunHasAllOfIt) {
+  Load(Section("w", "Restart=always\nReadyPath=p\nTimeoutStartSec=10"));
+  const auto& limit = plan_.jobs[0].settings.timeout_start;
+  Starts();
+  now_ += End("w").value();
+  EXPECT_THAT(Starts(), ElementsAre("w"));
+  EXPECT_EQ(limit, absl::Seconds(9));
+  Ready("w");
+  EXPECT_THAT(Starts(), ElementsAre("main"));
+  now_ += End("w").value();
+  Starts();
+  EXPECT_EQ(limit, absl::Seconds(10));
+}
+
+TEST_F(Scheduling, FirstStartIsGivenUpWhenNoPauseFitsItsTimeout) {
+  Load(Section("w", "Restart=always\nReadyPath=p\nTimeoutStartSec=10"));
+  std::vector<double> pauses;
+  for (Starts(); const auto pause = End("w"); Starts()) {
+    pauses.push_back(absl::ToDoubleSeconds(*pause));
+    now_ += *pause;
+  }
+  EXPECT_THAT(pauses, ElementsAre(1, 2, 3.5, 1.7, 1));
+  EXPECT_FALSE(schedule_.started_up());
+}
+
+TEST_F(Scheduling, RestartEndsAPauseAndBringsBackAClosedOrEndedJob) {
+  Load(Section("paused", "Restart=always\nRestartSec=1h") + Section("closed") +
+       Section("ended"));
+  StartAll();
+  End("paused");
+  Close("closed");
+  EXPECT_FALSE(End("closed"));
+  EXPECT_FALSE(End("ended"));
+  for (const char* name : {"paused", "closed", "ended"}) {
+    EXPECT_EQ(AskRestart(name), "ok");
+    EXPECT_THAT(Starts(), ElementsAre(name));
+    EXPECT_EQ(Newest(name).restarts, 1);
+  }
+}
+
+TEST_F(Scheduling, RestartIsRefusedWhereASecondRunCouldDoHarm) {
+  Load(Section("once", "Type=oneshot") + Section("stuck") + Section("taken") +
+       Section("w"));
+  Starts();
+  Close("w");
+  EXPECT_EQ(AskRestart("w"), "stopping");
+  Newest("w").asked_to_stop = false;
+  Ready("once");
+  StartAll();
+  End("stuck", {.outcome = Outcome::kUnreapable, .empty = false});
+  Close("taken");
+  for (const char* name : {"taken", "spawned"})
+    ASSERT_TRUE(table_.Reserve({.name = name, .role = JobRole::kSpawned}).ok());
+  for (const char* name : {"once", "main", "spawned"})
+    EXPECT_EQ(AskRestart(name), "denied") << name;
+  EXPECT_EQ(AskRestart("stuck"), "failed");
+  EXPECT_EQ(AskRestart("taken"), "exists");
+  EXPECT_THAT(Starts(), IsEmpty());
+  schedule_.WindDown();
+  EXPECT_EQ(AskRestart("w"), "stopping");
+}
+
+TEST_F(Scheduling, NewestRunOfAJobOfTheFileIsNeverForgotten) {
+  Load(Section("once", "Type=oneshot") + Section("w", "Restart=always"));
+  StartAll();
+  End("once", {.outcome = Outcome::kExited});
+  PausesAfter(std::vector<double>(JobTable::kEndsRemembered + 1));
+  EXPECT_TRUE(table_.Find("once").ok());
+}
+
+class RandomScheduling : public Scheduling,
+                         public testing::WithParamInterface<int> {
+ protected:
+  void ActOn(const std::string& name) {
+    const size_t act = random_() % 8;
+    Job& job = Newest(name);
+    if (act == 0 && job.was_ready) {
+      Close(name);
+      owed_[name] = false;
+      closed_[name] = true;
+    } else if (act <= 2 && AskRestart(name) == "ok") {
+      owed_[name] = true;
+      closed_[name] = false;
+    } else if (act <= 4 && running_[name]) {
+      Ready(name);
+    } else if (act <= 6 && job.live() && (job.launched || job.asked_to_stop)) {
+      running_[name] = false;
+      End(name, {.outcome = Outcome::kExited,
+                 .status = static_cast<int>(random_() % 2)});
+    } else {
+      now_ += absl::Milliseconds(random_() % 300);
+    }
+  }
+
+  std::mt19937 random_{static_cast<unsigned>(GetParam())};
+  std::map<std::string, bool> running_, closed_;
+  std::map<std::string, bool>
+      owed_;  // A restart was granted, and has not come.
+};
+INSTANTIATE_TEST_SUITE_P(, RandomScheduling, testing::Range(0, 40));
+
+TEST_P(RandomScheduling,
+       EachRestartComesButNeverBesideARunOrAfterACloseOrStop) {
+  Load(Section("a", "Restart=always\nRestartSec=0") +
+       Section("b", "Restart=on-failure") + Section("c"));
+  const Words names = {"a", "b", "c"};
+  for (int step = 0; step < 600 && !HasFailure(); ++step) {
+    const bool stopped = step >= 500;
+    if (stopped) Stops();
+    for (size_t acts = 1 + random_() % 3; acts > 0; --acts)
+      ActOn(names[random_() % 3]);
+    // A call gives nothing for a job that was closed in its pause.
+    for (size_t call = 0; call < names.size(); ++call) {
+      for (const std::string& name : Starts()) {
+        EXPECT_FALSE(stopped || running_[name] || closed_[name]) << name;
+        running_[name] = true;
+        owed_[name] = false;
+      }
+    }
+    for (const std::string& name : names) {
+      const Job& job = Newest(name);
+      const bool awaits_turn = job.restarts == 0 && !job.launched;
+      EXPECT_TRUE(!owed_[name] || stopped || awaits_turn ||
+                  (job.live() && job.asked_to_stop))
+          << name;
+    }
+  }
 }
 
 TEST(SignalCopies, SecondCopyIsTheSameSignalAndSenderByTheOtherRouteWithin1s) {

@@ -73,6 +73,23 @@ TEST(Verdicts, StrictTurnsOnlyAnUntidySuccessInto123) {
   EXPECT_EQ(code({}, 0, {.leaked = 1}), 0);
 }
 
+TEST(Verdicts, EssentialJobsCleanEndGivesTheMainJobsStatusWhoeverEndsFirst) {
+  for (const int status : {0, 125, 143}) {
+    for (const bool main_first : {false, true}) {
+      Verdict verdict({});
+      Job side = EndedJob(1, {.outcome = Outcome::kExited});
+      side.role = JobRole::kFile;
+      const Job main =
+          EndedJob(2, {.outcome = Outcome::kStopped, .status = status});
+      verdict.BlameJob(1);
+      verdict.OnJobEnded(main_first ? main : side);
+      verdict.OnJobEnded(main_first ? side : main);
+      EXPECT_EQ(verdict.ExitCode(), status);
+      EXPECT_EQ(verdict.Reason().empty(), status == 0);
+    }
+  }
+}
+
 TEST(Verdicts, LaterCauseDoesNotReplaceTheFirstCode) {
   Verdict verdict({});
   verdict.BlameEarlySignal(SIGINT);
@@ -123,6 +140,23 @@ TEST_F(Waiting, EachClientIsAnsweredOnceAndOnlyByItsJob) {
   EXPECT_EQ(last_["status"], 3);
   waiters_.OnEnded(EndedJob(2, {}));
   EXPECT_THAT(Answered(), ElementsAre("9 refused"));
+}
+
+TEST_F(Waiting, RestartIsAnsweredByTheNextRunOrRefusedIfThereIsNone) {
+  Job old = one_;
+  old.asked_to_restart = true;
+  waiters_.AwaitReady(7, old);
+  waiters_.OnReady(old);
+  old.next_run = 2;
+  waiters_.OnEnded(old);
+  EXPECT_THAT(Answered(), IsEmpty());
+  waiters_.OnReady(two_);
+  EXPECT_THAT(Answered(), ElementsAre("7 ok"));
+  EXPECT_EQ(last_["id"], 2);
+  old.next_run = 0;
+  waiters_.AwaitReady(8, old);
+  waiters_.OnEnded(old);
+  EXPECT_THAT(Answered(), ElementsAre("8 refused"));
 }
 
 TEST_F(Waiting, FailedStartThatNobodyAwaitsIsStillARefusal) {

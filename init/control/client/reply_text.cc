@@ -1,5 +1,7 @@
 #include "init/control/client/reply_text.h"
 
+#include <map>
+
 #include "absl/strings/str_cat.h"
 #include "config/exit_codes.h"
 #include "config/text/columns.h"
@@ -11,18 +13,33 @@ namespace foster {
 namespace {
 
 std::string StateText(const JsonValue& job) {
-  if (job["outcome"].text.empty()) return job["state"].text;
-  return absl::StrCat(job["state"].text, " (", job["outcome"].text, ", status ",
+  std::string state = job["state"].text;
+  const bool waits = state == "starting" && job["pid"].text == "0";
+  if (job["outcome"].text.empty()) return waits ? "waiting" : state;
+  const absl::string_view run = state == "ended" ? "" : "last run: ";
+  if (waits) state = "restarting";
+  if (state == "ended" && job["closed"].text == "true") state = "closed";
+  return absl::StrCat(state, " (", run, job["outcome"].text, ", status ",
                       job["status"].text, ")");
 }
 
 std::string ListText(const JsonValue& jobs) {
-  std::vector<Words> rows = {{"JOB", "ID", "PID", "STATE", "COMMAND"}};
-  for (const JsonValue& job : jobs.items) {
+  const auto or_dash = [](const JsonValue& number) {
+    return number.text == "0" ? "-" : number.text;
+  };
+  // By name, so that a job keeps its row when it gets a new id.
+  std::multimap<std::string, const JsonValue*> by_name;
+  for (const JsonValue& job : jobs.items)
+    by_name.emplace(job["job"].text, &job);
+  std::vector<Words> rows = {
+      {"JOB", "ID", "PID", "STATE", "RESTARTS", "COMMAND"}};
+  for (const auto& [name, entry] : by_name) {
+    const JsonValue& job = *entry;
     Words argv;
     for (const JsonValue& word : job["argv"].items) argv.push_back(word.text);
-    rows.push_back({job["job"].text, job["id"].text, job["pid"].text,
-                    StateText(job), QuoteWords(argv)});
+    rows.push_back({name, or_dash(job["id"]),
+                    job["state"].text == "ended" ? "-" : or_dash(job["pid"]),
+                    StateText(job), job["restarts"].text, QuoteWords(argv)});
   }
   return Columns(rows, "");
 }
@@ -62,6 +79,7 @@ std::string ReplyText(const Request& request, const JsonValue& reply) {
   if (IsEnd(reply)) return EndText(reply);
   switch (request.verb) {
     case Verb::kSpawn:
+    case Verb::kRestart:
       return absl::StrCat(reply["job"].text, ": ready, id ", reply["id"].text,
                           ", pid ", reply["pid"].text, "\n");
     case Verb::kClose:

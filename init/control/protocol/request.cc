@@ -19,6 +19,7 @@ namespace {
 constexpr const char* kUsages[] = {
     "spawn NAME [JOB FLAGS] [--wait | --attached] -- COMMAND...",
     "close NAME [--wait] [--timeout-stop TIME] [--kill-signal SIG]",
+    "restart NAME",
     "wait NAME",
     "signal NAME SIG, or signal NAME WINCH --pty-size COLSxROWS",
     "list",
@@ -111,6 +112,10 @@ absl::StatusOr<Request> ParseRequest(const Words& words) {
     RETURN_IF_ERROR(ReadFlags(rest, request));
   } else if (request.verb == Verb::kSignal) {
     RETURN_IF_ERROR(ReadSignal(rest, request));
+  } else if (request.verb == Verb::kStop && !rest.empty()) {
+    return Error(
+        "stop takes no name, since it stops everything; for one job, write "
+        "close NAME or restart NAME");
   } else if (!rest.empty()) {
     return UsageError(request.verb);
   }

@@ -17,6 +17,11 @@ absl::Status Attachments::ResolveStreams(JobSpec& spec) const {
   spec.client_directory = ReplyDirectory(control_) + "/";
   for (std::string* path : {&job.input, &job.output, &job.error_output}) {
     if (path->empty() || path->front() != '@') continue;
+    if (LeavesRoot(spec.identity) && !owner_.account) {
+      return absl::PermissionDeniedError(
+          "the main job's user cannot open a client's FIFOs until the oneshots "
+          "are done; wait for foster ctl ready");
+    }
     const std::string name = path->substr(1);
     RETURN_IF_ERROR(CheckReplyName(name));
     *path = spec.client_directory + name;
@@ -33,7 +38,7 @@ void Attachments::OnClientGone(int64_t client) {
   for (const Attachment& attachment : attachments_) {
     if (attachment.client != client) continue;
     Job& job = *jobs_.table().FindById(attachment.job);
-    job.listed = false;
+    job.Close();
     jobs_.Stop(job, {});
   }
 }

@@ -5,8 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
+#include "config/text/words.h"
 #include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
@@ -36,35 +39,41 @@ bool IsInSetgidDirectory(const std::string& path) {
          (directory.st_mode & S_ISGID) != 0;
 }
 
-void GiveTo(const Identity& owner, const Fd& fd, const std::string& path) {
-  const struct stat file = FactsOf(fd);
-  if (!owner.account || file.st_uid == owner.account->uid) return;
-  const uid_t user = owner.account->uid;
-  const gid_t group =
-      IsInSetgidDirectory(path) ? file.st_gid : owner.account->gid;
-  if (fchownat(fd.get(), "", user, group, AT_EMPTY_PATH) == 0) return;
+uid_t UserOf(const Identity& owner) {
+  return owner.account ? owner.account->uid : geteuid();
+}
+
+bool IsStranger(uid_t user, const Identity& owner) {
+  return user != UserOf(owner) && user != geteuid() && user != 0;
+}
+
+absl::Status BelongsTo(uid_t user, const std::string& path) {
+  return Error(Quoted(path), " belongs to user ", user,
+               "; remove it, or pick another path");
+}
+
+bool SetOwner(const Fd& fd, uid_t user, gid_t group = -1) {
+  return fchownat(fd.get(), "", user, group, AT_EMPTY_PATH) == 0;
+}
+
+void GiveTo(const Account& owner, const Fd& fd, const std::string& path) {
+  if (!fd || FactsOf(fd).st_uid == owner.uid ||
+      SetOwner(fd, owner.uid, IsInSetgidDirectory(path) ? -1 : owner.gid))
+    return;
   Log(Level::kWarning,
-      SystemError("cannot give ", Quoted(path), " to user ", user).message(),
+      SystemError("cannot give ", Quoted(path), " to user ", owner.uid)
+          .message(),
       "; the job cannot use it unless foster has CAP_CHOWN");
 }
 
-absl::Status HandOver(const Fd& fd, const std::string& path, mode_t mode,
-                      const Identity& owner) {
-  struct stat file {};
-  if (fstat(fd.get(), &file) != 0)
-    return SystemError("cannot open ", Quoted(path));
-  const uid_t user = owner.account ? owner.account->uid : geteuid();
-  // Whoever made it could be holding it open.
-  if (file.st_uid != user && file.st_uid != geteuid() && file.st_uid != 0) {
-    return Error(Quoted(path), " belongs to user ", file.st_uid,
-                 "; remove it, or pick another path");
-  }
-  if ((file.st_mode & 07777 & ~S_ISGID) != mode &&
-      fchmod(fd.get(), mode | (file.st_mode & S_ISGID)) != 0) {
-    return SystemError("cannot set the mode of ", Quoted(path));
-  }
-  GiveTo(owner, fd, path);
-  return absl::OkStatus();
+absl::Status SetMode(const Fd& fd, const std::string& path, mode_t mode,
+                     const Identity& owner) {
+  const mode_t before = FactsOf(fd).st_mode & 07777;
+  mode |= before & S_ISGID;
+  if (before == mode || fchmod(fd.get(), mode) == 0) return absl::OkStatus();
+  const BorrowedIdentity as_owner(owner);
+  if (fchmod(fd.get(), mode) == 0) return absl::OkStatus();
+  return SystemError("cannot set the mode of ", Quoted(path));
 }
 
 // Whoever may send a request may make a FIFO for the reply.
@@ -74,9 +83,35 @@ mode_t ReplyDirectoryMode(int fifo_mode) {
   return S_IRWXU | (shared != 0 ? shared | S_ISVTX : 0);
 }
 
-absl::Status MakeFiles(const std::string& path, const Identity& owner) {
-  const auto made = MakeDirectories(path.substr(0, path.rfind('/') + 1));
-  if (!made.ok()) return made.status();
+// A job that owns the parent can move another's directory into the place of one
+// that foster is about to give away. What it holds tells them apart.
+absl::Status MakeParents(const std::string& path, FifoFiles& files) {
+  ASSIGN_OR_RETURN(const Words made,
+                   MakeDirectories(path.substr(0, path.rfind('/') + 1)));
+  for (const std::string& name : made) {
+    Fd directory = OpenSafely(name, kDirectoryNoLink);
+    const bool is_new =
+        absl::c_all_of(ListDirectory(directory), [&](const std::string& entry) {
+          return absl::c_linear_search(made, absl::StrCat(name, "/", entry));
+        });
+    if (!is_new) continue;
+    RETURN_IF_ERROR(SetMode(directory, name, 0755, {}));
+    files.directories[name] = std::move(directory);
+  }
+  return absl::OkStatus();
+}
+
+bool HoldsOnlyFifos(const Fd& directory) {
+  return absl::c_none_of(
+      ListDirectory(directory), [&](const std::string& name) {
+        const Fd entry = OpenAt(directory, name, O_PATH | O_NOFOLLOW);
+        return entry && !IsFifo(entry);
+      });
+}
+
+absl::Status MakeFiles(const std::string& path, bool replaces) {
+  if (replaces && !RemoveFile(path))
+    return SystemError("cannot replace another user's FIFO ", Quoted(path));
   if (!MakeFifo(path) && errno != EEXIST) {
     return SystemError("cannot make the FIFO ", Quoted(path));
   }
@@ -86,14 +121,25 @@ absl::Status MakeFiles(const std::string& path, const Identity& owner) {
                  " exists and is not a FIFO; remove it, or pick another path");
   }
   const std::string replies = ReplyDirectory(path);
-  if (!MakeDirectory(replies, 0700) && errno != EEXIST) {
-    return SystemError("cannot make the directory ", Quoted(replies));
-  }
-  for (const std::string& directory : *made) {
-    RETURN_IF_ERROR(HandOver(OpenSafely(directory, kDirectoryNoLink), directory,
-                             0755, owner));
-  }
-  return absl::OkStatus();
+  if (MakeDirectory(replies, 0700) || errno == EEXIST) return absl::OkStatus();
+  return SystemError("cannot make the directory ", Quoted(replies));
+}
+
+// The FIFO of a `last_user` who is not the owner now may still be held open, so
+// it is replaced. Root without CAP_DAC_OVERRIDE can do that in a directory that
+// went with it only by taking that back for a moment.
+absl::Status MakeFilesAfter(uid_t last_user, const std::string& path,
+                            const Identity& owner) {
+  const bool replaces = IsStranger(last_user, owner);
+  absl::Status status = MakeFiles(path, replaces);
+  if (!replaces || !absl::IsPermissionDenied(status)) return status;
+  const Place at(path);
+  if (FactsOf(at.directory).st_uid != last_user ||
+      !SetOwner(at.directory, geteuid()))
+    return status;
+  status = MakeFiles(path, replaces);
+  SetOwner(at.directory, last_user);
+  return status;
 }
 
 // `fifo` may be closed, and then nobody has it locked.
@@ -114,6 +160,34 @@ Fd OpenReplyDirectory(const std::string& control, const Identity& owner) {
   return AsSelfOrOwner(owner, [&] {
     return OpenSafely(ReplyDirectory(control), kDirectoryNoLink);
   });
+}
+
+absl::Status TakeReplyDirectory(const std::string& control, int mode,
+                                uid_t last_user, const Identity& owner,
+                                FifoFiles& files) {
+  const std::string path = ReplyDirectory(control);
+  const Fd place = OpenSafely(path, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+  const uid_t user = FactsOf(place).st_uid;
+  const bool is_strangers = IsStranger(user, owner);
+  if (is_strangers && !SetOwner(place, geteuid())) return BelongsTo(user, path);
+  Fd directory = OpenReplyDirectory(control, owner);
+  if (!directory)
+    return SystemError("cannot open the directory ", Quoted(path));
+  if (place && !IsSameFile(FactsOf(place), FactsOf(directory)))
+    return Error(Quoted(path), " was replaced while foster opened it");
+  const bool went_with_fifo =
+      is_strangers ? user == last_user : owner.account && user == UserOf(owner);
+  if (went_with_fifo || HoldsOnlyFifos(directory)) {
+    RETURN_IF_ERROR(SetMode(directory, path, ReplyDirectoryMode(mode), owner));
+    files.directories[path] = std::move(directory);
+  } else if (is_strangers) {
+    SetOwner(place, user);
+    return BelongsTo(user, path);
+  } else {
+    Log(Level::kWarning, Quoted(path),
+        " holds more than FIFOs, so it keeps its owner and mode; empty it");
+  }
+  return absl::OkStatus();
 }
 
 // It is done as the directory's owner wherever foster itself may not.
@@ -159,52 +233,41 @@ Fd OpenReply(const std::string& directory_path, const std::string& name) {
 
 }  // namespace
 
-absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
-                             const Identity& owner) {
-  RETURN_IF_ERROR(MakeFiles(path, owner));
-  const std::string replies = ReplyDirectory(path);
-  const Fd directory = OpenReplyDirectory(path, owner);
-  if (!directory)
-    return SystemError("cannot open the directory ", Quoted(replies));
-  const auto open_fifo = [&](int access) {
-    return AsSelfOrOwner(owner,
-                         [&] { return OpenFifo(path, access | O_NOFOLLOW); });
-  };
+absl::Status ServeFifo(const std::string& path, int mode, const Identity& owner,
+                       FifoFiles& files) {
+  RETURN_IF_ERROR(MakeParents(path, files));
+  const struct stat last = FactsOf(OpenFifo(path, O_PATH | O_NOFOLLOW));
+  // To open it for reading would let a client in, whose request may be lost.
+  const Fd writer = AsSelfOrOwner(
+      {.account = Account{.uid = last.st_uid, .gid = last.st_gid}},
+      [&] { return OpenFifo(path, O_WRONLY | O_NOFOLLOW); });
+  if (!writer && errno != ENXIO && IsStranger(last.st_uid, owner))
+    return BelongsTo(last.st_uid, path);
+  RETURN_IF_ERROR(Lock(writer, path));
+  flock(writer.get(), LOCK_UN);
+  RETURN_IF_ERROR(MakeFilesAfter(last.st_uid, path, owner));
+  RETURN_IF_ERROR(TakeReplyDirectory(path, mode, last.st_uid, owner, files));
   // Clients get in once it is open for reading, and the directory must by then
   // show them whom their own FIFOs are for.
-  RETURN_IF_ERROR(Lock(open_fifo(O_WRONLY), path));
-  RETURN_IF_ERROR(
-      HandOver(directory, replies, ReplyDirectoryMode(mode), owner));
-  Fd fifo = open_fifo(O_RDWR);
+  GiveFifo(path, owner, files);
+  Fd fifo =
+      AsSelfOrOwner(owner, [&] { return OpenFifo(path, O_RDWR | O_NOFOLLOW); });
   if (!fifo) return SystemError("cannot open ", Quoted(path));
+  if (const uid_t user = FactsOf(fifo).st_uid; IsStranger(user, owner))
+    return BelongsTo(user, path);
   RETURN_IF_ERROR(Lock(fifo, path));
-  RETURN_IF_ERROR(HandOver(fifo, path, mode, owner));
-  return fifo;
+  RETURN_IF_ERROR(SetMode(fifo, path, mode, owner));
+  files.fifo = std::move(fifo);
+  GiveFifo(path, owner, files);
+  return absl::OkStatus();
 }
 
-void PassFifoOn(const Fd& fifo, const std::string& path,
-                const Identity& owner) {
-  const std::string replies = ReplyDirectory(path);
-  const Fd directory = OpenSafely(replies, O_PATH | O_DIRECTORY | O_NOFOLLOW);
-  // The last owner may have moved somebody else's directory there.
-  if (directory && FactsOf(directory).st_uid == FactsOf(fifo).st_uid)
-    GiveTo(owner, directory, replies);
-  GiveTo(owner, fifo, path);
-}
-
-void ReclaimFifo(const std::string& path, const Identity& owner) {
-  const Fd fifo = OpenFifo(path, O_PATH | O_NOFOLLOW);
-  const uid_t user = FactsOf(fifo).st_uid;
-  if (user == 0 || user == geteuid() ||
-      (owner.account && user == owner.account->uid))
-    return;
-  // To open it for reading would let a client in, whose request is then lost.
-  const Fd writer = OpenFifo(path, O_WRONLY | O_NOFOLLOW);
-  const bool is_idle =
-      writer ? flock(writer.get(), LOCK_EX | LOCK_NB) == 0 : errno == ENXIO;
-  if (is_idle && RemoveFile(path))
-    PassFifoOn(fifo, path,
-               {.account = Account{.uid = geteuid(), .gid = getegid()}});
+void GiveFifo(const std::string& path, const Identity& owner,
+              FifoFiles& files) {
+  if (!owner.account) return;
+  for (const auto& [name, directory] : std::exchange(files.directories, {}))
+    GiveTo(*owner.account, directory, name);
+  GiveTo(*owner.account, files.fifo, path);
 }
 
 absl::StatusOr<Fd> OpenReplyFifo(const std::string& control,

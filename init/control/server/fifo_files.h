@@ -1,6 +1,7 @@
 // The control FIFO and its reply directory, on disk.
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -10,10 +11,20 @@
 
 namespace foster {
 
-// Makes what is missing, takes the lock, and gives all to `owner`. The result
-// is open for writing too, so it never reads as ended.
-absl::StatusOr<Fd> ServeFifo(const std::string& path, int mode,
-                             const Identity& owner);
+struct FifoFiles {
+  Fd fifo;  // Open for writing too, so it never reads as ended.
+  // The directories that go with it and have not been given away yet, by path.
+  // They are held open, since a job may put others in their place.
+  std::map<std::string, Fd> directories;
+};
+
+// Makes what is missing, replaces the idle FIFO of any other user, takes the
+// lock, and gives all to `owner`.
+absl::Status ServeFifo(const std::string& path, int mode, const Identity& owner,
+                       FifoFiles& files);
+
+// Does nothing if `owner` is foster's own user.
+void GiveFifo(const std::string& path, const Identity& owner, FifoFiles& files);
 
 // Opens the FIFO `name` in the reply directory, following no link. If that
 // fails for lack of descriptors, the code is kResourceExhausted.
@@ -28,13 +39,5 @@ void RemoveOneShotFifos(const std::string& control, const std::string& name,
 // Removes the one-shot FIFOs that were left when an earlier foster was killed
 // along with its clients.
 void RemoveStaleFifos(const std::string& control, const Identity& owner);
-
-// Gives the FIFO of ServeFifo, and its reply directory, to a new `owner`.
-void PassFifoOn(const Fd& fifo, const std::string& path, const Identity& owner);
-
-// For a FIFO that an earlier run may have passed on to a user who is not the
-// `owner` yet. Unless it is being served, removes it and takes its directory
-// back.
-void ReclaimFifo(const std::string& path, const Identity& owner);
 
 }  // namespace foster

@@ -6,7 +6,6 @@
 
 #include "config/text/printable.h"
 #include "config/text/status.h"
-#include "init/control/server/fifo_files.h"
 #include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
@@ -41,19 +40,23 @@ RequestFifo::RequestFifo(std::string path, int mode, const Identity& owner,
 
 absl::Status RequestFifo::Open() {
   readable_.Stop();
-  fifo_.Close();  // It holds the lock.
-  RETURN_IF_ERROR(Store(ServeFifo(path_, mode_, owner_), fifo_));
-  readable_.Start(fifo_.get(), Watch::kReadable);
+  files_.fifo.Close();  // It holds the lock.
+  RETURN_IF_ERROR(ServeFifo(path_, mode_, owner_, files_));
+  readable_.Start(files_.fifo.get(), Watch::kReadable);
   WatchForRemoval();
   return absl::OkStatus();
 }
 
-void RequestFifo::FollowOwner() { PassFifoOn(fifo_, path_, owner_); }
+void RequestFifo::HandOver() {
+  GiveFifo(path_, owner_, files_);
+  // A oneshot may have cleared the directory, and the next job starts now.
+  Mend();
+}
 
 void RequestFifo::Read() {
   // Little at a time, so that a flood of requests cannot hold up a signal.
   char buffer[1024];
-  const ssize_t size = read(fifo_.get(), buffer, sizeof buffer);
+  const ssize_t size = read(files_.fifo.get(), buffer, sizeof buffer);
   if (size <= 0) return;
   const bool afresh = framer_.Feed(absl::string_view(buffer, size));
   if (!framer_.mid_line()) {
@@ -82,12 +85,16 @@ void RequestFifo::OnFilesChanged() {
 }
 
 void RequestFifo::Mend() {
-  if (IsAt(fifo_, path_) && access(ReplyDirectory(path_).c_str(), F_OK) == 0)
+  if (IsAt(files_.fifo, path_) &&
+      access(ReplyDirectory(path_).c_str(), F_OK) == 0)
     return;
-  // The job's user may have put links in the directories that it was given, so
-  // this must not be able to do more than that user can.
-  const BorrowedIdentity as_owner(owner_);
-  const absl::Status status = Open();
+  absl::Status status = Open();
+  // Root without CAP_DAC_OVERRIDE cannot write in a directory that it gave
+  // away.
+  if (absl::IsPermissionDenied(status)) {
+    const BorrowedIdentity as_owner(owner_);
+    status = Open();
+  }
   if (!status.ok()) mend_.Set(Now() + kMendDelay);
   if (std::exchange(broken_, !status.ok()) && broken_) return;
   Log(Level::kWarning, "the control FIFO ", Quoted(path_),

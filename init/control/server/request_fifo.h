@@ -5,9 +5,8 @@
 #include <string>
 
 #include "init/control/protocol/line_framer.h"
-#include "reaper/identity/identity.h"
+#include "init/control/server/fifo_files.h"
 #include "reaper/os/event_loop.h"
-#include "reaper/os/fd.h"
 
 namespace foster {
 
@@ -18,8 +17,8 @@ class RequestFifo {
               LineFramer::Sink sink);
 
   absl::Status Open();
-  // For when the owner has become another user.
-  void FollowOwner();
+  // Gives the files to `owner`, which was foster's own user so far.
+  void HandOver();
   void StopReading() { readable_.Stop(); }
 
  private:
@@ -32,7 +31,7 @@ class RequestFifo {
   int mode_;
   const Identity& owner_;
   LineFramer framer_;
-  Fd fifo_;
+  FifoFiles files_;
   Fd inotify_;
   Watch readable_;
   Watch changed_;

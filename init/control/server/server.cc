@@ -15,6 +15,7 @@ namespace {
 std::string OkReply() { return JsonObject().Bool("ok", true).Line(); }
 
 bool MayWait(const Request& request, const Job* job) {
+  if (request.verb == Verb::kRestart) return true;
   if (job != nullptr && !job->live()) return false;
   return request.wait || request.verb == Verb::kSpawn ||
          request.verb == Verb::kWait || request.verb == Verb::kExplain;
@@ -28,7 +29,28 @@ bool StopsEverything(const Request& request, const Job* job) {
          (job->role == JobRole::kFile && job->live() && !job->was_ready);
 }
 
-bool IsStarting(const Job& job) { return job.state == JobState::kStarting; }
+bool RunsOrIsDone(const Job& job) {
+  return job.state == JobState::kRunning ||
+         (job.oneshot && job.was_ready && job.end.status == 0);
+}
+
+// Whether a bare `ready` can be true with `job` as it is.
+bool IsHealthy(const Job& job) {
+  if (job.role == JobRole::kSpawned || !job.listed || job.closed) return true;
+  const bool succeeded = job.was_ready && job.end.status == 0;
+  return RunsOrIsDone(job) || (succeeded && (!job.live() || job.in_pause()));
+}
+
+// Why a job has no process: "has not started yet".
+std::string DescribeAbsence(const Job& job) {
+  const std::string end =
+      absl::StrCat("ended as ", OutcomeName(job.end.outcome), " with status ",
+                   job.end.status);
+  if (job.in_pause())
+    return absl::StrCat("waits for restart ", job.restarts, "; its last run ",
+                        end);
+  return job.live() ? "has not started yet" : "has " + end;
+}
 
 }  // namespace
 
@@ -46,21 +68,20 @@ ControlServer::ControlServer(const Plan& plan, Jobs& jobs,
 }
 
 absl::Status ControlServer::Open(const std::string& path) {
-  const Identity& owner = plan_.main.identity;
-  clients_.emplace(path, owner,
+  // With no oneshot, this runs at once, and the files are made for their owner.
+  supervisor_.AfterOneshots([this] {
+    if (!plan_.main.identity.pending) owner_ = plan_.main.identity;
+    if (fifo_) fifo_->HandOver();
+  });
+  clients_.emplace(path, owner_,
                    [this](int64_t client) { OnClientGone(client); });
-  attachments_.emplace(path, owner, jobs_);
-  fifo_.emplace(path, plan_.init.control_mode, owner,
+  attachments_.emplace(path, owner_, jobs_);
+  fifo_.emplace(path, plan_.init.control_mode, owner_,
                 [this](absl::string_view line, const absl::Status& flaw) {
                   OnLine(line, flaw);
                 });
-  if (absl::c_any_of(plan_.jobs, [](const JobSpec& job) {
-        return job.settings.type == JobType::kOneshot;
-      }))
-    ReclaimFifo(path, owner);
   RETURN_IF_ERROR(fifo_->Open());
-  RemoveStaleFifos(path, owner);
-  supervisor_.WatchMainUser([this] { fifo_->FollowOwner(); });
+  RemoveStaleFifos(path, owner_);
   return absl::OkStatus();
 }
 
@@ -143,6 +164,10 @@ absl::Status ControlServer::Dispatch(int64_t client, Request request,
   switch (request.verb) {
     case Verb::kSpawn:
       return Spawn(client, std::move(request));
+    case Verb::kRestart:
+      RETURN_IF_ERROR(Store(supervisor_.RequestRestart(*job), job));
+      waiters_.AwaitReady(client, *job);
+      break;
     case Verb::kSignal:
       return Signal(client, request, *job);
     case Verb::kClose:
@@ -183,9 +208,7 @@ absl::Status ControlServer::Spawn(int64_t client, Request request) {
   ASSIGN_OR_RETURN(JobSpec spec,
                    SpecForRequest(std::move(request.job), plan_.main));
   if (request.attached) RETURN_IF_ERROR(attachments_->ResolveStreams(spec));
-  const bool has_pty = spec.settings.pty;
   ASSIGN_OR_RETURN(Job* const job, jobs_.Spawn(std::move(spec)));
-  if (has_pty) NoteSpawnedWithPty(job->id);
   for (const std::string& warning : warnings)
     warnings_.Warn(absl::StrCat("job ", job->name, ": ", warning));
   if (request.attached)
@@ -195,15 +218,8 @@ absl::Status ControlServer::Spawn(int64_t client, Request request) {
   return absl::OkStatus();
 }
 
-void ControlServer::NoteSpawnedWithPty(int64_t id) {
-  std::erase_if(spawned_with_pty_, [this](int64_t other) {
-    return jobs_.table().FindLive(other) == nullptr;
-  });
-  spawned_with_pty_.insert(id);
-}
-
 void ControlServer::CloseJob(int64_t client, const Request& request, Job& job) {
-  job.listed = false;
+  job.Close();
   jobs_.Stop(job, {.kill_signal = request.job.kill_signal,
                    .timeout = request.job.timeout_stop});
   // This comes second, so that the ladder is the one that was asked for.
@@ -216,11 +232,10 @@ absl::Status ControlServer::Signal(int64_t client, const Request& request,
                                    const Job& job) {
   if (!job.live() || !job.launched) {
     return absl::NotFoundError(
-        absl::StrCat("the job ", job.name,
-                     job.live() ? " has not started yet" : " has ended"));
+        absl::StrCat("the job ", job.name, " ", DescribeAbsence(job)));
   }
   const std::optional<TerminalSize>& size = request.job.pty_size;
-  if (size && !HasPty(job)) {
+  if (size && !job.pty) {
     return Error("--pty-size sizes a terminal, and the job ", job.name,
                  " has none; start it with --pty");
   }
@@ -230,30 +245,28 @@ absl::Status ControlServer::Signal(int64_t client, const Request& request,
   return absl::OkStatus();
 }
 
-bool ControlServer::HasPty(const Job& job) const {
-  if (job.role == JobRole::kSpawned) return spawned_with_pty_.contains(job.id);
-  return absl::c_any_of(plan_.jobs, [&job](const JobSpec& spec) {
-    return spec.settings.name == job.name && spec.settings.pty;
-  });
-}
-
 bool ControlServer::IsReady(const Job* job) const {
   if (supervisor_.winding_down()) return false;
-  if (job != nullptr) {
-    return job->state == JobState::kRunning || (job->oneshot && job->was_ready);
-  }
-  return absl::c_none_of(jobs_.table().jobs(), [](const auto& entry) {
-    return IsStarting(entry.second);
+  if (job != nullptr) return RunsOrIsDone(*job);
+  return absl::c_all_of(jobs_.table().jobs(), [](const auto& entry) {
+    return IsHealthy(entry.second);
   });
 }
 
 void ControlServer::Explain(int64_t client, const Job* job) {
   std::set<int64_t> asked;
+  std::string absent;
   for (const auto& [id, other] : jobs_.table().jobs()) {
-    if ((job == nullptr || job == &other) && other.live() && other.launched)
+    if (job != nullptr && job != &other) continue;
+    if (other.live() && other.launched) {
       asked.insert(id);
+    } else if (other.role == JobRole::kFile &&
+               (job != nullptr || !IsHealthy(other))) {
+      absl::StrAppend(&absent, "job ", other.name, " ", DescribeAbsence(other),
+                      ".\n");
+    }
   }
-  waiters_.AwaitExplanations(client, asked);
+  waiters_.AwaitExplanations(client, asked, std::move(absent));
   for (const int64_t id : asked) {
     jobs_.Send(*jobs_.table().FindById(id), command::Explain{client});
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 
 #include "init/control/protocol/request.h"
@@ -35,10 +34,8 @@ class ControlServer {
   absl::Status CheckAllowed(Verb verb) const;
   absl::Status Dispatch(int64_t client, Request request, Job* job);
   absl::Status Spawn(int64_t client, Request request);
-  void NoteSpawnedWithPty(int64_t id);
   void CloseJob(int64_t client, const Request& request, Job& job);
   absl::Status Signal(int64_t client, const Request& request, const Job& job);
-  bool HasPty(const Job& job) const;
   bool IsReady(const Job* job) const;
   void Explain(int64_t client, const Job* job);
   void Answer(int64_t client, const absl::StatusOr<std::string>& reply);
@@ -47,11 +44,11 @@ class ControlServer {
   Jobs& jobs_;
   Supervisor& supervisor_;
   EventLog& events_;
+  Identity owner_;  // Of the FIFO: foster's own until the oneshots are done.
   std::optional<RequestFifo> fifo_;
   std::optional<Clients> clients_;
   std::optional<Attachments> attachments_;
   Waiters waiters_;
-  std::set<int64_t> spawned_with_pty_;  // Ended ones go at the next such spawn.
   LimitedLog refusals_;
   LimitedLog warnings_;
 };

@@ -11,6 +11,11 @@ namespace {
 constexpr size_t kLargestExplanation = 768 << 10;
 
 absl::Status NeverReady(const Job& job) {
+  if (job.asked_to_restart) {
+    return absl::AbortedError(absl::StrCat("job ", job.name, " ended as ",
+                                           OutcomeName(job.end.outcome),
+                                           ", and its restart was called off"));
+  }
   const absl::string_view trouble = absl::StripAsciiWhitespace(job.trouble);
   return absl::AbortedError(
       job.end.outcome == Outcome::kFailed
@@ -53,13 +58,15 @@ void Waiters::AwaitEnd(int64_t client, const Job& job) {
   if (client != kNoClient) waiting_[client] = {Want::kEnd, {job.id}};
 }
 
-void Waiters::AwaitExplanations(int64_t client, std::set<int64_t> jobs) {
-  Waiter waiter = {Want::kExplanations, std::move(jobs)};
+void Waiters::AwaitExplanations(int64_t client, std::set<int64_t> jobs,
+                                std::string text) {
+  Waiter waiter = {Want::kExplanations, std::move(jobs), "", std::move(text)};
   if (waiter.jobs.empty()) return answer_(client, ExplainReply(waiter));
   waiting_[client] = std::move(waiter);
 }
 
 void Waiters::OnReady(const Job& job) {
+  if (job.asked_to_restart) return;
   unattended_.erase(job.id);
   AnswerWaiting(
       job, [&job](int64_t /*client*/, Waiter& waiter) -> std::optional<Reply> {
@@ -86,13 +93,18 @@ void Waiters::OnExplained(const Job& job, const report::Explained& explained) {
 }
 
 void Waiters::OnEnded(const Job& job) {
+  const bool goes_on = job.asked_to_restart && job.next_run != 0;
   // With nobody to answer, a failed start is still a refusal for the events.
-  const bool closed_early = !job.listed && job.end.outcome != Outcome::kFailed;
-  if (unattended_.erase(job.id) > 0 && !closed_early)
+  const bool closed_early = job.closed && job.end.outcome != Outcome::kFailed;
+  if (unattended_.erase(job.id) > 0 && !closed_early && !goes_on)
     answer_(kNoClient, NeverReady(job));
   AnswerWaiting(
-      job, [&job](int64_t /*client*/, Waiter& waiter) -> std::optional<Reply> {
+      job, [&](int64_t /*client*/, Waiter& waiter) -> std::optional<Reply> {
         if (waiter.want == Want::kEnd) return EndReply(job);
+        if (waiter.want == Want::kReady && goes_on) {
+          waiter.jobs = {job.next_run};
+          return std::nullopt;
+        }
         if (waiter.want == Want::kReady) return NeverReady(job);
         return CrossOff(job, waiter);
       });

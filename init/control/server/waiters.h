@@ -22,10 +22,13 @@ class Waiters : public JobObserver {
 
   explicit Waiters(Answer answer) : answer_(std::move(answer)) {}
 
+  // If `job` is to be restarted, it is its next run that must get ready.
   void AwaitReady(int64_t client, const Job& job);
   void AwaitEnd(int64_t client, const Job& job);
-  // Each of the jobs must be asked with `client` as the token.
-  void AwaitExplanations(int64_t client, std::set<int64_t> jobs);
+  // Each of the jobs must be asked with `client` as the token. The reply's text
+  // begins with `text`.
+  void AwaitExplanations(int64_t client, std::set<int64_t> jobs,
+                         std::string text = "");
 
   void Forget(int64_t client) { waiting_.erase(client); }
 

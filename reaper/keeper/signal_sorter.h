@@ -12,12 +12,15 @@ namespace foster {
 // refuses this, although a command can still run there.
 absl::Status BecomeSubreaper();
 
-class Inbox {
+// The senders that have no pid here.
+inline constexpr pid_t kOutsideSender = 0;  // A process outside the namespace.
+inline constexpr pid_t kKernelSender = -1;  // As for a terminal's Ctrl-C.
+
+class SignalSorter {
  public:
-  // `sender` is 0 for the kernel, and for a process outside the namespace.
   using Handler = std::function<void(int signal, pid_t sender)>;
 
-  Inbox(ChildObserver& children, Handler on_signal);
+  SignalSorter(ChildObserver& children, Handler on_signal);
 
   absl::Status Open() { return signals_.Open(); }
 

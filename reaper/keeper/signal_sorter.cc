@@ -1,4 +1,4 @@
-#include "reaper/keeper/inbox.h"
+#include "reaper/keeper/signal_sorter.h"
 
 #include <sys/prctl.h>
 
@@ -13,7 +13,7 @@ absl::Status BecomeSubreaper() {
   return SystemError("cannot become a subreaper");
 }
 
-Inbox::Inbox(ChildObserver& children, Handler on_signal)
+SignalSorter::SignalSorter(ChildObserver& children, Handler on_signal)
     : collector_(children),
       signals_([this, on_signal =
                           std::move(on_signal)](const signalfd_siginfo& info) {
@@ -21,7 +21,9 @@ Inbox::Inbox(ChildObserver& children, Handler on_signal)
           collector_.OnChildSignal(info);
         } else {
           on_signal(static_cast<int>(info.ssi_signo),
-                    static_cast<pid_t>(info.ssi_pid));
+                    info.ssi_code == SI_KERNEL
+                        ? kKernelSender
+                        : static_cast<pid_t>(info.ssi_pid));
         }
       }) {}
 
