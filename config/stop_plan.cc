@@ -25,9 +25,7 @@ Steps DefaultSteps(const JobSettings& job, const StopOrder& order,
     steps.push_back({.kind = Step::Kind::kExec});
     steps.push_back({.kind = Step::Kind::kWait, .time = courtesy});
   }
-  if (!job.stop_input.empty()) {
-    steps.push_back({.kind = Step::Kind::kInput, .time = courtesy});
-  }
+  if (!job.stop_input.empty()) steps.push_back({.kind = Step::Kind::kInput});
   // Interactive shells ignore TERM and leave on HUP.
   if (job.pty && !chosen && signal != SIGHUP) {
     steps.push_back(SignalStep(SIGHUP, courtesy));
@@ -54,6 +52,10 @@ absl::Duration StopTimeout(const JobSettings& job) {
   const bool long_lived =
       job.role == JobRole::kMain || job.role == JobRole::kFile;
   return job.timeout_stop.value_or(long_lived ? kLongTimeout : kShortTimeout);
+}
+
+absl::Duration FiniteLinger(const JobSettings& job) {
+  return job.linger == absl::InfiniteDuration() ? kDefaultLinger : job.linger;
 }
 
 absl::Duration LastCallLead(absl::Duration whole) {

@@ -30,6 +30,9 @@ struct StopOrder {
 // TimeoutStopSec, or its default for this kind of job.
 absl::Duration StopTimeout(const JobSettings& job);
 
+// LingerSec, for a wait that must end even if that has no limit.
+absl::Duration FiniteLinger(const JobSettings& job);
+
 // How long before a deadline those who have not had KillSignal get it: a
 // quarter of the `whole` time, and 2 s at most.
 absl::Duration LastCallLead(absl::Duration whole);

@@ -18,6 +18,8 @@ struct JobTraits {
   bool signal_death_is_stop = false;
   // A signal that it sends to its parent is meant for the init.
   bool parent_is_init = false;
+  // What a oneshot that has succeeded leaves runs on until the stop.
+  bool keeps_leftovers = false;
 };
 
 inline JobTraits TraitsOf(const JobSettings& job) {
@@ -29,7 +31,8 @@ inline JobTraits TraitsOf(const JobSettings& job) {
               .parent_is_init = true};
     case JobRole::kFile:
     case JobRole::kSpawned:
-      return {.log_prefix = absl::StrCat("job ", job.name, ": ")};
+      return {.log_prefix = absl::StrCat("job ", job.name, ": "),
+              .keeps_leftovers = job.role == JobRole::kFile && !job.essential};
     case JobRole::kRepeated:
       break;
   }

@@ -1,7 +1,11 @@
 #include "init/invocation.h"
 
+#include <unistd.h>
+
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "config/load.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
@@ -31,6 +35,14 @@ bool IsNameOfTini(absl::string_view program_name) {
          program_name == "docker-init";
 }
 
+bool IsOnSearchPath(absl::string_view program) {
+  const std::vector<absl::string_view> directories =
+      absl::StrSplit(absl::NullSafeStringView(getenv("PATH")), ':');
+  return absl::c_any_of(directories, [program](absl::string_view directory) {
+    return access(absl::StrCat(directory, "/", program).c_str(), X_OK) == 0;
+  });
+}
+
 absl::StatusOr<Flags> ParseFlagsAsTini(
     absl::Span<const std::string> arguments) {
   ASSIGN_OR_RETURN(Flags flags, ParseFlags(arguments, kRunScopes));
@@ -40,9 +52,6 @@ absl::StatusOr<Flags> ParseFlagsAsTini(
   if (!dropped_one && flags.rest.size() > 1 && flags.rest[1] == "--") {
     flags.rest.erase(flags.rest.begin() + 1);
   }
-  ASSIGN_OR_RETURN(Flags leader, ParseFlags({"-c"}, kCompatScope));
-  leader.assignments[0].is_default = true;
-  flags.assignments.push_back(leader.assignments[0]);
   return flags;
 }
 

@@ -14,7 +14,9 @@ absl::string_view ProgramName(absl::string_view path);
 
 bool IsNameOfTini(absl::string_view program_name);
 
-// Reads the arguments as tini would, with KillMode=leader as the default.
+bool IsOnSearchPath(absl::string_view program);
+
+// Reads the arguments as tini would.
 absl::StatusOr<Flags> ParseFlagsAsTini(absl::Span<const std::string> arguments);
 
 // The kernel passes all that follows the interpreter on a #! line as one

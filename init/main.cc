@@ -46,10 +46,8 @@ const Subcommand* FindSubcommand(absl::Span<const std::string> arguments) {
 
 // As in `docker run --init` of an image whose entrypoint is foster.
 bool OnlyWrapsAnotherInit(const Flags& flags) {
-  for (const Assignment& flag : flags.assignments) {
-    if (!flag.is_default) return false;
-  }
-  return !flags.rest.empty() && ProgramName(flags.rest[0]) == "foster" &&
+  return flags.assignments.empty() && !flags.rest.empty() &&
+         ProgramName(flags.rest[0]) == "foster" &&
          FindSubcommand(absl::MakeConstSpan(flags.rest).subspan(1)) == nullptr;
 }
 
@@ -92,6 +90,11 @@ absl::StatusOr<int> Dispatch(absl::string_view program, Words given,
                              const Environment& environment) {
   ASSIGN_OR_RETURN(const Words words, SplitInterpreterLine(std::move(given)));
   if (IsNameOfTini(ProgramName(program))) {
+    if (FindSubcommand(words) != nullptr && !IsOnSearchPath(words[0])) {
+      return Error("the name ", ProgramName(program),
+                   " has no subcommands; run this file as foster for `",
+                   words[0], "`");
+    }
     ASSIGN_OR_RETURN(const Flags flags, ParseFlagsAsTini(words));
     return RunCommand(kInit, flags, kTinisVersion, environment);
   }

@@ -244,7 +244,7 @@ void Run::SendSignal() {
   sent_ = Now();
   engine_.Send(repeat_.send->kind == Step::Kind::kHangup
                    ? Command(command::HangUp{})
-                   : command::Signal{repeat_.send->signal});
+                   : command::Forward{repeat_.send->signal});
   SetDeadline(*sent_ + repeat_.timeout);
 }
 

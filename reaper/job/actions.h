@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "reaper/report/job_end.h"
-#include "reaper/signal/targets.h"
+#include "reaper/signal/route.h"
 
 namespace foster {
 
@@ -29,19 +29,19 @@ struct ReportOverdue {
 struct ReportLeaks {};
 // The leader has died of `signal`, so whoever else got it may be draining.
 struct NoteFatalSignal {
-  enum class Source { kForwarded, kKeyboard };
   int signal = 0;
-  Source source = Source::kForwarded;
+  bool from_keyboard = false;
 };
 // Any step but KILL.
 struct TakeStep {
   Step step;
-  Targets targets;
   absl::Time ends;
+  bool may_use_term = false;  // For one that cannot heed the step's signal.
+  bool may_skip = false;      // A PTY's HUP, which is only meant for shells.
 };
-// Send the step's signal to those of `targets` who have not had it.
+// Send the step's signal to those who have become due.
 struct LookAgain {
-  Targets targets;
+  Stage stage = Stage::kEarly;
 };
 struct Forward {
   int signal = 0;

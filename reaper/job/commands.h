@@ -22,12 +22,8 @@ struct StopWithin {
   absl::Time kill_by;
 };
 
-// Passes on a signal that foster got.
+// Passes on a signal that foster got, or was asked to send.
 struct Forward {
-  int signal = 0;
-};
-// The same for a request, with a record of who was there to get it.
-struct Signal {
   int signal = 0;
 };
 // These two are for a job with a PTY. After a new size, the kernel sends WINCH.
@@ -45,9 +41,8 @@ struct Explain {
 
 }  // namespace command
 
-using Command =
-    std::variant<command::Stop, command::Kill, command::StopWithin,
-                 command::Forward, command::Signal, command::HangUp,
-                 command::Resize, command::Resume, command::Explain>;
+using Command = std::variant<command::Stop, command::Kill, command::StopWithin,
+                             command::Forward, command::HangUp, command::Resize,
+                             command::Resume, command::Explain>;
 
 }  // namespace foster

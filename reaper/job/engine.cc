@@ -15,15 +15,19 @@ bool HoldsForeground(pid_t pgid) {
          tcgetpgrp(STDERR_FILENO) == pgid;
 }
 
+std::optional<uid_t> UserOf(const Identity& identity) {
+  return identity.account ? std::optional(identity.account->uid) : std::nullopt;
+}
+
 }  // namespace
 
 Engine::Engine(JobSpec spec, ReportSink sink,
                KernelProcessTable::ChildLister lister)
     : spec_(std::move(spec)),
       sink_(std::move(sink)),
-      processes_(std::move(lister)),
+      processes_(std::move(lister), UserOf(spec_.identity)),
       life_(spec_.settings, spec_.traits, Now()),
-      signaller_(processes_, spec_.settings.kill_mode),
+      signaller_(processes_, spec_.settings),
       narrator_(spec_, sink_),
       leader_spawner_(
           [this](StartMessage message) { OnStartMessage(std::move(message)); }),
@@ -34,6 +38,7 @@ Engine::Engine(JobSpec spec, ReportSink sink,
       }),
       deadline_([this] { OnDeadline(); }),
       sender_([this] { return SendWhatIsDue(); }),
+      signallers_turn_([this] { SendWhatIsDue(); }),
       streams_(spec_),
       for_deadline_(spec_.origin->explainer, [this] { return Ask(); }),
       for_slow_stop_(spec_.origin->explainer, [this] { return Ask(); }),
@@ -42,8 +47,7 @@ Engine::Engine(JobSpec spec, ReportSink sink,
 
 void Engine::Start() {
   if (HasReadyCheck(spec_.settings)) {
-    ready_probe_.emplace(spec_,
-                         [this] { Perform(life_.ReadyCheckPassed(Now())); });
+    ready_probe_.emplace(spec_, [this] { Perform(life_.ReadyCheckPassed()); });
   }
   const absl::StatusOr<pid_t> leader = SpawnLeader();
   if (!leader.ok()) return FailToStart(leader.status());
@@ -82,17 +86,12 @@ void Engine::Handle(const command::StopWithin& budget) {
 }
 
 void Engine::Handle(const command::Forward& forward) {
-  Forward(forward.signal, Round::Kind::kForwarded);
-}
-
-void Engine::Handle(const command::Signal& signal) {
-  Forward(signal.signal, Round::Kind::kRequested);
+  Forward(forward.signal);
 }
 
 void Engine::Handle(const command::HangUp& /*hang_up*/) {
   if (!streams_.pty() || life_.on_its_way_out()) return;
-  const bool leader_only = spec_.settings.kill_mode == KillMode::kLeader;
-  HangUp({.audience = leader_only ? Audience::kLeader : Audience::kEveryone});
+  signaller_.HangUp(streams_.pty()->HangUp(), false);
 }
 
 void Engine::Handle(const command::Resize& resize) {
@@ -131,12 +130,11 @@ void Engine::OnChildEnded(const ChildEnd& child) {
   // The leader may have died of a failed exec, so read its start channel first.
   if (is_leader) leader_spawner_.Poll();
   signaller_.Forget(child.pid);
-  if (child.status.signal == SIGKILL) Perform(life_.ChildDiedOfKill(Now()));
   const bool is_check =
       ready_probe_ && ready_probe_->OnChildEnded(child.pid, child.status);
-  narrator_.Reaped(child,
-                   is_leader || is_exec_stop || is_check ? Parentage::kOwnChild
-                                                         : Parentage::kOrphan,
+  const bool adopted = !is_leader && !is_exec_stop && !is_check;
+  life_.ChildEnded(child.status, adopted);
+  narrator_.Reaped(child, adopted ? Parentage::kOrphan : Parentage::kOwnChild,
                    ready_probe_ && ready_probe_->killed_command()
                        ? Killer::kFoster
                        : life_.killer());
@@ -200,7 +198,7 @@ void Engine::OnExecStopEnded(const ChildEnd& child) {
     ++exec_stop_index_;
     return RunExecStop();
   }
-  Perform(life_.ExecStopEnded(Now()));
+  life_.ExecStopEnded();
 }
 
 // A job that ended in time must not be called late, so this collects first. The
@@ -214,15 +212,18 @@ void Engine::OnDeadline() {
         std::clamp(late, absl::Milliseconds(2), absl::Milliseconds(250)));
   }
   if (ready_probe_ && !life_.on_its_way_out()) ready_probe_->LookNow();
-  Perform(life_.Tick(Now()));
+  const absl::Time now = Now();
+  if (life_.WouldWaitForDrain(now) && signaller_.SomeoneDrains())
+    Perform(life_.WaitForDrain(now));
+  Perform(life_.Tick(now));
 }
 
-void Engine::Forward(int signal, Round::Kind kind) {
+void Engine::Forward(int signal) {
   if (life_.killing()) return;
-  signaller_.Forward(signal, kind);
-  // No action or deadline follows from this.
-  life_.SignalForwarded(Now(), signal);
-  if (signaller_.was_denied()) narrator_.Denied();
+  const absl::Time now = Now();
+  signaller_.Forward(signal, now);
+  life_.SignalForwarded(now, signal);
+  AfterSending();
 }
 
 Question Engine::Ask() const {

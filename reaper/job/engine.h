@@ -45,7 +45,6 @@ class Engine : public ChildObserver {
   void Handle(const command::Kill& kill);
   void Handle(const command::StopWithin& budget);
   void Handle(const command::Forward& forward);
-  void Handle(const command::Signal& signal);
   void Handle(const command::HangUp& hang_up);
   void Handle(const command::Resize& resize);
   void Handle(const command::Resume& resume);
@@ -78,8 +77,9 @@ class Engine : public ChildObserver {
   void OnExecStopEnded(const ChildEnd& child);
   void OnDeadline();
   void RunExecStop();
-  void HangUp(const Targets& targets);
-  void Forward(int signal, Round::Kind kind);
+  void FinishStep();
+  void Forward(int signal);
+  void AfterSending();
   absl::Duration SendWhatIsDue();
   Question Ask() const;
   void AnswerRequests();
@@ -93,12 +93,14 @@ class Engine : public ChildObserver {
   Spawner leader_spawner_;
   Spawner exec_stop_spawner_;
   Timer deadline_;
-  Pacer sender_;  // Runs SendWhatIsDue.
+  // These two run SendWhatIsDue.
+  Pacer sender_;
+  Timer signallers_turn_;
   JobStreams streams_;
   std::optional<ReadyProbe> ready_probe_;
 
   Actions pending_;
-  std::optional<Targets> targets_;  // Set during a step that signals.
+  Stage stage_ = Stage::kEarly;
   pid_t exec_stop_pid_ = 0;
   size_t exec_stop_index_ = 0;
   int leaked_ = 0;

@@ -57,33 +57,29 @@ void Engine::Handle(const action::ReportLeaks& /*leaks*/) {
 }
 
 void Engine::Handle(const action::NoteFatalSignal& fatal) {
-  if (fatal.source == action::NoteFatalSignal::Source::kKeyboard) {
-    signaller_.NoteFatalKey(fatal.signal);
-  } else {
-    signaller_.NoteFatalForward(fatal.signal);
-  }
+  signaller_.NoteFatal(fatal.signal, fatal.from_keyboard);
 }
 
 void Engine::Handle(const action::TakeStep& take) {
-  targets_.reset();
+  signaller_.EndStep();
+  stage_ = Stage::kEarly;
   dump_.Cancel();
   for_deadline_.Cancel();
   switch (take.step.kind) {
     case Step::Kind::kSignal:
-      targets_ = take.targets;
-      signaller_.TakeStep(take.step.signal, take.targets);
-      if (signaller_.was_denied()) narrator_.Denied();
+      if (take.may_skip && signaller_.PrefersTermToHup()) return FinishStep();
+      signaller_.BeginStep(take.step.signal, take.may_use_term, Now());
+      AfterSending();
       break;
     case Step::Kind::kHangup:
-      targets_ = take.targets;
-      HangUp(take.targets);
+      signaller_.HangUp(streams_.pty()->HangUp(), true);
       break;
     case Step::Kind::kExec:
       exec_stop_index_ = 0;
       RunExecStop();
       break;
     case Step::Kind::kDump:
-      dump_.Begin(take.ends, [this] { Perform(life_.StepFinished(Now())); });
+      dump_.Begin(take.ends, [this] { FinishStep(); });
       break;
     case Step::Kind::kInput:
       if (!streams_.pty()->Type(spec_.settings.stop_input)) {
@@ -98,15 +94,13 @@ void Engine::Handle(const action::TakeStep& take) {
 }
 
 void Engine::Handle(const action::LookAgain& look) {
-  // A mere look for new children may be put off. New targets are due at once.
-  if (std::exchange(targets_, look.targets) == look.targets)
-    return sender_.Request();
+  signaller_.SetStage(look.stage);
+  // A mere look for new children may be put off. A new stage is due at once.
+  if (std::exchange(stage_, look.stage) == look.stage) return sender_.Request();
   SendWhatIsDue();
 }
 
-void Engine::Handle(const action::Forward& forward) {
-  Forward(forward.signal, Round::Kind::kForwarded);
-}
+void Engine::Handle(const action::Forward& forward) { Forward(forward.signal); }
 
 void Engine::Handle(const action::ReportSlow& slow) {
   for_slow_stop_.Begin(
@@ -119,6 +113,7 @@ void Engine::Handle(const action::Kill& kill) {
   for_slow_stop_.Cancel();
   dump_.Cancel();
   const Answer answer = for_deadline_.End();
+  signaller_.EndStep();
   SendWhatIsDue();
   narrator_.StepTaken(SignalStep(SIGKILL));
   narrator_.Killed(answer, kill.spent, kill.for_stop_within);
@@ -137,7 +132,9 @@ void Engine::Handle(const action::LimitOutput& /*limit*/) {
 void Engine::Handle(const action::FinishOutput& /*finish*/) {
   CancelReadyProbe();
   dump_.Cancel();
-  streams_.Finish([this] { Perform(life_.OutputDone(Now())); });
+  signaller_.EndStep();
+  signallers_turn_.Cancel();
+  streams_.Finish([this] { Perform(life_.OutputDone()); });
 }
 
 void Engine::Handle(const action::DropOutput& /*drop*/) {
@@ -166,26 +163,33 @@ void Engine::RunExecStop() {
   if (pid.ok()) return;
   narrator_.ExecStopFailed(spec_.settings.exec_stop[exec_stop_index_],
                            pid.status().message());
-  Perform(life_.StepFinished(Now()));
+  FinishStep();
 }
 
-void Engine::HangUp(const Targets& targets) {
-  signaller_.BeginStep(SIGHUP);
-  if (streams_.pty()->HangUp() == signaller_.leader())
-    signaller_.NoteLeaderSignalled();
-  signaller_.Reach(targets);
+void Engine::FinishStep() {
+  life_.StepFinished(Now());
+  Perform({});
 }
 
 // Returns the processor time that it took.
 absl::Duration Engine::SendWhatIsDue() {
   const absl::Duration before = CpuTime();
   if (life_.killing()) {
-    signaller_.KillAll();
-  } else if (life_.stopping() && targets_) {
-    signaller_.Reach(*targets_);
+    signaller_.SendToAll(SIGKILL);
+  } else {
+    signaller_.Proceed(Now());
   }
-  if (signaller_.was_denied()) narrator_.Denied();
+  if (signaller_.TakeEndOfRecipients()) {
+    life_.RecipientsEnded(Now());
+    Perform({});
+  }
+  AfterSending();
   return CpuTime() - before;
+}
+
+void Engine::AfterSending() {
+  signallers_turn_.Set(signaller_.NextTurn(Now()));
+  if (signaller_.was_denied()) narrator_.Denied();
 }
 
 }  // namespace foster

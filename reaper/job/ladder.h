@@ -30,11 +30,12 @@ class Ladder {
   // A ladder with neither gets one. False if that step has been reached
   // already.
   bool SkipToSignal(int signal, absl::Time now);
-  // Cuts this step short.
+  // Gives this step another end.
   void EndStepBy(absl::Time when) { steps_[index_].time = when - step_began_; }
 
   // Brings KILL forward to `when`; never puts it off.
   void KillBy(absl::Time when);
+  bool has_kill_limit() const { return kill_by_ != absl::InfiniteFuture(); }
 
  private:
   Steps steps_;

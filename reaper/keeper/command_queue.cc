@@ -8,13 +8,10 @@ namespace {
 // The signal that `command` sends if copies of it merge, and else 0.
 int StandardSignalOf(const Command& command) {
   constexpr int kFirstRealTime = 32;
-  int signal = 0;
-  if (const auto* forward = std::get_if<command::Forward>(&command)) {
-    signal = forward->signal;
-  } else if (const auto* asked = std::get_if<command::Signal>(&command)) {
-    signal = asked->signal;
-  }
-  return signal < kFirstRealTime ? signal : 0;
+  const auto* forward = std::get_if<command::Forward>(&command);
+  return forward != nullptr && forward->signal < kFirstRealTime
+             ? forward->signal
+             : 0;
 }
 
 constexpr SignalSet kSuspending =

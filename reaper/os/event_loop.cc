@@ -57,6 +57,12 @@ class EventLoop {
   DirectWait direct_wait;
 
  private:
+  static int WholeMilliseconds(const timespec& span) {
+    constexpr time_t kDay = 86'400;
+    return static_cast<int>(std::min(span.tv_sec, kDay) * 1000 +
+                            span.tv_nsec / 1'000'000);
+  }
+
   void RunTasks() {
     while (!tasks.empty()) {
       Task& task = *tasks.front();
@@ -76,11 +82,12 @@ class EventLoop {
     }
     if (watch_count == 1 && direct_owner != nullptr && direct_wait(timeout))
       return;
-    // epoll's own timeout counts whole milliseconds.
+    // ppoll is exact, but after a freeze it waits out what was left before it.
+    // So it gets only what is less than epoll's unit, a millisecond.
+    const int whole = timeout == nullptr ? -1 : WholeMilliseconds(left);
     pollfd any = {.fd = epoll.get(), .events = POLLIN};
-    if (timeout != nullptr && ppoll(&any, 1, timeout, nullptr) == 0) return;
-    ready_count = epoll_wait(epoll.get(), ready.data(), ready.size(),
-                             timeout != nullptr ? 0 : -1);
+    if (whole == 0 && ppoll(&any, 1, timeout, nullptr) == 0) return;
+    ready_count = epoll_wait(epoll.get(), ready.data(), ready.size(), whole);
   }
 };
 

@@ -34,6 +34,9 @@ void SetSignalMask(SignalSet blocked) {
 void BlockAllSignals() {
   SetSignalMask(kAllSignals);
   RestoreDefaultAction(SIGCHLD);
+  // Kata's agent sends KILL for TERM unless /proc shows PID 1 to take it, and
+  // sigwait hides the mask. The signal stays blocked, so this never runs.
+  if (getpid() == 1) SetHandler(SIGTERM, [](int, siginfo_t*, void*) {});
 }
 
 void RestoreDefaultAction(int signal) {

@@ -38,6 +38,7 @@ std::optional<Process> ParseStat(absl::string_view text) {
   if (!ReadNumber(text.substr(0, open), process.pid) ||
       !ReadNumber(field(4), process.ppid) ||
       !ReadNumber(field(5), process.pgid) || !ReadNumber(field(9), flags) ||
+      !ReadNumber(field(11), process.faults_of_reaped) ||
       !ReadNumber(field(20), process.threads) ||
       !ReadNumber(field(22), process.start_ticks) ||
       !ReadNumber(field(28), process.stack_start)) {

@@ -23,6 +23,7 @@ struct Process {
   char state = '?';
   int threads = 1;
   bool forked_without_exec = false;
+  uint64_t faults_of_reaped = 0;  // It grows with each child that it reaps.
   uint64_t start_ticks = 0;
   uint64_t stack_start = 0;  // Moves with each exec; 0 if it is hidden.
 

@@ -84,28 +84,12 @@ Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const TimeLimit& limit) {
   return snapshot;
 }
 
-Snapshot SnapshotOfNamespace(TimeLimit limit) {
-  // The first is the leader, and the last are the likeliest to exec soon.
-  constexpr size_t kLastInFull = 7;
-  constexpr size_t kMost = 1024;
-  if (!ProcIsOurs()) return {};
-  std::vector<pid_t> pids = ListFirstNumbers("/proc", kMost, limit);
-  const bool cut_short = pids.size() == kMost || !limit.Allows();
-  const bool was_listed = std::erase(pids, getpid()) == 1;
-  Snapshot snapshot = {.complete = was_listed && !cut_short};
-  const uint64_t ticks = BootTicks();
-  snapshot.processes.reserve(pids.size());
-  for (size_t index = 0; index < pids.size(); ++index) {
-    const pid_t pid = pids[index];
-    if (index == 0 || pids.size() - index <= kLastInFull) {
-      if (std::optional<Process> process = ReadProcess(pid))
-        snapshot.processes.push_back(*std::move(process));
-    } else if (const pid_t pgid = getpgid(pid); pgid >= 0) {
-      snapshot.processes.push_back(
-          {.pid = pid, .pgid = pgid, .start_ticks = ticks});
-    }
-  }
-  return snapshot;
+std::vector<pid_t> ListChildrenOf(const Process& parent,
+                                  const TimeLimit& limit) {
+  std::vector<pid_t> pids;
+  AppendChildren(parent, limit, pids);
+  if (!pids.empty() || KernelListsChildren()) return pids;
+  return std::move(ScanAllProcesses(limit)[parent.pid]);
 }
 
 bool IsKnownOutsider(pid_t pid) {

@@ -25,10 +25,9 @@ inline constexpr size_t kSmallJob = 64;
 // left out may be signalled twice.
 Snapshot TakeSnapshot(const std::vector<pid_t>& roots, const TimeLimit& limit);
 
-// Every other process of this PID namespace, for a fraction of the cost of a
-// walk. Only the first and the last few are read in full. The rest have a pid,
-// a group, and in place of their start a time by which they had started.
-Snapshot SnapshotOfNamespace(TimeLimit limit);
+// Oldest first, for each thread. It may miss some if `limit` runs out.
+std::vector<pid_t> ListChildrenOf(const Process& parent,
+                                  const TimeLimit& limit);
 
 // Whether `pid` is known to be outside this process's tree. That is unknown for
 // one that has gone.

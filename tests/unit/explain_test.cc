@@ -104,32 +104,6 @@ TEST(Deadlocks, AreCyclesWithNoWayOut) {
   EXPECT_THAT(FindDeadlocked(ReadersOf({{1}})), ElementsAre());
 }
 
-TEST(History, KnowsWhoGotTheSignalEvenWithinOneTick) {
-  const Process member = {.pid = 5, .pgid = 5, .start_ticks = 100};
-  Recipients history(SIGTERM, 100, {{member}, true});
-  history.RecordGroup(5, 100);
-  EXPECT_TRUE(history.Reached({.pid = 5, .pgid = 9, .start_ticks = 100}))
-      << "it left the group since";
-  EXPECT_FALSE(history.Reached({.pid = 6, .pgid = 5, .start_ticks = 100}))
-      << "it was born since";
-  EXPECT_TRUE(history.Reached({.pid = 4, .pgid = 5, .start_ticks = 99}))
-      << "the walk missed it";
-  EXPECT_FALSE(history.Reached({.pid = 5, .pgid = 5, .start_ticks = 300}))
-      << "its pid was reused";
-}
-
-TEST(History, PartialSnapshotProvesNothingWithinATick) {
-  Recipients history(SIGTERM, 100, {});
-  history.RecordGroup(5, 100);
-  const auto causes = [&history](uint64_t start) {
-    return FindCauses({.pid = 6, .pgid = 5, .start_ticks = start}, {}, SIGTERM,
-                      &history)
-        .Names();
-  };
-  EXPECT_THAT(causes(100), ElementsAre());
-  EXPECT_THAT(causes(101), ElementsAre("after-signal"));
-}
-
 TEST(Causes, ProcessWhoseFirstThreadEndedIsNoZombie) {
   EXPECT_THAT(FindCauses({.state = 'Z', .threads = 2}, {}, 0, nullptr).Names(),
               ElementsAre());

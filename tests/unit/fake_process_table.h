@@ -6,7 +6,7 @@
 #include <random>
 
 #include "absl/algorithm/container.h"
-#include "reaper/proc/process_table.h"
+#include "reaper/signal/process_table.h"
 
 namespace foster {
 
@@ -23,10 +23,12 @@ class FakeProcessTable : public ProcessTable {
     bool stranger = true;
     bool zombie = false;
     std::map<int, int> got;  // How often, for each signal.
+    bool is_shell = false;
+    bool has_handlers = true;
+    bool stopped = false;
   };
 
-  explicit FakeProcessTable(unsigned seed)
-      : random_(seed), knows_less_(seed % 3 == 0) {
+  explicit FakeProcessTable(unsigned seed) : random_(seed) {
     all_[kShell] = {};
   }
 
@@ -34,8 +36,22 @@ class FakeProcessTable : public ProcessTable {
     const pid_t pid = FreePid();
     all_[pid] = {
         .parent = kFoster, .group = pid, .start = now_, .stranger = false};
+    DrawKind(all_[pid]);
     return pid;
   }
+
+  // Returns the child, or 0.
+  pid_t Fork(pid_t parent) {
+    const pid_t pid = FreePid();
+    if (pid == 0) return 0;
+    const Entry& from = all_[parent];
+    all_[pid] = {parent, from.group, from.session, now_, from.stranger};
+    DrawKind(all_[pid]);
+    return pid;
+  }
+
+  // From now on it is as if descriptors had run out.
+  void FailReads() { reads_fail_ = true; }
 
   // One process forks, exits, or changes its group or session.
   void Stir() {
@@ -43,8 +59,8 @@ class FakeProcessTable : public ProcessTable {
     const pid_t pid = std::next(all_.begin(), random_() % all_.size())->first;
     Entry& process = all_[pid];
     const auto choice = pid == kShell ? 0 : random_() % 9;
-    if (process.zombie) return;
-    if (choice < 4) return Fork(pid);
+    if (process.zombie || process.stopped) return;
+    if (choice < 4) return void(Fork(pid));
     if (choice < 6) return Exit(pid);
     if (choice == 6 && !HasGroup(pid)) process.session = process.group = pid;
     if (choice == 7 && process.session != pid) process.group = pid;
@@ -83,7 +99,9 @@ class FakeProcessTable : public ProcessTable {
     for (auto& [pid, entry] : all_) {
       if (target != -1 && pid != target && entry.group != -target) continue;
       error = 0;
-      if (entry.zombie) continue;
+      if (entry.zombie || signal == 0) continue;
+      if (signal == SIGSTOP || signal == SIGCONT)
+        entry.stopped = signal == SIGSTOP;
       strangers_signalled_ += entry.stranger ? 1 : 0;
       most_copies_[signal] =
           std::max(most_copies_[signal], ++entry.got[signal]);
@@ -91,9 +109,9 @@ class FakeProcessTable : public ProcessTable {
     return error;
   }
   int KillDescendant(const Process& process, int signal) override {
-    return Kill(process.pid, signal);
+    return ReadAgain(process) ? Kill(process.pid, signal) : ESRCH;
   }
-  pid_t NewestPid() override { return 0; }
+  bool CanKillDescendants() override { return true; }
   pid_t GroupOf(pid_t pid) override {
     return all_.contains(pid) ? all_[pid].group : -1;
   }
@@ -101,44 +119,53 @@ class FakeProcessTable : public ProcessTable {
     return pid == 0 ? kShell : all_.contains(pid) ? all_[pid].session : -1;
   }
   bool IsInitOfNamespace() override { return false; }
-  bool HasProc() override { return true; }
   uint64_t Ticks() override { return now_; }
 
   std::optional<std::vector<pid_t>> ListChildren() override {
+    return ChildrenOf({.pid = kFoster});
+  }
+  std::vector<pid_t> ProbeChildren() override { return *ListChildren(); }
+  std::vector<pid_t> ChildrenOf(const Process& parent) override {
     std::vector<pid_t> children;
     for (const auto& [pid, entry] : all_) {
-      if (entry.parent == kFoster) children.push_back(pid);
+      if (entry.parent == parent.pid) children.push_back(pid);
     }
     return children;
   }
-  std::vector<pid_t> ProbeChildren() override { return *ListChildren(); }
+  std::optional<std::vector<pid_t>> MembersOf(pid_t group) override {
+    std::vector<pid_t> members;
+    for (const auto& [pid, entry] : all_) {
+      if (entry.group == group) members.push_back(pid);
+    }
+    return members;
+  }
   std::optional<Process> Read(pid_t pid) override {
-    if (!all_.contains(pid)) return std::nullopt;
+    if (reads_fail_ || !all_.contains(pid)) return std::nullopt;
     const Entry& entry = all_[pid];
     return Process{.pid = pid,
                    .ppid = entry.parent,
                    .pgid = entry.group,
+                   .comm = "fake",
+                   .state = entry.zombie    ? 'Z'
+                            : entry.stopped ? 'T'
+                                            : 'S',
                    .start_ticks = entry.start};
   }
-  // Everybody has a handler for everything, and so lives to be counted.
-  std::optional<Disposition> Status(pid_t /*pid*/) override {
-    return Disposition{.caught = kAllSignals};
+  // Nobody dies of a signal, so everybody lives to be counted.
+  std::optional<Disposition> ReadDisposition(pid_t pid) override {
+    if (reads_fail_ || !all_.contains(pid)) return std::nullopt;
+    return Disposition{.caught =
+                           all_[pid].has_handlers ? kAllSignals : SignalSet()};
   }
-  Snapshot FullSnapshot() override {
-    Snapshot snapshot = {.complete = true};
-    for (const auto& [pid, entry] : all_) {
-      if (!entry.stranger) snapshot.processes.push_back(*Read(pid));
-    }
-    return snapshot;
+  Conduct ReadConduct(const Process& process,
+                      const Disposition& /*disposition*/) override {
+    return {.is_shell = all_[process.pid].is_shell};
   }
-  // A quick snapshot may know only that each process had started by now.
-  Snapshot QuickSnapshot() override {
-    Snapshot snapshot = FullSnapshot();
-    for (Process& process : snapshot.processes) {
-      if (knows_less_) process.start_ticks = now_;
-    }
-    return snapshot;
+  std::string CountWrites(pid_t /*pid*/,
+                          const Disposition& /*disposition*/) override {
+    return "";
   }
+  std::string OwnInputPipe() override { return ""; }
 
  private:
   static constexpr pid_t kPids = 24;
@@ -164,11 +191,9 @@ class FakeProcessTable : public ProcessTable {
     return 0;
   }
 
-  void Fork(pid_t parent) {
-    const pid_t pid = FreePid();
-    if (pid == 0) return;
-    const Entry& from = all_[parent];
-    all_[pid] = {parent, from.group, from.session, now_, from.stranger};
+  void DrawKind(Entry& process) {
+    process.is_shell = random_() % 2 == 0;
+    process.has_handlers = random_() % 3 != 0;
   }
 
   // The job's processes may join a stranger's group. A stranger that joined one
@@ -181,7 +206,7 @@ class FakeProcessTable : public ProcessTable {
   }
 
   std::mt19937 random_;
-  bool knows_less_;
+  bool reads_fail_ = false;
   std::map<pid_t, Entry> all_;
   uint64_t now_ = 1;
   int strangers_signalled_ = 0;

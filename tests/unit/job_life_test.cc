@@ -25,14 +25,13 @@ int CountActions(const Actions& actions) {
 
 // Answers at once the actions that wait for the engine, and returns all of
 // them.
-Actions Settle(JobLife& life, absl::Time now, Actions actions,
-               bool output_stalls = false) {
+Actions Settle(JobLife& life, Actions actions, bool output_stalls = false) {
   for (size_t next = 0; next < actions.size(); ++next) {
     const Actions one = {actions[next]};
     Actions more;
     if (output_stalls ? CountActions<action::DropOutput>(one) > 0
                       : CountActions<action::FinishOutput>(one) > 0) {
-      more = life.OutputDone(now);
+      more = life.OutputDone();
     }
     actions.insert(actions.end(), more.begin(), more.end());
   }
@@ -46,23 +45,21 @@ class Life : public testing::Test {
   }
 
   void Note(const Actions& actions) {
-    for (const Action& action : Settle(life(), now_, actions, output_stalls_)) {
+    for (const Action& action : Settle(life(), actions, output_stalls_)) {
       const std::string when = "@" + FormatTimeSpan(now_ - kStart);
       if (const std::string told = Tell(action); !told.empty())
         story_.push_back(told + when);
       if (const auto* examine = std::get_if<action::Examine>(&action))
         examined_.push_back(FormatTimeSpan(examine->due - kStart) + when);
-      if (const auto* take = std::get_if<action::TakeStep>(&action))
-        NoteTargets(take->targets, when);
       if (const auto* look = std::get_if<action::LookAgain>(&action))
-        NoteTargets(look->targets, when);
+        NoteStage(look->stage, when);
     }
   }
 
   std::string Tell(const Action& action) {
     if (const auto* take = std::get_if<action::TakeStep>(&action))
-      return (take->targets.spares_drainers ? "resume " : "") +
-             StepName(take->step);
+      return StepName(take->step);
+    if (std::holds_alternative<action::NoteFatalSignal>(action)) return "fatal";
     if (const auto* end = std::get_if<action::End>(&action)) {
       end_ = end->end;
       return std::string(OutcomeName(end_.outcome));
@@ -75,22 +72,20 @@ class Life : public testing::Test {
                                                                    : "";
   }
 
-  void NoteTargets(Targets targets, const std::string& when) {
-    targets.passes_over_leader = false;  // It counts only as a step begins.
-    if (std::exchange(last_targets_, targets) == targets) return;
-    targets_.push_back(
-        absl::StrCat(targets.audience == Audience::kLeader         ? "leader"
-                     : targets.audience == Audience::kLeadersGroup ? "group"
-                                                                   : "all",
-                     targets.spares_drainers ? " but drainers" : "",
-                     targets.terms_ignorers ? " and ignorers" : "", when));
+  void NoteStage(Stage stage, const std::string& when) {
+    if (std::exchange(stage_, stage) == stage || stage == Stage::kEarly) return;
+    stages_.push_back((stage == Stage::kLate ? "late" : "last call") + when);
   }
 
   // Moves the clock from deadline to deadline.
   void RunUntil(const char* time) {
     const absl::Time until = kStart + *ParseTimeSpan(time);
-    while (life().NextDeadline() <= until)
-      Note(life().Tick(now_ = std::max(now_, life().NextDeadline())));
+    while (life().NextDeadline() <= until) {
+      now_ = std::max(now_, life().NextDeadline());
+      if (drains_ && life().WouldWaitForDrain(now_))
+        Note(life().WaitForDrain(now_));
+      Note(life().Tick(now_));
+    }
     now_ = until;
   }
 
@@ -114,14 +109,15 @@ class Life : public testing::Test {
   JobSettings job_;
   absl::Time now_ = kStart;
   bool output_stalls_ = false;
+  bool drains_ = false;  // A process has taken the signal, and lives.
   Words story_;
-  Words targets_;   // Each change of who is due the step's signal.
+  Words stages_;
   Words examined_;  // For when, and when, each explanation was begun.
   JobEnd end_;
 
  private:
   std::optional<JobLife> life_;
-  std::optional<Targets> last_targets_;
+  Stage stage_ = Stage::kEarly;
 };
 
 TEST_F(Life, RunningJobHasNoDeadline) {
@@ -176,9 +172,9 @@ TEST_F(Life, ExecStepEndsWithItsCommand) {
   job_.exec_stop = {{.words = {"stop"}}};
   Stop();
   RunUntil("1s");
-  life().ExecStopEnded(now_);
+  life().ExecStopEnded();
   Note(life().ChildrenLeft(now_));
-  life().ExecStopEnded(now_);
+  life().ExecStopEnded();
   Note(life().ChildrenLeft(now_));
   RunUntil("4s");
   EXPECT_THAT(story_, ElementsAre("exec@0s", "wait@1s", "TERM@3s"));
@@ -206,23 +202,14 @@ TEST_F(Life, FollowedDaemonIsNoLeakAndStillHasItsTimeLimit) {
 TEST_F(Life, LeaderThatDiesOfAForwardedSignalResumesAtKillSignal) {
   job_.exec_stop = {{.words = {"stop"}}};
   LeaderDiesOfForwarded(SIGQUIT);
-  EXPECT_THAT(story_, ElementsAre("resume TERM@0s"));
+  EXPECT_THAT(story_, ElementsAre("fatal@0s", "TERM@0s"));
   EXPECT_EQ(life().KillTime(), kStart + absl::Seconds(90));
-}
-
-TEST_F(Life, LeaderModeReachesAdoptedOnlyAfterTheLeaderAndItsPause) {
-  job_.kill_mode = KillMode::kLeader;
-  Stop();
-  RunUntil("2s");
-  LeaderLeavesOthers();
-  RunUntil("4s");
-  EXPECT_THAT(targets_, ElementsAre("leader@0s", "all@2.5s"));
 }
 
 TEST_F(Life, ReadinessDisarmsTheStartTimeout) {
   job_.ready_path = "socket";
   EXPECT_EQ(life().NextDeadline(), kStart + absl::Milliseconds(89'500));
-  life().ReadyCheckPassed(now_);
+  life().ReadyCheckPassed();
   RunUntil("1h");
   EXPECT_THAT(story_, IsEmpty());
 }
@@ -238,7 +225,7 @@ TEST_F(Life, KillIsGivenUpOnlyAfterFiveSecondsOfRunningWithNoDeathByKill) {
   Note(life().Kill(now_));
   now_ += absl::Minutes(1);  // foster was frozen.
   RunUntil("64s");
-  life().ChildDiedOfKill(now_);
+  life().ChildEnded({.signal = SIGKILL}, true);
   RunUntil("1h");
   EXPECT_THAT(story_, ElementsAre("KILL@0s", "unreapable@69s"));
 }
@@ -247,7 +234,7 @@ TEST_F(Life, KillIsGivenUpInTheEndThoughItKeepsEndingProcesses) {
   Note(life().Kill(now_));
   for (int second = 1; second < 60; ++second) {
     RunUntil(absl::StrCat(second, "s").c_str());
-    life().ChildDiedOfKill(now_);
+    life().ChildEnded({.signal = SIGKILL}, true);
   }
   EXPECT_THAT(story_, ElementsAre("KILL@0s", "unreapable@30s"));
 }
@@ -315,38 +302,82 @@ TEST_F(Life, LeakCountsEvenIfNobodyCanBeSeen) {
   EXPECT_EQ(end_.leaked, 1);
 }
 
-TEST_F(Life, DaemonsWaitForHalfOfTheStepAndFiveSecondsAtMost) {
-  job_.stop_ladder = *ParseSteps("INT:3s,TERM:1min");
+TEST_F(Life, EachStepHasALatePassAndALastCall) {
+  job_.stop_ladder = *ParseSteps("INT:4s,TERM:1min");
   Stop();
-  RunUntil("20s");
-  EXPECT_THAT(targets_,
-              ElementsAre("group@0s", "all@1.5s", "group@3s", "all@8s"));
-}
-
-TEST_F(Life, IgnorersGetTermOnceTheLeaderHasEnded) {
-  Stop({.signal = SIGINT});
-  RunUntil("1s");
-  LeaderLeavesOthers();
-  EXPECT_THAT(targets_, ElementsAre("group@0s", "all and ignorers@1s"));
-}
-
-TEST_F(Life, LadderThatIsSpelledOutAddsNoTerm) {
-  job_.stop_ladder = *ParseSteps("INT");
-  Stop();
-  LeaderLeavesOthers();
-  EXPECT_THAT(targets_, ElementsAre("group@0s", "all@0s"));
-}
-
-TEST_F(Life, DrainersGetKillSignalWhenAQuarterOfTheStepIsLeft) {
-  job_.timeout_stop = absl::Seconds(4);
-  LeaderDiesOfForwarded(SIGQUIT);
   RunUntil("1h");
-  EXPECT_THAT(targets_, ElementsAre("all but drainers@0s", "all@3s"));
+  EXPECT_THAT(stages_, ElementsAre("late@2s", "last call@3s", "late@9s",
+                                   "last call@62s"));
 }
 
-TEST_F(Life, NobodyDrainsAfterAReload) {
-  LeaderDiesOfForwarded(SIGHUP);
-  EXPECT_THAT(story_, ElementsAre("TERM@0s"));
+TEST_F(Life, DefaultLimitWaitsForADrainThatThePlatformTimes) {
+  drains_ = true;
+  Stop({.timed_outside = true});
+  RunUntil("1h");
+  EXPECT_THAT(story_, ElementsAre("TERM@0s", "slow@5s", "slow@88s"));
+  EXPECT_THAT(stages_, ElementsAre("late@5s"));
+  drains_ = false;
+  RunUntil("3603s");
+  EXPECT_THAT(stages_, ElementsAre("late@5s", "last call@3600.1s"));
+  EXPECT_EQ(story_.back(), "KILL@3602.1s");
+}
+
+TEST_F(Life, OutputOfALongDrainIsNotDropped) {
+  drains_ = output_stalls_ = true;
+  Stop({.timed_outside = true});
+  RunUntil("1h");
+  Empty();
+  EXPECT_GT(life().NextDeadline(), now_);
+}
+
+TEST_F(Life, JobThatDoesNotDrainGetsKillAfter90Seconds) {
+  Stop({.timed_outside = true});
+  RunUntil("91s");
+  EXPECT_EQ(story_.back(), "KILL@90s");
+}
+
+TEST(Drains, AreCutByEveryLimitThatIsSetAndByAStopFromInside) {
+  const absl::Time late = kStart + absl::Seconds(89);
+  const auto waits = [late](const JobSettings& job, bool outside, bool budget) {
+    JobLife life(job, TraitsOf(job), kStart);
+    life.Stop(kStart, {.timed_outside = outside}, kStart);
+    if (budget) life.StopWithin(kStart, late, late + absl::Hours(1));
+    return life.WouldWaitForDrain(late);
+  };
+  EXPECT_TRUE(waits({}, true, false));
+  EXPECT_FALSE(waits({}, false, false));
+  EXPECT_FALSE(waits({}, true, true));
+  EXPECT_FALSE(waits({.timeout_stop = absl::Seconds(90)}, true, false));
+  EXPECT_FALSE(waits({.stop_ladder = *ParseSteps("TERM")}, true, false));
+}
+
+TEST_F(Life, EndOfThoseWhoGotASignalBeginsAStopAfterTheLinger) {
+  life().RecipientsEnded(now_);
+  RunUntil("1s");
+  EXPECT_THAT(story_, ElementsAre("TERM@500ms"));
+}
+
+TEST_F(Life, FollowedJobHasTheStatusOfItsLastProcess) {
+  job_.linger = absl::InfiniteDuration();
+  LeaderLeavesOthers();
+  life().ChildEnded({.code = 3}, true);
+  life().ChildEnded({.signal = SIGSEGV}, true);
+  life().ChildEnded({.code = 0}, false);  // A check of its readiness.
+  Empty();
+  EXPECT_EQ(end_.status, 139);
+}
+
+TEST_F(Life, OneshotWithAnExecStopStaysUntilTheStopHasRunThat) {
+  job_.role = JobRole::kFile;
+  job_.type = JobType::kOneshot;
+  job_.exec_stop = {{.words = {"stop"}}};
+  LeaderLeavesOthers();
+  RunUntil("1min");
+  Empty();
+  Stop();
+  Empty();
+  EXPECT_THAT(story_, ElementsAre("ready@0s", "exec@60s", "stopped@60s"));
+  EXPECT_EQ(end_.status, 0);
 }
 
 TEST_F(Life, SignalThatWasForwardedLongAgoDidNotEndTheLeader) {
@@ -392,7 +423,7 @@ Actions AnyEvent(JobLife& life, std::mt19937& random, absl::Time& now,
     return life.LeaderEnded(now, {{.signal = SIGQUIT}});
   }
   if (event == 1) return life.Stop(now, {.timeout = some_time}, now);
-  if (event == 2) life.ExecStopEnded(now);
+  if (event == 2) life.ExecStopEnded();
   if (event == 3 && random() % 8 == 0)
     return life.StopWithin(now, now + some_time / 2, now + some_time);
   if (event < 10 || life.NextDeadline() == absl::InfiniteFuture()) {
@@ -424,7 +455,7 @@ TEST(RandomLives, EndOnceAndNeverPutTheKillOff) {
       ASSERT_LT(turn, 5000);
       const absl::Time kill_time = life.KillTime();
       const Actions actions = AnyEvent(life, random, now, leader_lives);
-      ends += CountActions<action::End>(Settle(life, now, actions));
+      ends += CountActions<action::End>(Settle(life, actions));
       ASSERT_LE(life.KillTime(), kill_time);
       ASSERT_TRUE(now <= life.KillTime() || !life.stopping());
     }
@@ -448,7 +479,7 @@ TEST(JobStatuses, SuccessExitStatusMatchesCodesAndSignals) {
 TEST_F(Life, KeyboardsQuitIsAStopToo) {
   Note(life().LeaderEnded(now_, {{.signal = SIGQUIT}, true}));
   Note(life().ChildrenLeft(now_));
-  EXPECT_THAT(story_, ElementsAre("resume TERM@0s"));
+  EXPECT_THAT(story_, ElementsAre("fatal@0s", "TERM@0s"));
 }
 
 TEST_F(Life, BudgetSendsNoEarlyKillWhenThatIsTheKillSignal) {

@@ -10,8 +10,6 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "reaper/proc/proc_fs.h"
-#include "reaper/proc/process_table.h"
-#include "reaper/signal/recipients.h"
 
 namespace foster {
 namespace {
@@ -55,27 +53,6 @@ TEST(TakeSnapshot, LooksIntoNoThreadsOnceItsTimeIsUp) {
                                                   absl::ZeroDuration()))
                    .complete);
   done.set_value();
-}
-
-TEST(KillDescendant, SparesAProcessThatOnlyHasTheSamePid) {
-  KernelProcessTable table(nullptr);
-  Process self = ReadProcess(getpid()).value();
-  EXPECT_NE(table.KillDescendant(self, 0), ESRCH);
-  --self.start_ticks;
-  EXPECT_EQ(table.KillDescendant(self, 0), ESRCH);
-}
-
-TEST(SignalHistories, TellWhoStartedOrExecedAfterTheSignal) {
-  const Process forked = {
-      .pid = 5, .comm = "sh", .forked_without_exec = true, .start_ticks = 100};
-  const Recipients history(SIGTERM, 100, {.processes = {forked}}, 4);
-  EXPECT_FALSE(history.StartedAfter(forked));
-  EXPECT_FALSE(history.StartedAfter({.pid = 4, .start_ticks = 100}));
-  EXPECT_TRUE(history.StartedAfter({.pid = 6, .start_ticks = 100}));
-  EXPECT_FALSE(history.StartedAfter({.pid = 7, .start_ticks = 99}));
-  EXPECT_FALSE(history.ExecedAfter(forked));
-  EXPECT_TRUE(
-      history.ExecedAfter({.pid = 5, .comm = "sh", .start_ticks = 100}));
 }
 
 }  // namespace

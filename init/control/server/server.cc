@@ -240,7 +240,7 @@ absl::Status ControlServer::Signal(int64_t client, const Request& request,
                  " has none; start it with --pty");
   }
   jobs_.Send(job, size ? Command(command::Resize{*size})
-                       : command::Signal{request.signal});
+                       : command::Forward{request.signal});
   Answer(client, OkReply());
   return absl::OkStatus();
 }

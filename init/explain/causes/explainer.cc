@@ -12,6 +12,7 @@
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"
+#include "reaper/proc/process_tree.h"
 
 namespace foster {
 namespace {
