@@ -100,7 +100,7 @@ void Narrator::Denied() {
   Complain(
       Level::kError,
       "no permission to signal the job: it runs as another user and foster "
-      "lacks CAP_KILL");
+      "lacks both CAP_KILL and CAP_SETUID");
 }
 
 void Narrator::Leaked(const std::vector<Process>& living, const Answer& left) {

@@ -54,13 +54,21 @@ bool IsShell(const Process& process, const Disposition& disposition) {
                               : IsNameOfShell(program);
 }
 
+// A privileged job can mount a FIFO over a file of its own in /proc.
+std::string ReadAtOnce(pid_t pid, absl::string_view name) {
+  const Fd file = Open(ProcPath(pid, name), O_RDONLY | O_NONBLOCK);
+  std::string text;
+  ReadAll(file.get(), 1024, text);
+  return text;
+}
+
 void ReadWait(pid_t pid, Conduct& conduct) {
-  const std::string place = ReadProcFile(pid, "wchan").value_or("");
+  const std::string place = ReadAtOnce(pid, "wchan");
   conduct.waits_for_child = place == "do_wait";
   conduct.waits_for_signal = absl::StrContains(place, "sigtimedwait");
   if (place.size() > 1) return;
   // Some kernels, such as 5.10 on x86-64, show only the system call.
-  const std::string call = ReadProcFile(pid, "syscall").value_or("");
+  const std::string call = ReadAtOnce(pid, "syscall");
   int number = -1;
   ReadNumber(absl::string_view(call).substr(0, call.find(' ')), number);
   conduct.waits_for_child = number == SYS_wait4 || number == SYS_waitid;
@@ -156,7 +164,7 @@ Conduct KernelProcessTable::ReadConduct(const Process& process,
 std::string KernelProcessTable::CountWrites(pid_t pid,
                                             const Disposition& disposition) {
   const BorrowedIdentity borrowed(OwnerOf(disposition));
-  const std::string counts = ReadProcFile(pid, "io").value_or("");
+  const std::string counts = ReadAtOnce(pid, "io");
   return std::string(FindField(counts, "syscw:").value_or(""));
 }
 

@@ -54,6 +54,10 @@ class ProcessTable {
                                   const Disposition& disposition) = 0;
   virtual std::string OwnInputPipe() = 0;
 
+  int KillProcess(const Process& process, bool is_child, int signal) {
+    return is_child ? Kill(process.pid, signal)
+                    : KillDescendant(process, signal);
+  }
   // As Read, but nothing if `known` has ended, whoever has its pid now.
   std::optional<Process> ReadAgain(const Process& known);
 };

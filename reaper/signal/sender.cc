@@ -41,17 +41,17 @@ Route Sender::Plan(const Tree& tree, SignalOrder order, const Recipients& had) {
 void Sender::Send(const Route& route, const Tree& tree, Top top,
                   SignalOrder order, Delivery& delivery) {
   for (const Route::Send& send : route.sends) {
+    const bool is_child = send.to == &tree && top == Top::kChild;
     switch (send.how) {
       case Route::Send::How::kAlone:
-        SendAlone(send, send.to == &tree && top == Top::kChild,
-                  order.phase != Phase::kForward, delivery);
+        SendAlone(send, is_child, order.phase != Phase::kForward, delivery);
         break;
       case Route::Send::How::kWithGroup:
         SendToGroup(tree, delivery);
         break;
       case Route::Send::How::kWithPause:
         order.signal = send.signal;
-        pause_.Begin(*send.to, order, Now());
+        pause_.Begin(*send.to, is_child, order);
         paused_ = &delivery;
         delivery.had.Add(EntryFor(*send.to, send.signal));
         break;
@@ -66,8 +66,7 @@ void Sender::SendAlone(const Route::Send& send, bool is_child, bool wakes,
                        Delivery& delivery) {
   const Process& process = send.to->process;
   const auto kill = [&](int signal) {
-    const int error = is_child ? table_.Kill(process.pid, signal)
-                               : table_.KillDescendant(process, signal);
+    const int error = table_.KillProcess(process, is_child, signal);
     was_denied_ |= error == EPERM;
     return error == 0;
   };

@@ -38,6 +38,7 @@ class Sender {
   void PollPause(absl::Time now);
   // Ends it at once. The shells are then trusted.
   void EndPause() { pause_.End(); }
+  void Forget(pid_t child) { pause_.Forget(child); }
 
   // PID 1 can reach everybody though it cannot list its children.
   bool ReachesOnlyEverybody() {

@@ -25,6 +25,7 @@ void Signaller::Forget(pid_t pid) {
   for (std::optional<Delivery>* one : {&forwarded_, &fatal_, &step_}) {
     if (*one) (*one)->had.Forget(pid);
   }
+  sender_.Forget(pid);
   due_.erase(pid);
   daemons_.erase(pid);
   called_.erase(pid);
@@ -109,7 +110,11 @@ void Signaller::BeginStep(int signal, bool may_use_term, absl::Time now) {
     route.sends.erase(route.sends.begin());
   }
   sender_.Send(route, tree, Sender::Top::kChild, order, step);
-  if (!tree.disposition) note_daemons();
+  if (tree.disposition) return;
+  // Nothing was read before the signal, so that it would go out at once.
+  note_daemons();
+  if (std::optional<Process> leader = table_.Read(leader_))
+    step.had.Add({.process = *std::move(leader), .is_child = true});
 }
 
 void Signaller::HangUp(pid_t told, bool as_step) {

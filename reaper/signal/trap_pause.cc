@@ -13,9 +13,9 @@ bool IsStopped(const Process& process) {
 
 }  // namespace
 
-void TrapPause::Begin(const Tree& shell, const SignalOrder& order,
-                      absl::Time now) {
-  Trial trial = {.result = {shell, order}, .deadline = now + kLongest};
+void TrapPause::Begin(const Tree& shell, bool is_child,
+                      const SignalOrder& order) {
+  Trial trial = {{shell, order}, Now() + kLongest, is_child};
   for (const Tree& child : shell.children) {
     // If the shell exits, the kernel sends HUP to a stopped child in another
     // group. One that is stopped already must not be continued.
@@ -26,6 +26,12 @@ void TrapPause::Begin(const Tree& shell, const SignalOrder& order,
     if (held) held_.push_back(child.process);
   }
   trials_.push_back(std::move(trial));
+}
+
+void TrapPause::Forget(pid_t pid) {
+  for (Trial& trial : trials_) {
+    if (trial.result.shell.process.pid == pid) trial.is_child = false;
+  }
 }
 
 std::vector<TrapPause::Result> TrapPause::Poll(absl::Time now) {
@@ -87,11 +93,11 @@ void TrapPause::NoteAndSend(Trial& trial) {
 void TrapPause::SendToShell(Trial& trial) {
   const Process& shell = trial.result.shell.process;
   trial.sent = true;
-  table_.KillDescendant(shell, trial.result.order.signal);
+  table_.KillProcess(shell, trial.is_child, trial.result.order.signal);
   const bool is_held = absl::c_any_of(
       held_, [&shell](const Process& one) { return one.pid == shell.pid; });
   if (is_held || trial.result.order.phase != Phase::kForward)
-    table_.KillDescendant(shell, SIGCONT);
+    table_.KillProcess(shell, trial.is_child, SIGCONT);
 }
 
 // Whether it has taken the signal, and is asleep again with no new child.

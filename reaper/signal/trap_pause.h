@@ -32,7 +32,9 @@ class TrapPause {
   ~TrapPause() { End(); }
 
   // Stops the shell's children. Poll then sends it `order.signal`.
-  void Begin(const Tree& shell, const SignalOrder& order, absl::Time now);
+  void Begin(const Tree& shell, bool is_child, const SignalOrder& order);
+  // The child has been reaped.
+  void Forget(pid_t pid);
   // Returns the shells that have been judged. Their children stay held, so that
   // one which is a shell too can be dealt with before it runs.
   std::vector<Result> Poll(absl::Time now);
@@ -45,6 +47,7 @@ class TrapPause {
   struct Trial {
     Result result;
     absl::Time deadline;
+    bool is_child = false;
     std::vector<bool> held;  // For each child.
     bool sent = false;
     // From just before the signal.

@@ -16,7 +16,7 @@ class Explaining : public FosterTest {
       foster_->Signal(SIGKILL);
       foster_->Wait();
     }
-    foster_ = &Serve(flags + " -- bash -c " + QuoteWord(script));
+    foster_ = &Serve(flags + " -g -- bash -c " + QuoteWord(script));
     EXPECT_TRUE(foster_->AwaitState("sleep", 'S', sleeps));
     return *foster_;
   }
@@ -138,7 +138,7 @@ TEST_F(Explaining, Zombie) {
 
 TEST_F(Explaining, StatesOfTheKernelAndOfThreads) {
   Sandbox& foster = Serve(
-      "-- victim ignore USR1 fork [ name halted raise STOP ] fork [ name "
+      "-g -- victim ignore USR1 fork [ name halted raise STOP ] fork [ name "
       "blocker block USR1 pause ] "
       "fork [ name stuck vfork ] fork [ name threaded fork [ name idle pause ] "
       "thread-wait say up pause ] name spinner spin");

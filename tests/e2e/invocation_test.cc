@@ -52,7 +52,10 @@ TEST_P(Invocation, AsTiniOnlyTheFirstDoubleDashIsDropped) {
 TEST_P(Invocation, AsTiniItHasTinisVersionAndNoSubcommands) {
   EXPECT_THAT(Complete("./docker-init --version").out(),
               testing::MatchesRegex("tini version 0.19.0 - foster [0-9.]+\n"));
-  EXPECT_THAT(Complete("./tini check", 127).err(), HasSubstr("'check'"));
+  EXPECT_THAT(Complete("./docker-init ctl ready", 125).err(),
+              HasSubstr("the name docker-init has no subcommands"));
+  home_.Write("bin/check", "#!/bin/sh\necho mine\n", 0755);
+  EXPECT_EQ(Complete("./tini check").out(), "mine\n");
 }
 
 TEST_P(Invocation, InitOverAnEntrypointLeavesOneInitWithAllItsSettings) {

@@ -40,11 +40,11 @@ class Outsiders : public FosterTest {
 // Its orphan becomes the job's, but the group that they share does not.
 TEST_F(Outsiders, SessionThatEnteredIsNotSignalledThroughItsOrphan) {
   SKIP_UNLESS(IsRoot(), "entering a namespace needs root");
-  Sandbox& foster = Start("-- victim count QUIT say up pause");
+  Sandbox& foster = Start("--stop-on QUIT -- victim say up pause");
   ASSERT_TRUE(foster.AwaitOut("up"));
   const Entered exec(foster, home_.path(),
                      "fork [ fork [ count QUIT name orphan await report orphan "
-                     "] ] reap block QUIT name entered pause");
+                     "pause ] ] reap block QUIT name entered pause");
   ASSERT_TRUE(foster.AwaitState("entered", 'S'));
   ASSERT_TRUE(foster.AwaitState("orphan", 'S'));
   foster.Signal(SIGQUIT);

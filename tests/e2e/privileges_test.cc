@@ -142,12 +142,12 @@ TEST_P(Privileges, FileCapabilitiesThatTheJobMayNotHaveAreNamed) {
               HasSubstr("'./pinger': it has file capabilities"));
 }
 
-TEST_P(Privileges, WithoutCapKillFosterSaysWhyAndExitsInBoundedTime) {
-  Sandbox& foster = Launch(
-      "setpriv --bounding-set -kill foster --events fd:3 --user 77:88 "
-      "--timeout-stop 100ms -- victim say up pause");
+TEST_P(Privileges, JobThatCannotBeSignalledIsNamedAndLeftInBoundedTime) {
+  Sandbox& foster = Launch(WithJobOutOfReach(
+      home_, "--events fd:3 --timeout-stop 100ms", "victim say up pause"));
   ASSERT_TRUE(foster.AwaitOut("up"));
   EXPECT_EQ(foster.Stop(), 137);
+  EXPECT_THAT(foster.err(), HasSubstr("CAP_KILL"));
   const Json::Value end = foster.AwaitEvent("end");
   EXPECT_EQ(end["outcome"], "unreapable");
   EXPECT_EQ(end["empty"], false);

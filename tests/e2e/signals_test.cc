@@ -56,7 +56,7 @@ TEST_P(Signalling, AfterAWrapperDiesOfHupEveryoneGetsTerm) {
 
 TEST_P(Signalling, AfterAWrapperDiesOfQuitTheRestDrainAndThenGetTerm) {
   Sandbox& foster = Start(
-      "--timeout-stop 3s -- victim fork [ count QUIT say up pause ] pause");
+      "-g --timeout-stop 3s -- victim fork [ count QUIT say up pause ] pause");
   ASSERT_TRUE(foster.AwaitOut("up"));
   foster.Signal(SIGQUIT);
   EXPECT_EQ(foster.Wait(), 131);
@@ -66,20 +66,15 @@ TEST_P(Signalling, AfterAWrapperDiesOfQuitTheRestDrainAndThenGetTerm) {
 }
 
 // php-fpm calls setsid, so a signal to its wrapper's group misses it.
-TEST_P(Signalling, AfterAWrapperDiesOfQuitAServerOutsideItsGroupGetsQuitToo) {
+TEST_P(Signalling, ServerOutsideTheGroupGetsAForwardedSignalInGroupModeToo) {
+  options_.needs_pidfds = true;
   Sandbox& foster = Start(
-      "-- sh -c 'trap \"exec victim sleep 50 raise QUIT\" QUIT; "
-      "victim setsid count QUIT say up await sleep 300 report server & "
-      "victim setsid say up pause & wait'");
-  ASSERT_TRUE(foster.AwaitOut("up", 2));
+      "-g -- sh -c 'victim setsid count QUIT count TERM say up await sleep 300 "
+      "report server; :'");
+  ASSERT_TRUE(foster.AwaitOut("up"));
   foster.Signal(SIGQUIT);
   EXPECT_EQ(foster.Wait(), 131);
   EXPECT_THAT(foster.out(), HasSubstr("server got 1"));
-  // The one with no handler for QUIT got the step's signal.
-  Words fatal;
-  for (const Json::Value& reap : foster.Events("reap"))
-    fatal.push_back(reap["signal"].asString());
-  EXPECT_THAT(fatal, Contains("TERM"));
 }
 
 TEST_P(Signalling, LeaderThatDiesMuchLaterOfTheSameSignalEndedByItself) {
@@ -92,23 +87,17 @@ TEST_P(Signalling, LeaderThatDiesMuchLaterOfTheSameSignalEndedByItself) {
   EXPECT_EQ(foster.AwaitEvent("end")["leaked"], 1);
 }
 
-TEST_P(Signalling, DaemonGetsAReloadOnlyIfItHasAHandlerAndNeverWinch) {
-  for (const char* name : {"HUP", "USR1", "USR2"}) {
-    Sandbox& foster = Start(absl::StrCat(
-        "-- victim daemon [ name plain say up pause ] daemon [ fork [ name "
-        "worker say up pause ] "
-        "count WINCH count ",
-        name, " say up await sleep 100 report handler pause ] ignore ", name,
-        " count WINCH say up await say resized pause"));
-    ASSERT_TRUE(foster.AwaitOut("up", 4));
-    foster.Signal(SIGWINCH);
-    ASSERT_TRUE(foster.AwaitOut("resized"));
-    foster.Signal(*ParseSignal(name));
-    EXPECT_TRUE(foster.AwaitOut("handler got 1")) << name;
-    EXPECT_TRUE(foster.AwaitState("plain", 'S') &&
-                foster.AwaitState("worker", 'S'))
-        << name;
-    ExpectCleanStop(foster, 143);
+TEST_P(Signalling, DaemonGetsNoForwardedSignalWhileTheLeaderLives) {
+  for (const std::string mode : {"auto", "group"}) {
+    Sandbox& foster = Start(
+        "--kill-mode " + mode +
+        " -- victim count HUP daemon [ count TERM say up await sleep 50 report "
+        "daemon ] say up await");
+    ASSERT_TRUE(foster.AwaitOut("up", 2));
+    foster.Signal(SIGHUP);
+    EXPECT_EQ(foster.Wait(), 0);
+    EXPECT_THAT(foster.out(), HasSubstr("daemon got 1")) << mode;
+    EXPECT_EQ(foster.AwaitEvent("end")["leaked"], 1);
   }
 }
 
@@ -121,7 +110,7 @@ TEST_P(Signalling, DaemonOutlivesTheLeaderThatDrainsOnIt) {
   EXPECT_EQ(foster.out(), "up\nup\nserver\ncache\n");
 }
 
-TEST_P(Signalling, DaemonGetsTheSignalAfterHalfTheStepIfTheLeaderLives) {
+TEST_P(Signalling, DaemonGetsTheSignalAtTheLastCallIfTheLeaderLives) {
   Sandbox& foster = Start(
       "--timeout-stop 2s -- victim daemon [ say up pause ] ignore TERM say up "
       "pause");
@@ -130,7 +119,7 @@ TEST_P(Signalling, DaemonGetsTheSignalAfterHalfTheStepIfTheLeaderLives) {
   const Json::Value daemon = foster.AwaitEvent("reap");
   EXPECT_EQ(daemon["signal"], "TERM");
   EXPECT_GE(TimeOf(daemon) - TimeOf(foster.AwaitEvent("signal")),
-            absl::Milliseconds(900));
+            absl::Milliseconds(1400));
 }
 
 TEST_P(Signalling, SignalToTheParentActsAsOneToFoster) {
@@ -166,11 +155,9 @@ TEST_P(Signalling, RealTimeSignalThatIsPendingAtTheStartIsForwarded) {
   EXPECT_EQ(foster.AwaitEvent("signal")["action"], "forward");
 }
 
-// A descendant is signalled through a call that the tests' filter refuses.
-bool CanSignalDescendants() { return getenv("FOSTER_TEST_SECCOMP") == nullptr; }
-
 TEST_P(Signalling, LeaderThatCannotHeedTheStopSignalIsPassedOver) {
-  for (const std::string mode : {"leader", "group"}) {
+  options_.needs_pidfds = true;
+  for (const std::string mode : {"auto", "leader", "group"}) {
     Sandbox& foster =
         Start("--timeout-stop 2s --stop-on WINCH --kill-mode " + mode +
               " -- victim fork [ fork [ count WINCH fork [ ignore WINCH count "
@@ -180,10 +167,6 @@ TEST_P(Signalling, LeaderThatCannotHeedTheStopSignalIsPassedOver) {
               "fork [ count TERM say up await sleep 100 report plain ] reap");
     ASSERT_TRUE(foster.AwaitOut("up", 3));
     foster.Signal(SIGWINCH);
-    if (!CanSignalDescendants()) {
-      EXPECT_EQ(foster.Wait(), 137);
-      continue;
-    }
     EXPECT_EQ(foster.Wait(), 0) << mode;
     EXPECT_THAT(foster.out(), testing::AllOf(HasSubstr("server got 1"),
                                              HasSubstr("plain got 1"),
@@ -214,6 +197,21 @@ TEST_P(Signalling, LeaderThatBlocksTheStopSignalOrIgnoresIntIsWaitedFor) {
     foster.Signal(signal);
     EXPECT_EQ(foster.Wait(), 137) << script;
   }
+}
+
+TEST_P(Signalling, ThoseWhoGotTheFatalSignalDrainThoughAnotherCameAfterIt) {
+  Sandbox& foster = Start(
+      "-g -- sh -c 'victim count QUIT count TERM ignore USR1 say up await "
+      "sleep "
+      "1000 report server & "
+      "trap \"trap - QUIT; kill -QUIT $$\" USR1; trap \"echo noted\" QUIT; "
+      "echo up; while :; do wait; done'");
+  ASSERT_TRUE(foster.AwaitOut("up", 2));
+  foster.Signal(SIGQUIT);
+  ASSERT_TRUE(foster.AwaitOut("noted"));
+  foster.Signal(SIGUSR1);
+  EXPECT_EQ(foster.Wait(), 131);
+  EXPECT_THAT(foster.out(), HasSubstr("server got 1"));
 }
 
 }  // namespace

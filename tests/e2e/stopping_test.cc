@@ -59,14 +59,12 @@ TEST_P(Stopping, LeaderModeLeavesTheWorkerToItsMaster) {
   EXPECT_THAT(foster.out(), HasSubstr("worker got 1"));
 }
 
-TEST_P(Stopping, LeaderModePausesBeforeItSignalsWhatTheLeaderLeft) {
-  Sandbox& foster = Start(
-      "--kill-mode leader --linger 200ms -- victim fork [ count TERM say up "
-      "await report worker ] pause");
+TEST_P(Stopping, LongLingerDoesNotKeepTheSignalFromWhatTheLeaderLeft) {
+  Sandbox& foster =
+      Start("-c --linger 8s --stop-within 3s -- sh -c '" + kSlow + "; :'");
   ASSERT_TRUE(foster.AwaitOut("up"));
   ExpectCleanStop(foster, 143);
-  EXPECT_THAT(foster.out(), HasSubstr("worker got 1"));
-  EXPECT_GE(foster.AwaitEvent("end")["stop_ms"].asInt(), 200);
+  EXPECT_EQ(foster.out(), "up\nslow got 1\n");
 }
 
 // Real-time signals queue, so a second one cannot hide behind the first.
@@ -75,9 +73,9 @@ TEST_P(Stopping, EachProcessOfATangledTreeIsSignalledOnce) {
     return " say up await sleep 250 report " + name + " ";
   };
   Sandbox& foster = Start(absl::StrCat(
-      "--kill-signal RTMIN+1 -- victim count RTMIN+1 fork [", member("grouped"),
-      "] fork [ setpgid", member("regrouped"), "] daemon [ fork [",
-      member("worker"), "]", member("daemon"),
+      "-g --kill-signal RTMIN+1 -- victim count RTMIN+1 fork [",
+      member("grouped"), "] fork [ setpgid", member("regrouped"),
+      "] daemon [ fork [", member("worker"), "]", member("daemon"),
       "] fork [ say up await setsid sleep 250 report defector ] say up await"));
   ASSERT_TRUE(foster.AwaitOut("up", 6));
   ExpectCleanStop(foster, 0);
@@ -90,7 +88,7 @@ TEST_P(Stopping, EachProcessOfATangledTreeIsSignalledOnce) {
 // Of most processes in a crowd, foster notes no more than the group.
 TEST_P(Stopping, EachProcessOfACrowdIsSignalledOnceWhereverItGoes) {
   constexpr int kPairs = 12;
-  std::string script = "--kill-signal RTMIN+1 -- victim count RTMIN+1";
+  std::string script = "-g --kill-signal RTMIN+1 -- victim count RTMIN+1";
   Words reports;
   for (int pair = 0; pair < kPairs; ++pair) {
     absl::StrAppend(&script, " fork [ say up await sleep 250 report stayed",
@@ -107,9 +105,9 @@ TEST_P(Stopping, EachProcessOfACrowdIsSignalledOnceWhereverItGoes) {
 }
 
 // The leader lives on, so no SIGCHLD tells foster of the adoption.
-TEST_P(Stopping, ChildThatIsAdoptedDuringTheStopGetsTheSignalThen) {
+TEST_P(Stopping, ChildThatIsAdoptedDuringTheStopGetsTheSignalInTheLatePass) {
   Sandbox& foster = Start(
-      "--timeout-stop 4s -- victim count TERM fork [ fork [ setsid say up "
+      "-g --timeout-stop 2s -- victim count TERM fork [ fork [ setsid say up "
       "await report late ] "
       "say up await ] await pause");
   ASSERT_TRUE(foster.AwaitOut("up", 2));
@@ -167,7 +165,8 @@ TEST_P(Stopping, StopDelayComesFirstAndLaterSignalsAreForwarded) {
 
 TEST_P(Stopping, WrapperThatDiesOfAForwardedSignalBeginsAStop) {
   Sandbox& foster = Start(
-      "--linger 0 -- victim daemon [ count QUIT count TERM say up await sleep "
+      "-g --linger 0 -- victim daemon [ count QUIT count TERM say up await "
+      "sleep "
       "200 report daemon ] "
       "fork [ count QUIT count TERM say up await sleep 600 report server ] "
       "pause");
@@ -204,7 +203,13 @@ TEST_P(Stopping, FollowedDaemonGetsForwardedSignalsAndTheStop) {
   foster.AwaitEvent("reap");  // The leader's.
   foster.Signal(SIGHUP);
   ASSERT_TRUE(foster.AwaitOut("reloaded"));
-  ExpectCleanStop(foster, 0);
+  ExpectCleanStop(foster, 143);
+}
+
+TEST_P(Stopping, FollowedDaemonThatCrashesGivesItsStatus) {
+  Complete("foster --linger infinity -- victim daemon [ sleep 100 raise SEGV ]",
+           139);
+  Complete("foster --linger infinity -- victim daemon [ sleep 100 ] exit 3", 3);
 }
 
 TEST_P(Stopping, LeakIsNamedAndStoppedAndFailsOnlyUnderStrict) {
@@ -235,6 +240,35 @@ TEST_P(Stopping, SuccessExitStatusNeverCoversFostersOwnKill) {
       Start("--success-exit-status KILL,137 --timeout-stop 10ms -- " + kDeaf);
   ASSERT_TRUE(foster.AwaitOut("up"));
   ExpectCleanStop(foster, 137);
+}
+
+TEST_P(Stopping, StopSignalReachesAJobThatIsStoppingAlready) {
+  Sandbox& foster =
+      Start("--runtime-max 100ms --stop-ladder wait:1min -- sleep 600");
+  foster.AwaitEvent("step");
+  EXPECT_EQ(foster.Stop(), 124);
+  EXPECT_EQ(foster.AwaitEvent("end")["signal"], "TERM");
+}
+
+TEST_P(Stopping, ExcusedExecStopMayBeMissing) {
+  home_.Write("conf",
+              "[Main]\nExecStart=victim say up "
+              "pause\nExecStop=-/no/such\nStopLadder=exec,TERM\n");
+  Sandbox& foster = Start("--config conf");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  EXPECT_EQ(foster.Stop(), 143);
+  EXPECT_EQ(foster.err(), "");
+}
+
+TEST_P(Stopping, StopInputThatDoesNotFitIsReported) {
+  std::string lines;
+  while (lines.size() < 300'000) lines += "quit\\n";
+  home_.Write("conf", "[Main]\nPTY=yes\nStopLadder=input:1ms,TERM\nStopInput=" +
+                          lines + "\n");
+  Sandbox& foster = Start("--config conf -- victim say up pause");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  foster.Stop();
+  EXPECT_THAT(foster.err(), HasSubstr("did not take all of StopInput"));
 }
 
 using Lingering = FosterTest;

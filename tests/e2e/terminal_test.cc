@@ -62,7 +62,7 @@ TEST_P(Terminals, CtrlCReachesFosterOnceTheLeadersGroupIsGone) {
   ASSERT_TRUE(
       foster.Await([&] { return foster.ForegroundGroup() == foster.pid(); }));
   foster.Type(kCtrlC);
-  EXPECT_EQ(foster.Wait(), 0);
+  EXPECT_EQ(foster.Wait(), 143);
 }
 
 TEST_P(Terminals, CtrlZUnderAShellStopsFosterTooAndFgResumesBoth) {

@@ -146,10 +146,9 @@ TEST_P(Deadlines, TimeForWhichFosterWasStoppedDoesNotCountAgainstKill) {
 
 TEST_P(Deadlines, DeathsThatAreNotByKillDoNotRenewThePatience) {
   SKIP_UNLESS(IsRoot(), "changing the user needs root");
-  Sandbox& foster = Launch(
-      "setpriv --bounding-set -kill --inh-caps -kill foster --user nobody "
-      "--events fd:3 --stop-within 200ms -- sh -c 'echo up; while :; do "
-      "(true &); sleep 0.5; done'");
+  Sandbox& foster = Launch(WithJobOutOfReach(
+      home_, "--events fd:3 --stop-within 200ms",
+      "sh -c 'echo up; while :; do (true &); sleep 0.5; done'"));
   ASSERT_TRUE(foster.AwaitOut("up"));
   foster.Signal(SIGTERM);
   EXPECT_EQ(foster.AwaitEvent("end")["outcome"], "unreapable");

@@ -1,5 +1,7 @@
 #include "tests/support/foster_test.h"
 
+#include <sys/stat.h>
+
 #include <map>
 
 namespace foster {
@@ -94,6 +96,15 @@ void FosterTest::ExpectKillAfter(Sandbox& foster, absl::Duration timeout) {
   };
   EXPECT_LE(first("step", "step", "KILL") - first("signal", "action", "stop"),
             timeout + kLateness);
+}
+
+std::string WithJobOutOfReach(const TempDirectory& home,
+                              const std::string& flags,
+                              const std::string& job) {
+  home.Write("become", Slurp("/usr/bin/setpriv"));
+  chmod((home / "become").c_str(), 04755);
+  return "setpriv --reuid 55 --regid 55 --clear-groups foster " + flags +
+         " -- ./become --reuid 77 --regid 88 --clear-groups " + job;
 }
 
 absl::Time TimeOf(const Json::Value& event) {

@@ -30,6 +30,11 @@ inline constexpr absl::Duration kLateness = absl::Seconds(1);
 
 absl::Time TimeOf(const Json::Value& event);
 
+// A command for a foster that may not signal `job`: it is an ordinary user's,
+// and the job becomes another through a set-user-id program, as under sudo.
+std::string WithJobOutOfReach(const TempDirectory& home,
+                              const std::string& flags, const std::string& job);
+
 // Command lines are split as a shell would, and have no variables.
 class FosterTest : public testing::Test {
  protected:

@@ -112,7 +112,7 @@ void Hangs::ExpectTheRightAnswer() {
   ASSERT_FALSE(HasFailure());
   options_.private_network = true;
   Sandbox& foster = Launch(absl::StrCat(
-      AsStanding(standing), "foster -q --control ctl --timeout-stop 1h ",
+      AsStanding(standing), "foster -q -g --control ctl --timeout-stop 1h ",
       standing == Standing::kDockerRoot ? "--user 77:88 -- " : "-- ", command));
   Adopt(foster);
   init_ = foster.pid();

@@ -26,7 +26,8 @@ class RandomJob {
 
   void Forward() {
     signaller_.Forward(SIGQUIT, Now());
-    Stir(3);
+    // A forwarded signal takes no note of who is in the group.
+    if (job_.kill_mode != KillMode::kGroup) Stir(3);
     Settle();
   }
 

@@ -104,7 +104,7 @@ TEST(Ladders, DefaultHasTheStepsThatApply) {
          .stop_input = "q",
          .pty = true};
   EXPECT_EQ(FormatSteps(PlanStop(job, {.by_signal = true})),
-            "wait:3s,exec:90s,wait:2s,input:2s,HUP:2s,TERM:90s,KILL");
+            "wait:3s,exec:90s,wait:2s,input:90s,HUP:2s,TERM:90s,KILL");
   EXPECT_EQ(FormatSteps(PlanLeakStop(job)), "HUP:2s,TERM:5s,KILL");
   EXPECT_EQ(FormatSteps(PlanStopAfterSignal(job)), "TERM:90s,KILL");
   job.timeout_stop = absl::Seconds(1);
