@@ -201,18 +201,19 @@ void Engine::OnExecStopEnded(const ChildEnd& child) {
   life_.ExecStopEnded();
 }
 
-// A job that ended in time must not be called late, so this collects first. The
-// later the timer fires, as when foster was frozen, the more there may be to
-// collect.
+// A job that ended in time must not be called late, even if foster is frozen at
+// any point in here. So this reads the clock, collects, and judges by that
+// time.
 void Engine::OnDeadline() {
-  const absl::Duration late = Now() - life_.NextDeadline();
+  const absl::Time now = Now();
+  // The later the timer fires, the more there may be to collect.
+  const absl::Duration late = now - life_.NextDeadline();
   if (processes_.has_all_children()) {
     CollectNow(
         *this, signaller_.leader(),
         std::clamp(late, absl::Milliseconds(2), absl::Milliseconds(250)));
   }
   if (ready_probe_ && !life_.on_its_way_out()) ready_probe_->LookNow();
-  const absl::Time now = Now();
   if (life_.WouldWaitForDrain(now) && signaller_.SomeoneDrains())
     Perform(life_.WaitForDrain(now));
   Perform(life_.Tick(now));

@@ -103,9 +103,13 @@ void Engine::Handle(const action::LookAgain& look) {
 void Engine::Handle(const action::Forward& forward) { Forward(forward.signal); }
 
 void Engine::Handle(const action::ReportSlow& slow) {
+  const absl::Duration to_kill =
+      life_.SparesADrain() && signaller_.SomeoneDrains()
+          ? absl::InfiniteDuration()
+          : slow.to_kill;
   for_slow_stop_.Begin(
-      Now() + std::min(kTimeForSlowStop, slow.to_kill / 2), [this, slow] {
-        narrator_.Slow(for_slow_stop_.End(), slow.spent, slow.to_kill);
+      Now() + std::min(kTimeForSlowStop, to_kill / 2), [this, slow, to_kill] {
+        narrator_.Slow(for_slow_stop_.End(), slow.spent, to_kill);
       });
 }
 

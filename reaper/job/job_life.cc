@@ -85,6 +85,7 @@ Actions JobLife::LeaderEnded(absl::Time now, const LeaderEnd& end) {
   }
   if (oneshot_done && keeps_leftovers_) {
     state_ = State::kFollowing;
+    runtime_deadline_ = kNever;  // Its work is done.
     owes_exec_stop_ = !job_.exec_stop.empty();
   } else if (ended_by_itself_ && linger_end_ == kNever) {
     state_ = State::kFollowing;

@@ -65,8 +65,9 @@ class JobLife {
   // Call it at NextDeadline or later, after collecting what has ended.
   Actions Tick(absl::Time now);
 
-  // The default limit does not cut a drain that the platform is timing. If the
-  // first is true and a process drains, call the second before Tick.
+  // The default limit does not cut a drain that the platform is timing.
+  bool SparesADrain() const;
+  // If the first is true and a process drains, call the second before Tick.
   bool WouldWaitForDrain(absl::Time now) const;
   Actions WaitForDrain(absl::Time now);
 

@@ -74,9 +74,13 @@ void JobLife::StepFinished(absl::Time now) {
   if (stopping()) ladder_->EndStepBy(now);
 }
 
-bool JobLife::WouldWaitForDrain(absl::Time now) const {
+bool JobLife::SparesADrain() const {
   return stopping() && timed_outside_ && ladder_->on_last_step() &&
-         !ladder_->has_kill_limit() && now >= LastCallTime();
+         !ladder_->has_kill_limit();
+}
+
+bool JobLife::WouldWaitForDrain(absl::Time now) const {
+  return SparesADrain() && now >= LastCallTime();
 }
 
 // The last call, and KILL with it, stays just ahead while a process drains.

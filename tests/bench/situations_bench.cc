@@ -1,44 +1,39 @@
-// The table of docs/programs.md. An argument picks the situations whose title
+// The figures of docs/programs.md. An argument picks the situations whose title
 // holds it.
 #include <iostream>
 #include <map>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "tests/support/jail.h"
 #include "tests/support/situations.h"
 
 namespace foster {
 namespace {
 
-void PrintHeading() {
-  std::cout << "| Situation |";
-  for (const Contender& init : Contenders())
-    std::cout << " " << init.title << " |";
-  std::cout << "\n|---|";
-  for (size_t i = 0; i < Contenders().size(); ++i) std::cout << "---|";
-  std::cout << "\n";
-}
+constexpr const char* kInits[] = {"tini", "dumb-init", "foster"};
 
-absl::Status PrintTable(const std::string& filter) {
+absl::Status PrintTable(const std::vector<Situation>& situations,
+                        const std::string& filter) {
   std::map<std::string, int> right;
   int rows = 0;
-  PrintHeading();
-  for (const Situation& situation : Situations()) {
+  std::cout << "| Situation | " << absl::StrJoin(kInits, " | ")
+            << " |\n|---|---|---|---|\n";
+  for (const Situation& situation : situations) {
     if (!absl::StrContains(situation.title, filter)) continue;
     ++rows;
     std::cout << "| " << situation.title << " |";
-    for (const Contender& init : Contenders()) {
-      absl::Status result = PlaySituation(situation, init);
+    for (const std::string init : kInits) {
+      absl::Status result = PlaySituation(situation, init + " --");
       if (!result.ok() && !absl::IsDataLoss(result)) return result;
-      right[init.title] += result.ok() ? 1 : 0;
+      right[init] += result.ok() ? 1 : 0;
       std::cout << " " << (result.ok() ? "ok" : result.message()) << " |";
     }
     std::cout << std::endl;
   }
   std::cout << "| **Right, of " << rows << "** |";
-  for (const Contender& init : Contenders())
-    std::cout << " **" << right[init.title] << "** |";
-  std::cout << "\n";
+  for (const char* init : kInits) std::cout << " **" << right[init] << "** |";
+  std::cout << "\n\n";
   return absl::OkStatus();
 }
 
@@ -54,7 +49,9 @@ int main(int argc, char** argv) {
     std::cerr << missing << " is not installed\n";
     return 2;
   }
-  const absl::Status status = foster::PrintTable(argc > 1 ? argv[1] : "");
+  const std::string filter = argc > 1 ? argv[1] : "";
+  absl::Status status = foster::PrintTable(foster::Situations(), filter);
+  if (status.ok()) status = foster::PrintTable(foster::Entrypoints(), filter);
   if (!status.ok()) std::cerr << "\n" << status.message() << "\n";
   return status.ok() ? 0 : 1;
 }

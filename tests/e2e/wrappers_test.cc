@@ -231,12 +231,13 @@ TEST_P(Wrappers, WhatAOneshotLeavesLivesUntilItsTurnInTheStop) {
     [Job db]
     Type=oneshot
     LingerSec=0
+    RuntimeMaxSec=2s
     ExecStart=victim daemon [ count TERM await say db ]
     ExecStop=echo stopping
     StopLadder=exec,TERM
   )");
   Sandbox& foster = Term(
-      "--config conf -- victim count TERM sleep 200 say up await say main");
+      "--config conf -- victim count TERM sleep 2200 say up await say main");
   EXPECT_EQ(foster.Wait(), 0);
   EXPECT_EQ(foster.out(), "up\nmain\nstopping\ndb\n");
 }

@@ -54,6 +54,16 @@ TEST_P(Guest, DaemonIsWaitedForAndNoLonger) {
   EXPECT_THAT(Number("milliseconds"), OnTime(1000));
 }
 
+// The server needs a second, so more would mean that the signal came late.
+TEST_P(Guest, ServerBehindAWrapperGetsOneSignalAtOnceAndDrains) {
+  for (const char* scene :
+       {"wrapper", "pipeline", "trap_put_off", "trap_forwards", "launcher"}) {
+    Recall(scene);
+    EXPECT_THAT(File("log"), HasSubstr("server got 1\n")) << scene;
+    EXPECT_LT(Number("milliseconds"), 1400) << scene;
+  }
+}
+
 TEST_P(Guest, EachStepOfALadderIsOnTimeAndTheKillIsExplained) {
   for (const char* scene : {"ladder", "ladder_with_keeper"}) {
     Recall(scene);

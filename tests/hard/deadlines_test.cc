@@ -121,6 +121,20 @@ TEST_P(Deadlines, ExitThatCameWhileFosterWasStoppedBeatsTheTimer) {
   EXPECT_EQ(foster.Wait(), 0);
 }
 
+using Freezes = FosterTest;
+
+// The second waitid ends a look for children. Its stall stands for a freeze.
+TEST_F(Freezes, ExitThatCameJustAfterALookBeatsTheTimer) {
+  SKIP_UNLESS_STRACE();
+  Sandbox& foster = Start(
+      "--strict --timeout-stop 600ms -- victim count TERM say up await sleep "
+      "300");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  const Injection freeze(foster.pid(), "waitid", "delay_exit=1500000:when=2");
+  EXPECT_EQ(foster.Stop(), 0);
+  EXPECT_THAT(StepsTaken(foster), ElementsAre("TERM"));
+}
+
 TEST_P(Deadlines, TimeForWhichFosterWasStoppedDoesNotCountAgainstKill) {
   Sandbox& foster = Start("--timeout-stop 50ms -- victim ignore TERM " +
                           Times(40, "fork [ setpgid ") + "say up " +

@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "tests/support/foster_test.h"
 
@@ -92,8 +93,40 @@ class RandomTrees : public FosterTest, public testing::WithParamInterface<int> {
     return file;
   }
 
+  // A command that runs scripts within scripts, down to some victims.
+  // NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it.
+  std::string Shells(int depth) {
+    if (depth == 0 || (depth < 3 && Below(3) == 0)) {
+      ++victims_;
+      return absl::StrCat("victim ",
+                          Any({"once TERM", "once TERM", "once TERM count HUP",
+                               "ignore TERM", ""}),
+                          " say up ", Any({"pause", "await", "await sleep 20"}),
+                          " >&4");
+    }
+    std::string script = absl::StrCat(
+        "#!/bin/", Any({"dash", "bash"}), "\n", depth == 3 ? "exec 4>&1\n" : "",
+        Any({"", "", "trap : TERM HUP", "trap 'kill $!; wait' TERM",
+             "trap 'kill -HUP $!' HUP", "trap exit TERM", "trap wait TERM",
+             "trap '' TERM", "trap 'sleep 0.01; kill $!' TERM HUP"}),
+        "\n");
+    for (const char letter : absl::string_view(
+             Any({"@; :", "@ & wait", "@ & @; :", "@ | @",
+                  "(setsid @ &); @; :", "@ & while sleep 9; do :; done"}))) {
+      script += letter == '@' ? Shells(depth - 1) : std::string(1, letter);
+    }
+    return home_.Write(absl::StrCat("script", ++spawns_), script + "\n", 0755);
+  }
+
+  static bool NobodyIsStopped(const Sandbox& foster) {
+    return absl::c_none_of(foster.Processes(), [](const SeenProcess& process) {
+      return process.state == 'T';
+    });
+  }
+
   std::mt19937 random_{static_cast<unsigned>(GetParam())};
   int spawns_ = 0;
+  size_t victims_ = 0;
 };
 
 int Seeds() {
@@ -124,6 +157,29 @@ TEST_P(RandomTrees, NothingSurvivesNobodyElseIsSignalledAndAllIsReportedOnce) {
     EXPECT_THAT(reaped, Contains(start["pid"].asInt()));
   for (const Json::Value& end : foster.Events("end"))
     EXPECT_EQ(end["empty"], true);
+}
+
+TEST_P(RandomTrees, AmongShellsNobodyGetsAStepTwiceOrStaysStopped) {
+  options_.mode = GetParam() % 2 == 0 ? Mode::kPid1 : Mode::kSubreaper;
+  options_.needs_pidfds = true;
+  const std::string flags = Any({"", "", "", "-c", "-g", "--pty"});
+  const std::string keeper = Any({"", " --control ctl"});
+  Sandbox& foster = Start(absl::StrCat(
+      flags, keeper, " --stop-ladder TERM:100ms,wait:1h -- ", Shells(3)));
+  // Some trees are still growing when the signal comes.
+  ASSERT_TRUE(
+      foster.AwaitOut("up", flags.empty() ? 1 + Below(victims_) : victims_));
+  foster.Signal(SIGTERM);
+  foster.AwaitEvent("step");
+  // It may come during a pause. The job may have ended, too.
+  if (Below(2) == 0 && !foster.HasEnded()) foster.Signal(SIGHUP);
+  // By the next step, the late pass and the last call have been made.
+  ASSERT_TRUE(foster.Await([&] {
+    return absl::c_linear_search(StepsTaken(foster), "wait") ||
+           !foster.Events("end").empty();
+  }));
+  EXPECT_TRUE(foster.Await([&] { return NobodyIsStopped(foster); }));
+  EXPECT_THAT(foster.out(), Not(HasSubstr("twice")));
 }
 
 TEST_P(RandomTrees, RestartsNeverOverlapAndNeverFollowACloseOrTheStop) {

@@ -1,11 +1,9 @@
-// Each "ok" in foster's columns of docs/programs.md is true, and where foster
-// loses a row its peer loses it too.
+// With no flag, foster is right in every situation of docs/programs.md but the
+// misses that the page names. The flag that it gives for a miss mends that.
 #include "tests/support/situations.h"
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_cat.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -16,48 +14,39 @@ void PrintTo(const Situation& situation, std::ostream* out) {
 
 namespace {
 
-// The cells of the row of the manual's table that starts with `title`.
-Words TableRow(const std::string& title) {
-  const std::string page = SlurpSource("docs/programs.md");
-  for (absl::string_view line : absl::StrSplit(page, '\n')) {
-    if (absl::ConsumePrefix(&line, "| " + title + " | ") &&
-        absl::ConsumeSuffix(&line, " |")) {
-      return absl::StrSplit(line, " | ");
-    }
-  }
-  return {};
-}
-
-Contender PeerOf(const Contender& init) {
-  const std::vector<Contender> all = Contenders();
-  return *absl::c_find_if(
-      all, [&](const Contender& other) { return other.title == init.peer; });
-}
-
 class RealPrograms : public testing::TestWithParam<Situation> {};
 
-TEST_P(RealPrograms, FareAsTheManualSaysAndNoWorseThanUnderThePeer) {
+TEST_P(RealPrograms, LoseNothing) {
   SKIP_UNLESS(IsRoot(), "some of the servers change their user");
   const std::string missing = MissingProgram();
   SKIP_UNLESS(missing.empty(), missing + " is not installed");
-  const std::vector<Contender> inits = Contenders();
-  const Words row = TableRow(GetParam().title);
-  ASSERT_THAT(row, SizeIs(inits.size())) << "the row in docs/programs.md";
-  // What is always right needs no second try.
+  // The benchmark has the time for more tries.
   Situation once = GetParam();
   once.tries = 1;
+  EXPECT_EQ(PlaySituation(once, "foster " + once.miss.value_or("") + " --"),
+            absl::OkStatus());
+}
 
-  for (size_t column = 0; column < inits.size(); ++column) {
-    const Contender& init = inits[column];
-    if (init.peer.empty()) continue;
-    if (row[column] == "ok") {
-      EXPECT_EQ(PlaySituation(once, init), absl::OkStatus()) << init.title;
-    } else {
-      EXPECT_EQ(PlaySituation(GetParam(), PeerOf(init)).code(),
-                absl::StatusCode::kDataLoss)
-          << init.title << " does worse than " << init.peer;
+// A miss that a flag mends is played with that flag.
+std::vector<Situation> EntrypointsThatCanBeRight() {
+  std::vector<Situation> rows = Entrypoints();
+  std::erase_if(rows, [](const Situation& row) { return row.miss == ""; });
+  return rows;
+}
+
+TEST(Entrypoints, ManualNamesEveryMissWithItsFlagAndCountsTheRest) {
+  const std::string page = SlurpSource("docs/programs.md");
+  int right = 0;
+  for (const Situation& row : Entrypoints()) {
+    if (!row.miss) {
+      ++right;
+      continue;
     }
+    const std::string flag = row.miss->empty() ? "none" : "`" + *row.miss + "`";
+    EXPECT_THAT(page,
+                HasSubstr(absl::StrCat("| ", row.title, " | ", flag, " |")));
   }
+  EXPECT_THAT(page, HasSubstr(absl::StrCat("**", right, "** |\n")));
 }
 
 std::string NameOfSituation(const testing::TestParamInfo<Situation>& info) {
@@ -69,7 +58,10 @@ std::string NameOfSituation(const testing::TestParamInfo<Situation>& info) {
   return name;
 }
 
-INSTANTIATE_TEST_SUITE_P(, RealPrograms, testing::ValuesIn(Situations()),
+INSTANTIATE_TEST_SUITE_P(Servers, RealPrograms, testing::ValuesIn(Situations()),
+                         NameOfSituation);
+INSTANTIATE_TEST_SUITE_P(Entrypoints, RealPrograms,
+                         testing::ValuesIn(EntrypointsThatCanBeRight()),
                          NameOfSituation);
 
 }  // namespace

@@ -12,11 +12,14 @@
 namespace foster {
 namespace {
 
-// How long the work goes on after the signal. It is longer than foster's
-// default linger, so that a server behind a wrapper is still at it.
-constexpr absl::Duration kRestOfWork = absl::Seconds(1);
 // `docker stop` kills the container after this long.
 constexpr absl::Duration kGracePeriod = absl::Seconds(10);
+// Go builds its library the first time.
+constexpr absl::Duration kLongestBuild = absl::Minutes(3);
+constexpr char kWithDockersCapabilities[] =
+    "setpriv --bounding-set -all,+chown,+dac_override,+fowner,+fsetid,+kill,"
+    "+setgid,+setuid,+setpcap,+net_bind_service,+net_raw,+sys_chroot,+mknod,"
+    "+audit_write,+setfcap ";
 
 class SituationPlayer {
  public:
@@ -25,23 +28,32 @@ class SituationPlayer {
     options_.private_network = true;
     // A PostgreSQL that is killed would leave its shared memory on the host.
     options_.before_exec = [] { unshare(CLONE_NEWIPC); };
-    options_.environment = {"STOPSIGNAL=" + server_.stop_signal,
-                            "HOME=" + home_.path()};
+    options_.environment = {"HOME=" + home_.path(),
+                            "GOCACHE=" BUILD_DIRECTORY "/go-cache",
+                            "GOPROXY=off",
+                            "CGO_ENABLED=0",
+                            "npm_config_offline=true",
+                            "npm_config_update_notifier=false"};
+    options_.needs_pidfds = true;
   }
 
-  absl::Status Play(const Contender& init) {
+  absl::Status Play(const std::string& init) {
     RETURN_IF_ERROR(Boot(init));
     Sandbox client(Script(server_.work), options_, home_);
     if (!AwaitFile("started")) return Mishap("the work never began");
     if (situation_.sequel == Sequel::kReloads)
       Succeeds("sed -i s/first-edition/second-edition/ *.conf app.py");
 
-    container_->Signal(ParseSignal(situation_.signal).value());
-    container_->set_patience(kRestOfWork);
+    if (situation_.signal == kCtrlC) {
+      container_->Type("\x03");
+    } else {
+      container_->Signal(ParseSignal(situation_.signal).value());
+    }
+    container_->set_patience(situation_.rest_of_work);
     container_->Wait();
     home_.Write("release", "");
 
-    container_->set_patience(kGracePeriod - kRestOfWork);
+    container_->set_patience(kGracePeriod - situation_.rest_of_work);
     const absl::Status sequel = CheckSequel();
     if (!sequel.ok()) container_.reset();
     return client.Wait() == 0 ? sequel : absl::DataLossError("work lost");
@@ -51,7 +63,9 @@ class SituationPlayer {
   static Words Script(const std::string& text) { return {"sh", "-c", text}; }
 
   bool Succeeds(const std::string& script) {
-    return Sandbox(Script(script), options_, home_).Wait() == 0;
+    Sandbox run(Script(script), options_, home_);
+    run.set_patience(kLongestBuild);
+    return run.Wait() == 0;
   }
 
   bool AwaitFile(const std::string& name) {
@@ -74,16 +88,22 @@ class SituationPlayer {
         absl::StrCat(what, ":\n", container_->out(), container_->err()));
   }
 
-  absl::Status Boot(const Contender& init) {
+  absl::Status Boot(const std::string& init) {
     // Some of the servers run as another user.
     if (!Succeeds("cp " SOURCE_DIRECTORY "/tests/programs/apps/* . && "
                   "chmod a+r *.* && chmod 1777 . && " +
                   server_.prepare)) {
       return absl::InternalError("could not prepare: " + server_.prepare);
     }
-    container_.emplace(
-        Script(absl::StrCat("exec ", init.command, " ", server_.start)),
-        options_, home_);
+    for (const auto& [name, text] : situation_.files)
+      home_.Write(name, text + "\n", 0755);
+    JailOptions options = options_;
+    options.terminal = situation_.signal == kCtrlC;
+    // sudo and Apache write to /run.
+    container_.emplace(Script(absl::StrCat("mount -t tmpfs none /run && exec ",
+                                           kWithDockersCapabilities, init, " ",
+                                           server_.start)),
+                       options, home_);
     return AwaitSuccess(server_.ask) ? absl::OkStatus()
                                      : Mishap("the server never answered");
   }
@@ -107,9 +127,13 @@ class SituationPlayer {
   }
 
   absl::Status CheckServes(const std::string& edition) {
-    return AwaitSuccess(absl::StrCat(server_.ask, " | grep ", edition))
-               ? absl::OkStatus()
-               : absl::DataLossError("stops serving");
+    if (AwaitSuccess(absl::StrCat(server_.noted, " && (", server_.ask,
+                                  ") | grep ", edition))) {
+      return absl::OkStatus();
+    }
+    if (!container_->HasEnded()) return absl::DataLossError("no reload");
+    return situation_.may_end ? CheckEnd()
+                              : absl::DataLossError("stops serving");
   }
 
   const Situation& situation_;
@@ -121,7 +145,8 @@ class SituationPlayer {
 
 }  // namespace
 
-absl::Status PlaySituation(const Situation& situation, const Contender& init) {
+absl::Status PlaySituation(const Situation& situation,
+                           const std::string& init) {
   for (int i = 0; i < situation.tries; ++i)
     RETURN_IF_ERROR(SituationPlayer(situation).Play(init));
   return absl::OkStatus();

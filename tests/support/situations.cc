@@ -6,31 +6,8 @@
 namespace foster {
 namespace {
 
-std::string HttpGet(const std::string& path) {
-  return "curl -sf --noproxy '*' --unix-socket http.sock localhost" + path;
-}
-
 std::string Finishes(const std::string& request) {
   return request + " | grep finished";
-}
-
-Server Gunicorn(const std::string& path = "/work") {
-  return {.start = "gunicorn --bind unix:http.sock --pid app.pid app",
-          .ask = HttpGet("/"),
-          .work = Finishes(HttpGet(path)),
-          .saved = "test ! -e app.pid"};
-}
-
-// The download is larger than the buffers between nginx and its reader.
-Server Nginx(const std::string& daemon = "off") {
-  return {
-      .prepare = "head -c 4000000 /dev/urandom >big",
-      .start = absl::StrCat("nginx -e stderr -p \"$PWD\" -c nginx.conf ",
-                            "-g 'daemon ", daemon, ";'"),
-      .ask = HttpGet("/"),
-      .work = HttpGet("/big") + " | { head -c 1; sh hold.sh; cat; } | cmp big",
-      .saved = "test ! -e nginx.pid",
-      .stop_signal = "QUIT"};
 }
 
 Server PhpFpm() {
@@ -42,14 +19,6 @@ Server PhpFpm() {
           .work = Finishes("QUERY_STRING=work " + request),
           .saved = "test ! -e php.sock",
           .stop_signal = "QUIT"};
-}
-
-Server Redis() {
-  return {
-      .start = "redis-server redis.conf",
-      .ask = "redis-cli -s redis.sock get work",
-      .work = "redis-cli -s redis.sock set work first-edition && sh hold.sh",
-      .saved = "grep first-edition dump.rdb"};
 }
 
 // TERM is its smart shutdown, which lets an open transaction commit.
@@ -69,10 +38,9 @@ Server Postgres() {
 }
 
 Server NpmStart() {
-  return {.start = "npm start --offline --no-update-notifier",
-          .ask = HttpGet("/"),
-          .work = Finishes(HttpGet("/work")),
-          .saved = "test ! -e http.sock"};
+  Server server = Node();
+  server.start = "npm start";
+  return server;
 }
 
 Server Jvm() {
@@ -94,14 +62,7 @@ Server After(const std::string& prelude, Server server) {
   return server;
 }
 
-// For a signal on which the server itself drops its work.
-Server Idle(Server server) {
-  server.work = "sh hold.sh";
-  return server;
-}
-
-// The wrapper dies of any of these signals, so the best that can follow a
-// reload there is an orderly end.
+// The wrapper would die of the reload, so an orderly end is right there too.
 void AddStopAndReload(const std::string& name, const Server& server,
                       const std::string& reload, Sequel sequel,
                       std::vector<Situation>& all) {
@@ -109,7 +70,7 @@ void AddStopAndReload(const std::string& name, const Server& server,
   all.push_back({name, server, server.stop_signal});
   all.push_back({name, server, reload, sequel});
   all.push_back({wrapped, Wrapped(server), server.stop_signal});
-  all.push_back({wrapped, Wrapped(server), reload});
+  all.push_back({wrapped, Wrapped(server), reload, sequel, true});
 }
 
 void AddGunicornWithCompany(std::vector<Situation>& all) {
@@ -153,6 +114,49 @@ void AddNpmStart(std::vector<Situation>& all) {
 
 }  // namespace
 
+std::string HttpGet(const std::string& path) {
+  return "curl -sf --noproxy '*' --unix-socket http.sock localhost" + path;
+}
+
+Server Gunicorn(const std::string& path) {
+  return {.start = "gunicorn --bind unix:http.sock --pid app.pid app",
+          .ask = HttpGet("/"),
+          .work = Finishes(HttpGet(path)),
+          .saved = "test ! -e app.pid"};
+}
+
+// The download is larger than the buffers between nginx and its reader.
+Server Nginx(const std::string& daemon) {
+  return {
+      .prepare = "head -c 4000000 /dev/urandom >big",
+      .start = absl::StrCat("nginx -e stderr -p \"$PWD\" -c nginx.conf ",
+                            "-g 'daemon ", daemon, ";'"),
+      .ask = HttpGet("/"),
+      .work = HttpGet("/big") + " | { head -c 1; sh hold.sh; cat; } | cmp big",
+      .saved = "test ! -e nginx.pid",
+      .stop_signal = "QUIT"};
+}
+
+Server Node(const std::string& path) {
+  return {.start = "node server.js",
+          .ask = HttpGet("/"),
+          .work = Finishes(HttpGet(path)),
+          .saved = "test -e http.saved"};
+}
+
+Server Redis() {
+  return {
+      .start = "redis-server redis.conf",
+      .ask = "redis-cli -s redis.sock get work",
+      .work = "redis-cli -s redis.sock set work first-edition && sh hold.sh",
+      .saved = "grep first-edition dump.rdb"};
+}
+
+Server Idle(Server server) {
+  server.work = "sh hold.sh";
+  return server;
+}
+
 std::vector<Situation> Situations() {
   std::vector<Situation> all;
   AddStopAndReload("gunicorn", Gunicorn(), "HUP", Sequel::kReloads, all);
@@ -187,22 +191,27 @@ std::vector<Situation> Situations() {
   return all;
 }
 
-std::vector<Contender> Contenders() {
-  return {
-      {"tini", "tini --"},
-      {"dumb-init", "dumb-init --"},
-      {"`foster`", "foster --", "dumb-init"},
-      {"`foster -c`", "foster -c --", "tini"},
-      {"the recipe", "env FOSTER_STOP_ON=TERM,INT,$STOPSIGNAL foster -c --",
-       "tini"},
-  };
-}
-
 std::string MissingProgram() {
-  for (const char* program :
-       {"tini", "dumb-init", "curl", "gunicorn", "nginx", "/usr/sbin/php-fpm?*",
-        "cgi-fcgi", "redis-server", "/usr/lib/postgresql/*/bin/initdb", "npm",
-        "javac"}) {
+  for (const char* program : {"tini",
+                              "dumb-init",
+                              "curl",
+                              "gunicorn",
+                              "nginx",
+                              "/usr/sbin/php-fpm?*",
+                              "cgi-fcgi",
+                              "redis-server",
+                              "/usr/lib/postgresql/*/bin/initdb",
+                              "npm",
+                              "javac",
+                              "go",
+                              "make",
+                              "apache2",
+                              "busybox",
+                              "zsh",
+                              "mksh",
+                              "gosu",
+                              "sudo",
+                              BUILD_DIRECTORY "/runtimes/bin/yarn"}) {
     if (!HasProgram(program)) return program;
   }
   return "";

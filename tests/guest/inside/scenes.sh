@@ -14,9 +14,32 @@ scene_daemon() {
 }
 
 scene_clean_stop() {
-  start foster -c -- sleep 600
+  start foster -- sleep 600
   settle
   stop
+}
+
+# wrapped SCRIPT: stops a server that the script runs as "$@". It says how many signals it had.
+wrapped() {
+  start foster -- bash -c "$1" bash python3 -c 'import signal, time
+had = []
+signal.signal(signal.SIGTERM, lambda *_: had.append(1))
+print("up", flush=True)
+signal.pause()
+time.sleep(1)
+print("server got", len(had))'
+  until grep -q up log.out; do settle; done
+  settle
+  stop
+}
+
+scene_wrapper() { wrapped '"$@"; :'; }
+scene_pipeline() { wrapped '"$@" | cat'; }
+scene_trap_put_off() { wrapped 'trap : TERM; "$@"; :'; }
+scene_trap_forwards() { wrapped 'trap "kill \$!; wait" TERM; "$@" & wait'; }
+# It is no shell, so only its wait call shows that it is a wrapper.
+scene_launcher() {
+  wrapped 'exec python3 -c "import os, sys; os.spawnvp(os.P_WAIT, sys.argv[1], sys.argv[1:])" "$@"'
 }
 
 scene_ladder() {
