@@ -60,8 +60,7 @@ class Wrappers : public EveryWay {
   void ExpectEveryShapeDrains(const std::string& foster) {
     std::vector<Sandbox*> runs;
     for (const Shape& shape : kShapes) {
-      if (GetParam().with_keeper)
-        options_.environment = {absl::StrCat("FOSTER_CONTROL=c", runs.size())};
+      UseAnotherFifo();
       runs.push_back(&Launch(foster + " -- " + CommandOf(shape)));
       ASSERT_TRUE(runs.back()->AwaitOut("up", shape.ups)) << shape.script;
       ASSERT_TRUE(runs.back()->Await([&] { return IsAtRest(*runs.back()); }));
@@ -83,12 +82,21 @@ class Wrappers : public EveryWay {
 
   // Starts it, and sends TERM once it is up and at rest.
   Sandbox& Term(const std::string& arguments, size_t ups = 1) {
+    UseAnotherFifo();
     Sandbox& foster = Start(arguments);
     EXPECT_TRUE(foster.AwaitOut("up", ups));
     EXPECT_TRUE(foster.Await([&] { return IsAtRest(foster); }));
     foster.Signal(SIGTERM);
     return foster;
   }
+
+ private:
+  void UseAnotherFifo() {
+    if (GetParam().with_keeper)
+      options_.environment = {absl::StrCat("FOSTER_CONTROL=c", ++fifos_)};
+  }
+
+  int fifos_ = 0;
 };
 INSTANTIATE_TEST_SUITE_P(, Wrappers,
                          testing::Values(Way{Mode::kPid1, false},

@@ -24,13 +24,14 @@ class Images : public FosterTest {
              "/tests/programs/apps/* . && chmod a+r *.* && chmod 1777 .'");
   }
 
-  static absl::Status PlayWithRecipe(const std::string& title,
-                                     const std::string& stop_signal) {
+  static absl::Status PlayWithStopSignal(const std::string& title,
+                                         const std::string& stop_signal) {
     const std::vector<Situation> all = Situations();
     Situation situation = *absl::c_find_if(
         all, [&](const Situation& one) { return one.title == title; });
-    situation.signal = situation.server.stop_signal = stop_signal;
-    return PlaySituation(situation, Contenders().back());
+    situation.signal = stop_signal;
+    return PlaySituation(situation,
+                         "foster --stop-on TERM,INT," + stop_signal + " --");
   }
 
   // Starts `command` in the network of `container`.
@@ -57,7 +58,7 @@ TEST_F(Images, ApacheBehindADashWrapperFinishesADownloadAfterWinch) {
   // It is larger than the buffers between Apache and its reader.
   Complete("sh -c 'truncate -s 40M big && chmod a+r big'");
   Sandbox& foster = Launch(
-      "env FOSTER_STOP_ON=TERM,INT,WINCH foster -c -- dash wrapper.sh "
+      "foster -- dash wrapper.sh "
       "apache2 -DFOREGROUND -f apache.conf -d " +
       home_.path());
   const auto logged = [this](const char* text) {
@@ -79,14 +80,9 @@ TEST_F(Images, ApacheBehindADashWrapperFinishesADownloadAfterWinch) {
   EXPECT_EQ(foster.out(), "the server has ended\n");
 }
 
-TEST_F(Images, NginxBehindABashWrapperFinishesADownloadAfterQuit) {
-  EXPECT_EQ(PlayWithRecipe("nginx behind a bash wrapper, QUIT", "QUIT"),
-            absl::OkStatus());
-}
-
 TEST_F(Images, ServerThatHeedsOnlyTermSavesAfterWinch) {
   for (const char* title : {"redis, TERM", "redis behind a wrapper, TERM"})
-    EXPECT_EQ(PlayWithRecipe(title, "WINCH"), absl::OkStatus()) << title;
+    EXPECT_EQ(PlayWithStopSignal(title, "WINCH"), absl::OkStatus()) << title;
 }
 
 TEST_F(Images, RestartGetsThePortThatSupervisordLeavesToAnOrphan) {

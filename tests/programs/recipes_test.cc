@@ -57,17 +57,15 @@ TEST_F(Recipes, EntrypointScriptLetsTheServerDrainAndReload) {
       home_.Write("entrypoint.sh", Recipe("An entrypoint script", "sh"), 0755);
   for (const char* title :
        {"gunicorn with a subprocess, TERM", "gunicorn, HUP"}) {
-    EXPECT_EQ(
-        PlaySituation(Titled(title), {.command = "foster -c -- " + script}),
-        absl::OkStatus())
+    EXPECT_EQ(PlaySituation(Titled(title), "foster -c -- " + script),
+              absl::OkStatus())
         << title;
   }
 }
 
 TEST_F(Recipes, DaemonIsFollowedReloadedAndDrained) {
-  const Contender init = {
-      .command =
-          Replaced(Recipe("A program that daemonises", "sh"), " nginx\n", "")};
+  const std::string init =
+      Replaced(Recipe("A program that daemonises", "sh"), " nginx\n", "");
   for (Situation situation : {Titled("nginx, QUIT"), Titled("nginx, HUP")}) {
     Server& nginx = situation.server;
     nginx.start = Replaced(nginx.start, "daemon off", "daemon on");

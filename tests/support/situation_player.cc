@@ -14,7 +14,7 @@ namespace {
 
 // `docker stop` kills the container after this long.
 constexpr absl::Duration kGracePeriod = absl::Seconds(10);
-// Go builds its library the first time.
+// A newer Go builds its library the first time.
 constexpr absl::Duration kLongestBuild = absl::Minutes(3);
 constexpr char kWithDockersCapabilities[] =
     "setpriv --bounding-set -all,+chown,+dac_override,+fowner,+fsetid,+kill,"
@@ -30,9 +30,7 @@ class SituationPlayer {
     options_.before_exec = [] { unshare(CLONE_NEWIPC); };
     options_.environment = {"HOME=" + home_.path(),
                             "GOCACHE=" BUILD_DIRECTORY "/go-cache",
-                            "GOPROXY=off",
-                            "CGO_ENABLED=0",
-                            "npm_config_offline=true",
+                            "GOPROXY=off", "npm_config_offline=true",
                             "npm_config_update_notifier=false"};
     options_.needs_pidfds = true;
   }

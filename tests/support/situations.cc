@@ -163,7 +163,8 @@ std::vector<Situation> Situations() {
   AddGunicornWithCompany(all);
 
   AddStopAndReload("nginx", Nginx(), "HUP", Sequel::kReloads, all);
-  all.push_back({"idle nginx behind a wrapper", Idle(Wrapped(Nginx())), "HUP"});
+  all.push_back({"idle nginx behind a wrapper", Idle(Wrapped(Nginx())), "HUP",
+                 Sequel::kReloads, true});
   // Unlike dash, bash ignores QUIT.
   Server under_bash = Nginx();
   under_bash.start = "bash wrapper.sh " + under_bash.start;
