@@ -10,7 +10,6 @@
 #include "init/repeat/remains.h"
 #include "init/repeat/result_caches.h"
 #include "reaper/keeper/keeper.h"
-#include "reaper/keeper/owner_link.h"
 #include "reaper/os/files.h"
 #include "reaper/os/wire.h"
 

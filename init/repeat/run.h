@@ -10,8 +10,8 @@
 #include "init/repeat/ordered_timer.h"
 #include "init/repeat/record.h"
 #include "init/repeat/run_output.h"
-#include "reaper/keeper/local_engine.h"
-#include "reaper/keeper/report_queue.h"
+#include "reaper/keeper/job_runner.h"
+#include "reaper/keeper/local_runner.h"
 #include "reaper/keeper/signal_sorter.h"
 
 namespace foster {

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "config/settings.h"
 #include "reaper/report/job_end.h"
+#include "reaper/report/reports.h"
 
 namespace foster {
 
@@ -100,6 +101,19 @@ class JobTable {
   absl::flat_hash_map<std::string, int64_t> newest_by_name_;
   std::list<int64_t> ended_;  // Those that may be forgotten, the oldest first.
   std::map<std::string, std::string, std::less<>> off_;  // Entries by name.
+};
+
+// What the parts of the init learn of jobs, after the table has taken it in.
+class JobObserver {
+ public:
+  virtual ~JobObserver() = default;
+
+  // For every report. Those below come first.
+  virtual void OnReport(const Job& /*job*/, const Report& /*report*/) {}
+  virtual void OnReady(const Job& /*job*/) {}
+  virtual void OnExplained(const Job& /*job*/,
+                           const report::Explained& /*explained*/) {}
+  virtual void OnEnded(const Job& /*job*/) {}
 };
 
 }  // namespace foster

@@ -66,6 +66,13 @@ void Jobs::OnReport(int64_t id, const Report& report) {
   Job* job = table_.FindById(id);
   if (job == nullptr) return;
   std::visit([this, job](const auto& one) { Handle(*job, one); }, report);
+  if (std::holds_alternative<report::Ending>(report))
+    job->state = JobState::kStopping;
+  if (const auto* event = std::get_if<report::Event>(&report))
+    events_.Write(event->line, event->priority);
+  if (const auto* dropped = std::get_if<report::EventsDropped>(&report))
+    events_.CountDropped(dropped->count);
+  for (JobObserver* observer : observers_) observer->OnReport(*job, report);
 }
 
 absl::Status Jobs::Start(JobSpec& spec) {
@@ -88,7 +95,6 @@ void Jobs::Handle(Job& job, const report::Started& started) {
   job.pid = started.leader;
   Log(Level::kVerbose, "job ", job.name, ": started as pid ", job.pid);
   EmitWithCommand("start", job, Priority::kHigh);
-  for (JobObserver* observer : observers_) observer->OnStarted(job);
 }
 
 void Jobs::Handle(Job& job, const report::Ready& /*ready*/) {
@@ -96,36 +102,6 @@ void Jobs::Handle(Job& job, const report::Ready& /*ready*/) {
   if (job.state == JobState::kStarting) job.state = JobState::kRunning;
   EmitWithCommand("ready", job, Priority::kNormal);
   for (JobObserver* observer : observers_) observer->OnReady(job);
-}
-
-void Jobs::Handle(Job& job, const report::LeaderEnded& /*ended*/) {
-  for (JobObserver* observer : observers_) observer->OnLeaderEnded(job);
-}
-
-void Jobs::Handle(Job& job, const report::Ending& ending) {
-  job.state = JobState::kStopping;
-  for (JobObserver* observer : observers_) observer->OnEnding(job, ending);
-}
-
-void Jobs::Handle(Job& job, const report::Suspended& suspended) {
-  for (JobObserver* observer : observers_)
-    observer->OnSuspended(job, suspended.signal);
-}
-
-void Jobs::Handle(Job& /*job*/, const report::ParentSignalled& sent) {
-  for (JobObserver* observer : observers_) observer->OnParentSignalled(sent);
-}
-
-void Jobs::Handle(Job& /*job*/, const report::Event& event) {
-  events_.Write(event.line, event.priority);
-}
-
-void Jobs::Handle(Job& /*job*/, const report::EventsDropped& dropped) {
-  events_.CountDropped(dropped.count);
-}
-
-void Jobs::Handle(Job& /*job*/, const report::Slow& slow) {
-  for (JobObserver* observer : observers_) observer->OnSlow(slow);
 }
 
 void Jobs::Handle(Job& job, const report::Explained& explained) {

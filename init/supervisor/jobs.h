@@ -5,10 +5,8 @@
 #include <vector>
 
 #include "init/supervisor/event_log.h"
-#include "init/supervisor/job_observer.h"
 #include "init/supervisor/job_table.h"
 #include "reaper/keeper/job_runner.h"
-#include "reaper/keeper/report_queue.h"
 
 namespace foster {
 
@@ -43,15 +41,9 @@ class Jobs {
 
   void Handle(Job& job, const report::Started& started);
   void Handle(Job& job, const report::Ready& ready);
-  void Handle(Job& job, const report::LeaderEnded& ended);
-  void Handle(Job& job, const report::Ending& ending);
-  void Handle(Job& job, const report::Suspended& suspended);
-  void Handle(Job& job, const report::ParentSignalled& sent);
-  void Handle(Job& job, const report::Event& event);
-  void Handle(Job& job, const report::EventsDropped& dropped);
-  void Handle(Job& job, const report::Slow& slow);
   void Handle(Job& job, const report::Explained& explained);
   void Handle(Job& job, const report::Ended& ended);
+  void Handle(Job& /*job*/, const auto& /*other*/) {}
 
   const InitSettings& settings_;
   const Origin& origin_;

@@ -45,4 +45,9 @@ StopOrder OrderInTurn(const Plan& plan, int turn, bool has_timeout_stop,
 // "job cron is left out: ConditionEnvironment=CRON=1 does not hold".
 std::string DescribeLeftOut(const JobSettings& job);
 
+// For `spawn`. Whoever can write the FIFO can run anything as the main job's
+// user, and must get no more than that.
+absl::StatusOr<JobSpec> SpecForRequest(JobSettings requested,
+                                       const JobSpec& main);
+
 }  // namespace foster

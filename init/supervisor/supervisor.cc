@@ -38,13 +38,6 @@ void Supervisor::OnSignal(int signal, pid_t sender) {
     RouteSignal(signal, sender == kOutsideSender);
 }
 
-void Supervisor::OnParentSignalled(const report::ParentSignalled& sent) {
-  if (!copies_.IsSecondCopy(SignalCopies::kRelayed, sent.signal, sent.sender,
-                            Now())) {
-    RouteSignal(sent.signal, false);
-  }
-}
-
 void Supervisor::RequestStop() {
   if (!stopping_) BeginStop(SIGTERM, 0);
 }
@@ -71,8 +64,25 @@ bool Supervisor::OneshotsAreDone() const {
       });
 }
 
-void Supervisor::OnStarted(const Job& job) {
-  if (job.id == main_id_) terminal_.OnJobStarted(job.pid);
+void Supervisor::OnReport(const Job& job, const Report& report) {
+  if (std::holds_alternative<report::Started>(report) && job.id == main_id_)
+    terminal_.OnJobStarted(job.pid);
+  if (std::holds_alternative<report::LeaderEnded>(report) && job.id == main_id_)
+    terminal_.OnLeaderEnded();
+  if (const auto* ending = std::get_if<report::Ending>(&report))
+    OnEnding(job, *ending);
+  // During a stop, foster must not be suspended through its deadlines.
+  if (const auto* suspended = std::get_if<report::Suspended>(&report);
+      suspended && job.state != JobState::kStopping &&
+      terminal_.OnJobSuspended(suspended->signal))
+    jobs_.Send(job, command::Resume{});
+  if (const auto* sent = std::get_if<report::ParentSignalled>(&report);
+      sent && !copies_.IsSecondCopy(SignalCopies::kRelayed, sent->signal,
+                                    sent->sender, Now()))
+    RouteSignal(sent->signal, false);
+  if (const auto* slow = std::get_if<report::Slow>(&report);
+      slow && winding_down())
+    termination_log_.Write(slow->text);
 }
 
 void Supervisor::OnReady(const Job& job) {
@@ -84,10 +94,6 @@ void Supervisor::OnReady(const Job& job) {
   StartDue();
 }
 
-void Supervisor::OnLeaderEnded(const Job& job) {
-  if (job.id == main_id_) terminal_.OnLeaderEnded();
-}
-
 void Supervisor::OnEnding(const Job& job, const report::Ending& ending) {
   if (!job.essential || job.id == schedule_.awaited() ||
       schedule_.MayRestart(job))
@@ -96,17 +102,6 @@ void Supervisor::OnEnding(const Job& job, const report::Ending& ending) {
   verdict_.BlameJob(job.id);
   schedule_.WindDown();
   if (ending.on_ladder) BeginBudget();
-}
-
-void Supervisor::OnSuspended(const Job& job, int signal) {
-  // During a stop, foster must not be suspended through its deadlines.
-  if (job.state != JobState::kStopping && terminal_.OnJobSuspended(signal)) {
-    jobs_.Send(job, command::Resume{});
-  }
-}
-
-void Supervisor::OnSlow(const report::Slow& slow) {
-  if (winding_down()) termination_log_.Write(slow.text);
 }
 
 void Supervisor::OnEnded(const Job& job) {

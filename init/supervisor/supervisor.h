@@ -40,16 +40,12 @@ class Supervisor : public JobObserver {
   absl::Time budget_end() const { return schedule_.budget_end(); }
   const Verdict& verdict() const { return verdict_; }
 
-  void OnStarted(const Job& job) override;
+  void OnReport(const Job& job, const Report& report) override;
   void OnReady(const Job& job) override;
-  void OnLeaderEnded(const Job& job) override;
-  void OnEnding(const Job& job, const report::Ending& ending) override;
-  void OnSuspended(const Job& job, int signal) override;
-  void OnParentSignalled(const report::ParentSignalled& sent) override;
-  void OnSlow(const report::Slow& slow) override;
   void OnEnded(const Job& job) override;
 
  private:
+  void OnEnding(const Job& job, const report::Ending& ending);
   void RouteSignal(int signal, bool from_outside);
   void Forward(int signal);
   bool Restart(const Job& job);

@@ -7,7 +7,6 @@
 #include "config/text/columns.h"
 #include "config/text/status.h"
 #include "config/values/time_span.h"
-#include "init/control/server/spawn_policy.h"
 #include "init/supervisor/job_table.h"
 #include "init/supervisor/plan.h"
 #include "init/tools/commands.h"

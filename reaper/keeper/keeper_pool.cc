@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "reaper/keeper/owner_link.h"
+#include "reaper/keeper/keeper.h"
 #include "reaper/os/files.h"
 #include "reaper/os/wire.h"
 #include "reaper/report/helper.h"

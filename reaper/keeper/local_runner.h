@@ -1,13 +1,36 @@
-// Runs the only job in foster's own process.
+// Runs a job in this process, with no keeper.
 #pragma once
 
 #include <optional>
 
+#include "reaper/job/engine.h"
+#include "reaper/keeper/command_queue.h"
 #include "reaper/keeper/job_runner.h"
-#include "reaper/keeper/local_engine.h"
-#include "reaper/keeper/report_queue.h"
 
 namespace foster {
+
+// An engine behind the same queue as one in a keeper.
+class LocalEngine : public Engine {
+ public:
+  using Engine::Engine;
+
+  void Send(const Command& command) {
+    commands_.Push(command);
+    deliver_.Post();
+  }
+
+ private:
+  void DeliverOne() {
+    std::optional<Command> next = commands_.PopUrgent();
+    if (!next) next = commands_.PopOrdinary();
+    if (!next) return;
+    deliver_.Post();
+    OnCommand(*next);
+  }
+
+  CommandQueue commands_;
+  Task deliver_{[this] { DeliverOne(); }};
+};
 
 // Only for a process that has no children yet, and starts its job first of all.
 class LocalRunner : public JobRunner {

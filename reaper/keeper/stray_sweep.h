@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "reaper/keeper/local_engine.h"
-#include "reaper/keeper/report_queue.h"
+#include "reaper/keeper/job_runner.h"
+#include "reaper/keeper/local_runner.h"
 
 namespace foster {
 

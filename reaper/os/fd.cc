@@ -83,6 +83,11 @@ absl::StatusOr<FdPair> MakeSocketPair(int type) {
   return FdPair{Fd(ends[0]), Fd(ends[1])};
 }
 
+bool HasEvent(int fd, int events) {
+  pollfd entry = {.fd = fd, .events = static_cast<int16_t>(events)};
+  return poll(&entry, 1, 0) > 0;
+}
+
 bool IsPtyMaster(int fd) {
   int number = 0;
   return ioctl(fd, TIOCGPTN, &number) == 0;

@@ -33,6 +33,9 @@ struct FdPair {
 
 absl::StatusOr<FdPair> MakeSocketPair(int type);
 
+// Whether `fd` has one of poll's `events` now, or has hung up or failed.
+bool HasEvent(int fd, int events = 0);
+
 bool IsPtyMaster(int fd);
 
 void CloseInheritedDescriptors();

@@ -1,8 +1,7 @@
 // The arguments of `foster ctl`.
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_split.h"
-#include "init/control/client/client_values.h"
-#include "init/control/client/own_options.h"
+#include "init/control/client/request_words.h"
 #include "tests/fuzz/targets.h"
 
 namespace foster {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "init/control/protocol/line_framer.h"
-#include "init/control/protocol/refusal.h"
+#include "init/control/protocol/replies.h"
 #include "init/supervisor/job_table.h"
 #include "tests/support/json.h"
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <random>
 
-#include "init/control/protocol/refusal.h"
+#include "init/control/protocol/replies.h"
 #include "init/supervisor/signal_copies.h"
 #include "tests/support/json.h"
 

@@ -1,14 +1,12 @@
 #include "init/control/client/conversation.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "config/exit_codes.h"
 #include "config/text/printable.h"
-#include "init/control/protocol/refusal.h"
-#include "init/control/protocol/reply_names.h"
+#include "init/control/protocol/replies.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/os/safe_path.h"
@@ -20,11 +18,6 @@ namespace {
 // For foster to take the request. The answer may then take any time.
 constexpr absl::Duration kTimeToAccept = absl::Seconds(10);
 constexpr absl::Duration kRetryPeriod = absl::Milliseconds(10);
-
-bool HasHungUp(const Fd& fd) {
-  pollfd entry = {.fd = fd.get()};
-  return poll(&entry, 1, 0) > 0;
-}
 
 std::string RequestLine(absl::string_view address, const Words& request) {
   return absl::StrCat(absl::string_view(&kRecordSeparator, 1), address,
@@ -137,8 +130,8 @@ absl::StatusOr<std::string> Conversation::AwaitReply(absl::Time accept_by) {
 
 void Conversation::Read() {
   // Looked at first: what was written before the hang-up is then read below.
-  const bool reply_closed = HasHungUp(replies_);
-  const bool server_gone = HasHungUp(requests_);
+  const bool reply_closed = HasEvent(replies_.get());
+  const bool server_gone = HasEvent(requests_.get());
   // Only a FIFO that has a writer makes its reader wait.
   const bool has_writer = !ReadAll(replies_.get(), SIZE_MAX, reply_);
   accepted_ |= has_writer;

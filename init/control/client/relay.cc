@@ -3,28 +3,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "reaper/os/clock.h"
+#include "reaper/os/files.h"
 
 namespace foster {
 namespace {
 
 constexpr absl::Duration kBackgroundPeriod = absl::Milliseconds(100);
-
-bool HasEvent(int fd, decltype(pollfd::events) events) {
-  pollfd entry = {.fd = fd, .events = events};
-  return poll(&entry, 1, 0) > 0;
-}
-
-mode_t KindOfFile(int fd) {
-  struct stat file {};
-  fstat(fd, &file);
-  return file.st_mode & S_IFMT;
-}
 
 bool IsInBackgroundOf(int terminal) {
   const pid_t foreground = tcgetpgrp(terminal);
@@ -34,26 +23,26 @@ bool IsInBackgroundOf(int terminal) {
 }  // namespace
 
 bool IsPipeOrSocket(int fd) {
-  const mode_t kind = KindOfFile(fd);
-  return kind == S_IFIFO || kind == S_IFSOCK;
+  const mode_t mode = FactsOf(fd).st_mode;
+  return S_ISFIFO(mode) || S_ISSOCK(mode);
 }
 
 Relay::Relay(int source, int sink, FdWriter::Sharing sharing, Callback on_end)
     : source_(source),
       source_can_wait_(IsPipeOrSocket(source) || isatty(source) != 0),
-      between_pipes_(KindOfFile(source) == S_IFIFO &&
-                     KindOfFile(sink) == S_IFIFO),
+      between_pipes_(S_ISFIFO(FactsOf(source).st_mode) &&
+                     S_ISFIFO(FactsOf(sink).st_mode)),
       writer_(sink, sharing),
       on_end_(std::move(on_end)),
       readable_([this] { Pump(); }),
       room_([this] { Pump(); }),
       reader_gone_([this] {
-        if (HasEvent(sink_copy_.get(), 0)) End(0);
+        if (HasEvent(sink_copy_.get())) End(0);
       }),
       again_([this] { Pump(); }) {
   // When the sink's reader leaves, the very next write to the source should
   // fail, as it would if there were no relay in between.
-  if (KindOfFile(sink) == S_IFIFO) {
+  if (S_ISFIFO(FactsOf(sink).st_mode)) {
     sink_copy_ = Fd(fcntl(sink, F_DUPFD_CLOEXEC, 0));
     reader_gone_.Start(sink_copy_.get(), Watch::kPeerGone);
   }

@@ -1,7 +1,6 @@
 #include "init/control/client/run.h"
 
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -16,7 +15,9 @@
 #include "init/control/client/reply_text.h"
 #include "init/control/client/running_check.h"
 #include "init/control/client/stream.h"
-#include "init/control/protocol/reply_names.h"
+#include "init/control/protocol/replies.h"
+#include "reaper/os/clock.h"
+#include "reaper/os/files.h"
 #include "reaper/output/log.h"
 
 namespace foster {
@@ -25,14 +26,6 @@ namespace {
 // These are about the client itself.
 constexpr SignalSet kNotPassedOn =
     SignalSet().Add(SIGCHLD).Add(SIGTTIN).Add(SIGTTOU).Add(SIGURG);
-
-// Then one FIFO serves both, which keeps the order of their lines.
-bool OutputsAreOneFile() {
-  struct stat out {};
-  struct stat err {};
-  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
-         out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-}
 
 // Adds the size of the client's terminal, if it has one.
 void AddTerminalSize(Words& request) {
@@ -94,7 +87,8 @@ class AttachedRun {
                      [this] { input_.LeaveInputToJob(); }),
         errors_check_(conversation_, name_, kLivesSuffix,
                       [] { PointAtNull(STDERR_FILENO); }),
-        outputs_are_one_(OutputsAreOneFile()),
+        outputs_are_one_(
+            IsSameFile(FactsOf(STDOUT_FILENO), FactsOf(STDERR_FILENO))),
         relays_input_(job.input.empty()),
         relays_output_(job.output.empty()),
         relays_errors_(relays_output_ && job.error_output.empty() && !job.pty &&
@@ -213,7 +207,7 @@ class AttachedRun {
   const std::string name_;
   RunningCheck input_check_;
   RunningCheck errors_check_;
-  const bool outputs_are_one_;
+  const bool outputs_are_one_;  // One FIFO then keeps the order of their lines.
   const bool relays_input_;
   const bool relays_output_;
   const bool relays_errors_;

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "init/control/protocol/reply_names.h"
+#include "init/control/protocol/replies.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "reaper/os/safe_path.h"

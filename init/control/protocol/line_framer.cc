@@ -2,7 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "config/text/status.h"
-#include "init/control/protocol/refusal.h"
+#include "init/control/protocol/replies.h"
 
 namespace foster {
 

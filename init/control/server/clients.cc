@@ -1,7 +1,6 @@
 #include "init/control/server/clients.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -81,8 +80,7 @@ void Clients::Flush(absl::Time budget_end) {
 }
 
 void Clients::OnMaybeGone(int64_t id) {
-  pollfd fifo = {.fd = clients_.find(id)->second.fifo.get()};
-  if (poll(&fifo, 1, 0) <= 0) return;
+  if (!HasEvent(clients_.find(id)->second.fifo.get())) return;
   Drop(id);
   on_gone_(id);
 }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "init/control/protocol/reply_names.h"
+#include "init/control/protocol/replies.h"
 #include "reaper/identity/identity.h"
 #include "reaper/os/fd.h"
 

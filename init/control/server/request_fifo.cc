@@ -18,13 +18,6 @@ constexpr absl::Duration kUnendedLimit = absl::Seconds(1);
 // Long enough for an `rm -r` to finish first.
 constexpr absl::Duration kMendDelay = absl::Milliseconds(200);
 
-bool IsAt(const Fd& fd, const std::string& path) {
-  struct stat held {};
-  struct stat named {};
-  return fstat(fd.get(), &held) == 0 && lstat(path.c_str(), &named) == 0 &&
-         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
-}
-
 }  // namespace
 
 RequestFifo::RequestFifo(std::string path, int mode, const Identity& owner,
@@ -85,8 +78,9 @@ void RequestFifo::OnFilesChanged() {
 }
 
 void RequestFifo::Mend() {
-  if (IsAt(files_.fifo, path_) &&
-      access(ReplyDirectory(path_).c_str(), F_OK) == 0)
+  if (struct stat named{}; lstat(path_.c_str(), &named) == 0 &&
+                           IsSameFile(named, FactsOf(files_.fifo)) &&
+                           access(ReplyDirectory(path_).c_str(), F_OK) == 0)
     return;
   absl::Status status = Open();
   // Root without CAP_DAC_OVERRIDE cannot write in a directory that it gave

@@ -3,10 +3,9 @@
 #include "absl/algorithm/container.h"
 #include "config/text/status.h"
 #include "config/warnings.h"
-#include "init/control/protocol/refusal.h"
-#include "init/control/protocol/reply_names.h"
+#include "init/control/protocol/replies.h"
 #include "init/control/server/fifo_files.h"
-#include "init/control/server/spawn_policy.h"
+#include "init/supervisor/plan.h"
 #include "reaper/output/event.h"
 
 namespace foster {

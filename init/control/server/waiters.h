@@ -6,7 +6,7 @@
 #include <set>
 
 #include "absl/functional/function_ref.h"
-#include "init/supervisor/job_observer.h"
+#include "init/supervisor/job_table.h"
 
 namespace foster {
 
