@@ -197,7 +197,9 @@ std::string JobTable::ListReply() const {
   for (const auto& [id, job] : jobs_) {
     if (!job.listed) continue;
     const bool has_end = !job.live() || job.restarts > 0;
-    entries.push_back(ListEntry(job, job.pid,
+    // A oneshot is running only once its leader has succeeded, and is gone.
+    const bool has_leader = !job.oneshot || job.state != JobState::kRunning;
+    entries.push_back(ListEntry(job, has_leader ? job.pid : 0,
                                 kStates[static_cast<int>(job.state)],
                                 has_end ? &job.end : nullptr));
   }

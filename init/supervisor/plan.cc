@@ -1,5 +1,6 @@
 #include "init/supervisor/plan.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "config/sources/file_lines.h"
 #include "config/text/printable.h"
@@ -36,6 +37,29 @@ JobSpec Resolve(JobSettings settings, bool after_oneshot, std::string& errors) {
   return spec;
 }
 
+// /etc/passwd is writable for a group in images that are made for OpenShift.
+bool OnlyRootWritesAccounts() {
+  return absl::c_all_of(
+      Words{"/etc", "/etc/passwd", "/etc/group"}, [](const std::string& path) {
+        const struct stat file = FactsOf(Open(path, O_PATH));
+        return file.st_uid == 0 && (file.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+      });
+}
+
+void RenewUser(JobSpec& spec, bool trusted) {
+  const absl::StatusOr<Identity> found = ResolveIdentity(spec.settings);
+  const bool was_pending = spec.identity.pending;
+  if (trusted || was_pending) {
+    spec.identity.pending = !Store(found, spec.identity).ok();
+    if (was_pending) WarnOfIdentity(spec);
+  } else if (found.ok() && found->account != spec.identity.account) {
+    Log(Level::kWarning, "job ", spec.settings.name,
+        " keeps the user that it had at foster's start, since a job that is "
+        "not root may have changed /etc/passwd or /etc/group; let only root "
+        "write them");
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Config> ReadConfig(const Assignments& flags, Words command,
@@ -68,19 +92,14 @@ absl::StatusOr<Plan> MakePlan(Config config) {
 }
 
 void RenewUsers(Plan& plan, size_t next) {
-  // /etc/passwd is writable for a group in images that are made for OpenShift.
-  const bool trusted = !LeavesRoot(plan.jobs[next - 1].identity);
-  const auto renew = [trusted](JobSpec& spec) {
-    if (trusted || spec.identity.pending)
-      spec.identity.pending =
-          !Store(ResolveIdentity(spec.settings), spec.identity).ok();
-  };
-  for (JobSpec& spec : absl::MakeSpan(plan.jobs).subspan(next)) {
-    const bool was_pending = spec.identity.pending;
-    renew(spec);
-    if (was_pending) WarnOfIdentity(spec);
-  }
-  if (plan.init.pause) return renew(plan.main);
+  const bool trusted = OnlyRootWritesAccounts() ||
+                       absl::c_none_of(absl::MakeSpan(plan.jobs).first(next),
+                                       [](const JobSpec& spec) {
+                                         return LeavesRoot(spec.identity);
+                                       });
+  for (JobSpec& spec : absl::MakeSpan(plan.jobs).subspan(next))
+    RenewUser(spec, trusted);
+  if (plan.init.pause) return RenewUser(plan.main, trusted);
   plan.main.identity = plan.jobs.back().identity;
 }
 

@@ -20,6 +20,7 @@ struct Account {
   bool lost_groups = false;  // /etc/group has the user in more than these.
   std::string home = "/";
   std::string name;  // Empty if /etc/passwd has no entry for it.
+  bool operator==(const Account&) const = default;
 };
 
 struct AccountFiles {

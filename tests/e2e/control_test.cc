@@ -181,6 +181,20 @@ TEST_F(Fifo, BadRequestGetsANamedRefusalAndChangesNothing) {
   EXPECT_EQ(CountOf(foster.err(), "refused"), std::size(cases));
 }
 
+TEST_F(Fifo, WordsOfABadRequestReachOnlyItsClient) {
+  Sandbox& foster = Serve();
+  for (const char* request :
+       {"PW=hunter2 spawn a -- true", "spawn 'db -phunter2' -- true",
+        "signal a hunter2", "spawn a --linger \"it's hunter2\" -- true"}) {
+    EXPECT_THAT(Refusal(request), HasSubstr("hunter2"));
+  }
+  ExpectCleanStop(foster, 0);
+  EXPECT_THAT(foster.err(), HasSubstr("(syntax): the verb '...' is not"));
+  EXPECT_THAT(foster.err(), Not(HasSubstr("hunter2")));
+  for (const Json::Value& event : foster.Events("refused"))
+    EXPECT_THAT(event["message"].asString(), Not(HasSubstr("hunter2")));
+}
+
 TEST_F(Fifo, FragmentIsRefusedAndNeverRun) {
   Sandbox& foster = Serve();
   ReplyFifo torn(control());

@@ -384,6 +384,20 @@ TEST_F(CtlRun, PtyJobGetsTheClientsTermAndFollowsAResize) {
   EXPECT_THAT(Complete("sh script").out(), HasSubstr("33 120"));
 }
 
+TEST_F(CtlRun, ResizeBeforeFosterHasTakenTheRequestIsNotLost) {
+  options_.terminal = true;
+  home_.Write("script", R"sh(stty cols 99 rows 33
+      foster --control ctl --pause < /dev/null > /dev/null & server=$!
+      foster ctl --control ctl --retry 20s ready
+      kill -STOP $server
+      (until [ -e ctl.d/once.*.out ]; do sleep 0.01; done
+       stty cols 120 < /dev/tty; sleep 0.1; kill -CONT $server) &
+      foster ctl --control ctl run --pty -- sh -c '
+          until stty size | grep 120; do sleep 0.01; done'
+      kill $server)sh");
+  EXPECT_THAT(Complete("bash script").out(), HasSubstr("33 120"));
+}
+
 TEST_F(CtlRun, ResizeNeedsAPtyAndWinch) {
   const std::string script =
       " -- sh -c 'trap \"stty size\" WINCH; echo up; while :; do sleep 0.01; "

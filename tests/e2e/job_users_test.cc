@@ -146,6 +146,25 @@ TEST_P(JobUsers, JobCannotChooseTheUserOfItsNextRunOrOfALaterJob) {
             "911\n911\n911\n911\n911\n");
 }
 
+TEST_P(JobUsers, JobCannotChooseALaterUserByWayOfAOneshotOfRoot) {
+  const std::string rest =
+      "[Job once]\nType=oneshot\nExecStart=./renumber\n"
+      "[Main]\nUser=abc\nExecStart=id -u\n";
+  home_.Write("renumber", "#!/bin/sh\necho abc:x:7:7::/: >/etc/passwd", 0755);
+  home_.Write("conf", "[Job db]\nUser=abc\nExecStart=sleep 600\n" + rest);
+  EXPECT_EQ(Run("foster --config conf").out(), "7\n");
+
+  chmod((home_ / "passwd").c_str(), 0666);
+  home_.Write("renumber", "#!/bin/sh\n", 0755);
+  home_.Write("conf",
+              "[Job db]\nUser=abc\nReadyPath=up\nExecStart=sh -c 'echo "
+              "abc:x:0:0::/: >/etc/passwd; echo >up; exec sleep 600'\n" +
+                  rest);
+  Sandbox& foster = Run("foster --config conf");
+  EXPECT_EQ(foster.out(), "7\n");
+  EXPECT_THAT(foster.err(), HasSubstr("job main keeps the user"));
+}
+
 TEST_P(JobUsers, FifoIsFostersOwnUntilTheOneshotsAreDone) {
   const std::string owners = "ExecStart=stat -c %u run/ctl run/ctl.d\n";
   for (const std::string uid : {"1000", "0", "1001"}) {
@@ -156,6 +175,13 @@ TEST_P(JobUsers, FifoIsFostersOwnUntilTheOneshotsAreDone) {
     EXPECT_EQ(Run("foster --config conf --control run/ctl").out(),
               "0\n0\n" + uid + "\n" + uid + "\n");
   }
+}
+
+TEST_P(JobUsers, FifoIsHandedOverWhileAOneshotKeepsRunning) {
+  WriteConfig(
+      "abc:x:7:7::/:",
+      "ExecStop=true\n[Main]\nUser=abc\nExecStart=foster ctl run -- id -u\n");
+  EXPECT_EQ(Run("foster --config conf --control ctl").out(), "7\n");
 }
 
 TEST_P(JobUsers, ClientsFifosAreRefusedWhileTheJobCouldNotOpenThem) {

@@ -102,6 +102,29 @@ TEST_P(RestartRequests, CloseOrStopCallsOffOneThatStillWaitsForTheLastRun) {
   }
 }
 
+TEST_P(RestartRequests, OneshotThatKeepsRunningIsReadyAndStopsInItsTurn) {
+  home_.Write("conf", R"(
+    [Job daemon]
+    Type=oneshot
+    ExecStart=victim daemon [ name kept count TERM say up await say drained ]
+    [Job undo]
+    Type=oneshot
+    ExecStart=true
+    ExecStop=echo undone
+  )");
+  Sandbox& foster = Serve("--config conf -- sleep 600");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  const std::string list = Complete("foster ctl --control ctl list").out();
+  for (const std::string name : {"daemon", "undo"}) {
+    EXPECT_EQ(Do("ready " + name)["ready"], true);
+    EXPECT_THAT(Refusal("restart " + name), HasSubstr("is a oneshot"));
+    EXPECT_THAT(list, ContainsRegex(name + " +[12] +- +succeeded .kept until"));
+  }
+  EXPECT_THAT(Do("explain")["text"].asString(), HasSubstr("kept["));
+  ExpectCleanStop(foster, 143);
+  EXPECT_EQ(foster.out(), "up\nundone\ndrained\n");
+}
+
 TEST_P(RestartRequests, NeedsItsOwnVerbAllowed) {
   home_.Write("conf", "[Job w]\nExecStart=sleep 600\n");
   Sandbox& without =

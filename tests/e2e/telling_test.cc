@@ -38,7 +38,7 @@ TEST_P(Telling, EssentialJobSaysThatItStopsTheRest) {
   Sandbox& foster = Serve("--config conf -- sleep 600");
   ASSERT_TRUE(foster.AwaitOut("up"));
   Do("signal vital USR1");
-  EXPECT_EQ(foster.Wait(), 0);
+  EXPECT_EQ(foster.Wait(), 143);
   EXPECT_THAT(foster.err(), testing::MatchesRegex(
                                 "foster: job vital [^\n]*everything stops\n"));
 }

@@ -15,6 +15,8 @@ namespace {
 std::string StateText(const JsonValue& job) {
   std::string state = job["state"].text;
   const bool waits = state == "starting" && job["pid"].text == "0";
+  if (state == "running" && job["pid"].text == "0")
+    return "succeeded (kept until the stop)";
   if (job["outcome"].text.empty()) return waits ? "waiting" : state;
   const absl::string_view run = state == "ended" ? "" : "last run: ";
   if (waits) state = "restarting";

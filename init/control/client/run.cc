@@ -27,13 +27,12 @@ namespace {
 constexpr SignalSet kNotPassedOn =
     SignalSet().Add(SIGCHLD).Add(SIGTTIN).Add(SIGTTOU).Add(SIGURG);
 
-// Adds the size of the client's terminal, if it has one.
-void AddTerminalSize(Words& request) {
-  if (winsize size{}; ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0 &&
-                      size.ws_col > 0 && size.ws_row > 0) {
-    request.push_back(
-        absl::StrCat("--pty-size=", size.ws_col, "x", size.ws_row));
-  }
+// Empty if the client has no terminal, or that has no size.
+std::string TerminalSizeFlag() {
+  winsize size{};
+  ioctl(STDIN_FILENO, TIOCGWINSZ, &size);
+  if (size.ws_col == 0 || size.ws_row == 0) return "";
+  return absl::StrCat("--pty-size=", size.ws_col, "x", size.ws_row);
 }
 
 // A local command would have inherited such a signal as ignored, as under
@@ -125,7 +124,7 @@ class AttachedRun {
     if (relays_input_) add("--input", input_);
     if (relays_output_) add("--output", output_);
     if (relays_errors_) add("--error-output", errors_);
-    if (FollowsSize()) AddTerminalSize(request);
+    if (FollowsSize() && !sent_size_.empty()) request.push_back(sent_size_);
     request.insert(request.end(), words.begin(), words.end());
     return request;
   }
@@ -150,6 +149,7 @@ class AttachedRun {
       }));
     }
     TakeKeyboard();
+    Resize();  // WINCH has been heard only since a moment ago.
     return absl::OkStatus();
   }
 
@@ -168,7 +168,10 @@ class AttachedRun {
     if (kNotPassedOn.Has(signal) || WasIgnoredAtStart(signal)) return true;
     if (signal == SIGTSTP) return Suspend();
     if (signal == SIGCONT) TakeKeyboard();
-    if (signal == SIGWINCH && FollowsSize()) return Resize();
+    if (signal == SIGWINCH && FollowsSize()) {
+      Resize();
+      return true;
+    }
     was_interrupted_ |= signal == SIGINT;
     if (conversation_.IsPending() && SignalJob(signal)) return true;
     if (EndsByDefault(signal)) keyboard_.Restore();
@@ -184,7 +187,7 @@ class AttachedRun {
     if (stopped) SignalJob(SIGCONT);
     TakeKeyboard();
     // A client that is not in the foreground gets no WINCH.
-    if (FollowsSize()) Resize();
+    Resize();
     return true;
   }
 
@@ -192,10 +195,14 @@ class AttachedRun {
     return job_.pty && !job_.pty_size && isatty(STDIN_FILENO) != 0;
   }
 
-  bool Resize() {
-    Words request = {"signal", name_, "WINCH"};
-    AddTerminalSize(request);
-    return conversation_.IsPending() && conversation_.Tell(request);
+  // It tries until foster has taken the job, and has room for the request.
+  void Resize() {
+    const std::string size = TerminalSizeFlag();
+    if (!FollowsSize() || size.empty() || size == sent_size_) return;
+    if (!conversation_.IsPending() ||
+        !conversation_.Tell({"signal", name_, "WINCH", size}))
+      return resize_again_.Set(Now() + absl::Milliseconds(10));
+    sent_size_ = size;
   }
 
   bool SignalJob(int signal) const {
@@ -215,6 +222,8 @@ class AttachedRun {
   Stream output_{STDOUT_FILENO};
   Stream errors_{STDERR_FILENO};
   Keyboard keyboard_;
+  std::string sent_size_ = TerminalSizeFlag();
+  Timer resize_again_{[this] { Resize(); }};
   bool was_interrupted_ = false;
 };
 

@@ -51,6 +51,16 @@ std::string DescribeAbsence(const Job& job) {
   return job.live() ? "has not started yet" : "has " + end;
 }
 
+// What could not be understood may be an argument or the value of a variable,
+// so only the client is shown the part of the message that quotes it.
+absl::Status WithoutQuotedText(const absl::Status& refusal) {
+  const absl::string_view text = refusal.message();
+  const size_t first = text.find('\'');
+  if (!absl::IsInvalidArgument(refusal) || first == text.rfind('\''))
+    return refusal;
+  return Error(text.substr(0, first), "'...", text.substr(text.rfind('\'')));
+}
+
 }  // namespace
 
 ControlServer::ControlServer(const Plan& plan, Jobs& jobs,
@@ -274,12 +284,12 @@ void ControlServer::Explain(int64_t client, const Job* job) {
 void ControlServer::Answer(int64_t client,
                            const absl::StatusOr<std::string>& reply) {
   if (reply.ok()) return clients_->Answer(client, *reply);
-  const absl::Status& refusal = reply.status();
+  const absl::Status refusal = WithoutQuotedText(reply.status());
   refusals_.Warn(absl::StrCat("refused a request (", RefusalCode(refusal),
                               "): ", refusal.message()));
   JsonObject event = NewEvent("refused");
   events_.Write(AddRefusal(refusal, event).Line(), Priority::kLow);
-  clients_->Answer(client, RefusalReply(refusal));
+  clients_->Answer(client, RefusalReply(reply.status()));
 }
 
 }  // namespace foster
