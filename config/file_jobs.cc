@@ -7,7 +7,6 @@
 #include "absl/strings/strip.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
-#include "config/user_variables.h"
 #include "config/validate.h"
 
 namespace foster {
@@ -16,20 +15,33 @@ namespace {
 bool ConditionHolds(absl::string_view condition,
                     const Environment& environment) {
   const bool negated = absl::ConsumePrefix(&condition, "!");
-  const auto value = FindVariable(environment, NameOfVariable(condition));
-  const bool met = value && (!absl::StrContains(condition, '=') ||
-                             *value == ValueOfVariable(condition));
+  // Compose passes a variable that is unset as an empty one.
+  const absl::string_view value =
+      FindVariable(environment, NameOfVariable(condition)).value_or("");
+  const bool met = absl::StrContains(condition, '=')
+                       ? value == ValueOfVariable(condition)
+                       : !value.empty();
   return met != negated;
 }
 
-absl::Status LoadJob(const FileSection& section, Settings& settings) {
+// `config` has the jobs further down.
+absl::Status LoadJob(const FileSection& section, const Config& config,
+                     Settings& settings) {
   RETURN_IF_ERROR(Apply(section.assignments, settings));
   // What seems to be missing may be on the line that was refused.
   if (!section.whole) return absl::OkStatus();
   if (settings.job.command.words.empty()) {
     return Error(section.origin, ": [Job ", section.name, "] needs ExecStart=");
   }
-  return ValidateJob(settings.job);
+  const JobSettings& job = settings.job;
+  if (job.essential && job.type == JobType::kOneshot &&
+      (!config.init.pause || !config.file_jobs.empty())) {
+    return SettingError(job.origins, "Essential",
+                        "this oneshot's end would stop everything before the "
+                        "next job starts; drop it, since a failure ends the "
+                        "start anyway");
+  }
+  return ValidateUnderInit(job, config.init);
 }
 
 // `later` has the stop turns of the jobs further down, and of the main job.
@@ -68,14 +80,13 @@ void LoadFileJobs(const std::vector<FileSection>& sections,
     job.role = JobRole::kFile;
     job.stop_turn = ++turn;
     job.beside_main = !config.init.pause;
-    note(LoadJob(*section, settings));
+    note(LoadJob(*section, config, settings));
     note(JoinStopTurn(turns, job));
     turns[section->name] = job.stop_turn;
     std::erase_if(job.conditions, [&environment](const std::string& one) {
       return ConditionHolds(one, environment);
     });
     const bool runs = job.conditions.empty();
-    if (runs) note(ExpandUser(environment, job));
     (runs ? config.file_jobs : config.left_out).push_back(std::move(job));
   }
   std::reverse(config.file_jobs.begin(), config.file_jobs.end());

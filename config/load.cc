@@ -1,11 +1,14 @@
 #include "config/load.h"
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/strip.h"
 #include "config/file_jobs.h"
 #include "config/sources/file.h"
+#include "config/sources/file_lines.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
-#include "config/user_variables.h"
 #include "config/validate.h"
+#include "config/variables/job_values.h"
 #include "config/warnings.h"
 
 namespace foster {
@@ -19,35 +22,102 @@ absl::Status ApplyStrongSources(const Environment& environment, unsigned scopes,
   return Apply(flags, settings);
 }
 
-absl::StatusOr<ConfigFile> ReadConfigFile(const std::string& path,
-                                          FileReader read_file) {
-  const absl::StatusOr<std::string> text = read_file(path);
-  if (!text.ok()) return Error("--config: ", text.status().message());
-  return ParseConfigFile(Printable(path), *text);
+// `path` itself, or the *.conf of that directory in the order of their names.
+absl::StatusOr<Words> ConfigPaths(const std::string& path,
+                                  DirectoryLister list_directory) {
+  std::optional<Words> names;
+  if (list_directory != nullptr) names = list_directory(path);
+  if (!names) return Words{path};
+  absl::c_sort(*names);
+  // A ConfigMap and some editors keep their own files under hidden names.
+  std::erase_if(*names, [](const std::string& name) { return name[0] == '.'; });
+  Words paths;
+  for (const std::string& name : *names) {
+    if (absl::EndsWith(name, ".conf"))
+      paths.push_back(absl::StrCat(absl::StripSuffix(path, "/"), "/", name));
+  }
+  if (!paths.empty() || names->empty()) return paths;
+  return Error("--config: no name in ", Quoted(path), " ends in .conf");
+}
+
+absl::StatusOr<ConfigFile> ReadConfigFiles(const std::string& path,
+                                           FileReader read_file,
+                                           DirectoryLister list_directory) {
+  ASSIGN_OR_RETURN(const Words paths, ConfigPaths(path, list_directory));
+  std::vector<NamedText> files;
+  size_t size = 0;
+  for (const std::string& name : paths) {
+    absl::StatusOr<std::string> text = read_file(name);
+    if (!text.ok()) return Error("--config: ", text.status().message());
+    size += text->size();
+    if (size > kLargestConfigFile)
+      return Error(Printable(path), ": it is larger than the limit of 1 MiB");
+    files.push_back({name, *std::move(text)});
+  }
+  return ParseConfigFiles(files);
 }
 
 // Merges the sources, from the weakest to the strongest.
 absl::Status MergeSources(const Assignments& flags,
                           const Environment& environment, FileReader read_file,
-                          ConfigFile& file, Settings& settings) {
-  RETURN_IF_ERROR(ApplyDefaults(flags, settings));
+                          DirectoryLister list_directory, ConfigFile& file,
+                          Settings& settings) {
   RETURN_IF_ERROR(ApplyStrongSources(environment, kRunScopes, flags, settings));
   if (settings.init.config_path.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(file, ReadConfigFile(settings.init.config_path, read_file));
+  ASSIGN_OR_RETURN(file, ReadConfigFiles(settings.init.config_path, read_file,
+                                         list_directory));
   // Only the stronger sources can name the file, so they are applied again.
   settings = Settings();
-  RETURN_IF_ERROR(ApplyDefaults(flags, settings));
   RETURN_IF_ERROR(Apply(file.init_and_main.assignments, settings));
-  return ApplyStrongSources(environment, kRunScopes, flags, settings);
+  const absl::Duration own_budget = settings.init.stop_within;
+  RETURN_IF_ERROR(ApplyStrongSources(environment, kRunScopes, flags, settings));
+  // The budget that an outer foster passes on can only shorten the file's.
+  InitSettings& init = settings.init;
+  if (!IsFromFlag(OriginOf(init.origins, "StopWithinSec")) &&
+      FindVariable(environment, "FOSTER_JOB")) {
+    init.stop_within = std::min(init.stop_within, own_budget);
+  }
+  return absl::OkStatus();
+}
+
+// For `check`, which often runs where the variables have no values yet.
+absl::Status TryVariables(const InitSettings& init, JobSettings& job,
+                          const Environment& environment,
+                          VariableNames& needed) {
+  JobSettings copy = job;
+  SettleVariables(init, copy, {}, &needed).IgnoreError();
+  VariableNames unset;
+  RETURN_IF_ERROR(SettleVariables(init, job, environment, &unset));
+  if (absl::StrContains(job.user + job.group, kUnknownValue))
+    job.user = job.group = "";
+  return absl::OkStatus();
+}
+
+// Gives `note` the result for each job.
+void SettleAllVariables(Config& config, const Environment& environment,
+                        Findings* findings,
+                        absl::FunctionRef<void(const absl::Status&)> note) {
+  InitSettings& init = config.init;
+  VariableNames ignored;
+  VariableNames& needed = findings != nullptr ? findings->variables : ignored;
+  note(SettleVariables(init, environment,
+                       findings != nullptr ? &needed : nullptr));
+  const auto settle = [&](JobSettings& job, bool runs) {
+    note(runs && findings == nullptr
+             ? SettleVariables(init, job, environment, nullptr)
+             : TryVariables(init, job, environment, needed));
+  };
+  for (JobSettings& job : config.file_jobs) settle(job, true);
+  for (JobSettings& job : config.left_out) settle(job, false);
+  settle(config.main, true);
 }
 
 absl::Status CheckMainCommand(const Config& config) {
   const Words& command = config.main.command.words;
   if (config.init.pause && !command.empty()) {
-    return SettingError(
-        config.init.origins, "Pause",
-        absl::StrCat("it means no main job, but the command ",
-                     Quoted(command[0]), " is given; drop one of the two"));
+    return SettingError(config.init.origins, "Pause",
+                        "it means no main job, but a command is given; drop "
+                        "one of the two");
   }
   if (!config.init.pause && command.empty()) {
     const std::string& file = config.init.config_path;
@@ -64,16 +134,19 @@ absl::Status ApplyEnvironmentAndFlags(const Environment& environment,
                                       unsigned scopes, const Assignments& flags,
                                       Settings& settings) {
   RETURN_IF_ERROR(ApplyStrongSources(environment, scopes, flags, settings));
-  return ExpandUser(environment, settings.job);
+  if ((scopes & kJobScope) == 0) return absl::OkStatus();
+  RETURN_IF_ERROR(RefuseMisspeltVariables(environment));
+  return ExpandUser(settings.job, environment, nullptr);
 }
 
 absl::StatusOr<Config> LoadConfig(const Assignments& flags, Words command,
                                   const Environment& environment,
-                                  FileReader read_file, Words* all_errors) {
+                                  FileReader read_file, Findings* findings,
+                                  DirectoryLister list_directory) {
   ConfigFile file;
   Settings settings;
-  const absl::Status merged =
-      MergeSources(flags, environment, read_file, file, settings);
+  const absl::Status merged = MergeSources(flags, environment, read_file,
+                                           list_directory, file, settings);
   Config config = {.init = std::move(settings.init),
                    .main = std::move(settings.job)};
   if (!command.empty()) config.main.command = {std::move(command)};
@@ -87,13 +160,14 @@ absl::StatusOr<Config> LoadConfig(const Assignments& flags, Words command,
   LoadFileJobs(file.jobs, environment, config, errors);
   if (merged.ok() && whole) note(CheckMainCommand(config));
   if (merged.ok() && file.init_and_main.whole) {
-    note(ValidateJob(config.main));
+    note(ValidateUnderInit(config.main, config.init));
     note(ValidateInit(config.init));
-    note(ExpandUser(environment, config.main));
   }
+  note(RefuseMisspeltVariables(environment));
+  if (errors.empty()) SettleAllVariables(config, environment, findings, note);
   if (errors.size() == 1) return Error(errors[0]);
   if (!errors.empty()) {
-    if (all_errors != nullptr) *all_errors = errors;
+    if (findings != nullptr) findings->errors = errors;
     return Error(errors[0], " (the first of ", errors.size(),
                  " errors, which foster check lists)");
   }

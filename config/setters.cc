@@ -148,41 +148,16 @@ absl::Status SetEvents(absl::string_view text, std::string& target) {
   return SetText(text, target);
 }
 
-absl::Status SetCommand(absl::string_view text, CommandLine& target) {
-  target.has_variables = true;
-  RETURN_IF_ERROR(Store(SplitCommand(text), target.words));
-  target.shell_operator = std::string(FindShellOperator(text));
-  target.may_fail =
-      !target.words.empty() && absl::StartsWith(target.words[0], "-");
-  if (target.may_fail) {
-    target.words[0].erase(0, 1);
-    if (target.words[0].empty() || target.words[0][0] == '-') {
-      return Error(
-          "a leading - lets the command fail, and the program comes right "
-          "after it, as in -/bin/false");
-    }
+absl::Status SetReadyPath(absl::string_view text, std::string& target) {
+  const bool ends_in_port =
+      ParseNumber(text.substr(text.rfind(':') + 1), 1, UINT16_MAX).ok();
+  if (absl::StrContains(text, "://") ||
+      (ends_in_port && !absl::StrContains(text, '/'))) {
+    return Error(
+        "it is a file or a unix socket, never a network address; for a port, "
+        "use --ready-exec (ReadyExec) with a client");
   }
-  // A path may hold a space, but a bare name or an option after one is no path.
-  const absl::string_view only =
-      target.words.size() == 1 ? target.words[0] : absl::string_view();
-  if (absl::StrContains(only, ' ') &&
-      (only.find(' ') < only.find('/') || absl::StrContains(only, " -"))) {
-    return Error("the quotes make all of it the program's name; remove them");
-  }
-  return absl::OkStatus();
-}
-
-absl::Status SetExecStart(absl::string_view text, JobSettings& job) {
-  if (!text.empty() && !job.command.words.empty()) {
-    return Error("a job has one command; give the other a [Job NAME] section");
-  }
-  return SetCommand(text, job.command);
-}
-
-absl::Status SetReadyExec(absl::string_view text, CommandLine& target) {
-  RETURN_IF_ERROR(SetCommand(text, target));
-  if (!target.may_fail) return absl::OkStatus();
-  return Error("a check that may fail checks nothing; drop the leading -");
+  return SetText(text, target);
 }
 
 absl::Status SetAttached(absl::string_view text, ToolSettings& tool) {
@@ -192,10 +167,9 @@ absl::Status SetAttached(absl::string_view text, ToolSettings& tool) {
 }
 
 absl::Status SetUser(absl::string_view text, JobSettings& job) {
-  if (absl::StrContains(text, ":-")) {
-    return Error("foster has no ${VAR:-DEFAULT}; give the default with ENV");
-  }
-  const size_t colon = text.find(':');
+  size_t colon = text.find(':');
+  while (colon != absl::string_view::npos && text.substr(colon, 2) == ":-")
+    colon = text.find(':', colon + 1);  // That one begins a variable's default.
   if (!SetText(text.substr(0, colon), job.user).ok() ||
       (colon != absl::string_view::npos &&
        !SetText(text.substr(colon + 1), job.group).ok())) {
@@ -225,12 +199,24 @@ absl::Status SetDelay(absl::string_view text, RepeatSettings& repeat) {
   return absl::OkStatus();
 }
 
+absl::Status AddCommand(absl::string_view text,
+                        std::vector<CommandLine>& list) {
+  RETURN_IF_ERROR(Store(ParseCommandLine(text), list.emplace_back()));
+  return list.back().words.empty() ? Error("it has no command")
+                                   : absl::OkStatus();
+}
+
+absl::Status AddReadyExec(absl::string_view text,
+                          std::vector<CommandLine>& list) {
+  RETURN_IF_ERROR(AddCommand(text, list));
+  if (!list.back().may_fail) return absl::OkStatus();
+  return Error("a check that may fail checks nothing; drop the leading -");
+}
+
 absl::Status AddVariable(absl::string_view text, Words& environment) {
   const size_t equals = text.find('=');
-  if (equals == absl::string_view::npos || equals == 0) {
-    return Error(Quoted(text),
-                 " is not NAME=VALUE; quote a value that has spaces");
-  }
+  if (equals == absl::string_view::npos || equals == 0)
+    return Error("a word is not NAME=VALUE; quote a value that has spaces");
   environment.emplace_back(text);
   return absl::OkStatus();
 }
@@ -241,6 +227,8 @@ absl::Status AddCondition(absl::string_view text, Words& conditions) {
         "write NAME, NAME=VALUE, or either after a !, with no $ and one "
         "condition to a line");
   }
+  if (absl::StrContains(text, "==") && text.find('=') == text.find("=="))
+    return Error("write NAME=VALUE, with one =");
   // Kept as they are, these would switch the job off in silence.
   if (text.back() == '"' || text.back() == '\'') {
     return Error("put the quotes around all of NAME=VALUE, or drop them");

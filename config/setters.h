@@ -28,14 +28,15 @@ std::optional<int> EventsDescriptor(absl::string_view events);
 absl::Status SetText(absl::string_view text, std::string& target);
 absl::Status SetFileName(absl::string_view text, std::string& target);
 absl::Status SetEvents(absl::string_view text, std::string& target);
-absl::Status SetCommand(absl::string_view text, CommandLine& target);
-absl::Status SetExecStart(absl::string_view text, JobSettings& job);
-absl::Status SetReadyExec(absl::string_view text, CommandLine& target);
+absl::Status SetReadyPath(absl::string_view text, std::string& target);
 absl::Status SetAttached(absl::string_view text, ToolSettings& tool);
 absl::Status SetUser(absl::string_view text, JobSettings& job);
 absl::Status SetVerbosity(absl::string_view text, int level, int& target);
 absl::Status SetDelay(absl::string_view text, RepeatSettings& repeat);
 
+absl::Status AddCommand(absl::string_view text, std::vector<CommandLine>& list);
+absl::Status AddReadyExec(absl::string_view text,
+                          std::vector<CommandLine>& list);
 absl::Status AddVariable(absl::string_view text, Words& environment);
 absl::Status AddCondition(absl::string_view text, Words& conditions);
 absl::Status AddSuccessStatuses(absl::string_view text, JobSettings& job);

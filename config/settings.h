@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "config/origins.h"
 #include "config/text/words.h"
 #include "config/values/capabilities.h"
+#include "config/values/command_line.h"
 #include "config/values/signals.h"
 #include "config/values/steps.h"
 #include "config/values/verbs.h"
@@ -22,21 +24,18 @@ inline constexpr absl::string_view kMainJobName = "main";
 inline constexpr absl::Duration kDefaultLinger = absl::Milliseconds(500);
 inline constexpr absl::Duration kDefaultTimeoutStart = absl::Seconds(90);
 
-struct CommandLine {
-  Words words;
-  bool has_variables = false;  // Expanded when the command starts.
-  bool may_fail = false;       // It has systemd's leading `-`.
-  std::string shell_operator;  // The first unquoted `&&`, `|`, `>` or the like.
-};
-
 struct TerminalSize {
   uint16_t columns = 80;
   uint16_t rows = 24;
 };
 
-// A setting's name to the place that set it, such as "app.conf:3: LingerSec",
-// for messages about what is found after parsing.
-using Origins = std::map<absl::string_view, std::string>;
+// The paths that a job opens at its start, with their variables put in.
+struct JobPaths {
+  std::string input;
+  std::string output;
+  std::string error_output;
+  std::string workdir;
+};
 
 // Who gets a signal first.
 enum class KillMode { kAuto, kGroup, kLeader };
@@ -73,9 +72,11 @@ struct JobSettings {
   std::string output;
   std::string error_output;
   Words environment;
+  Words environment_files;  // One that may be missing starts with `-`.
   std::string workdir;
   std::string user;
   std::string group;
+  bool user_from_variable = false;  // So no message may show the two.
   std::optional<CapabilitySet> capabilities;
   bool no_new_privileges = false;
 
@@ -95,7 +96,6 @@ struct JobSettings {
   bool beside_main = false;  // There is a main job, and this is another.
 
   Origins origins;
-  Words replaced;  // A warning for each value that a later one replaced.
 };
 
 struct InitSettings {
@@ -117,7 +117,6 @@ struct InitSettings {
   int parent_death_signal = 0;
 
   Origins origins;
-  Words replaced;  // As in JobSettings.
 
   int AfterRewrite(int signal) const {
     const auto found = rewrite.find(signal);

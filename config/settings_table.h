@@ -29,6 +29,7 @@ enum Scope : unsigned {
 enum class Form {
   kSwitch,     // Yes or no; as a flag it needs no value.
   kPlain,      // One value. In the file it may have quotes around it.
+  kText,       // The same, but a name or a path, which may hold variables.
   kCommand,    // A command line, whose quotes make words.
   kVariables,  // One NAME=VALUE in a flag, and several words anywhere else.
 };

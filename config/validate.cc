@@ -1,13 +1,62 @@
 #include "config/validate.h"
 
+#include "absl/algorithm/container.h"
 #include "config/text/status.h"
 
 namespace foster {
+namespace {
+
+int StrengthOf(absl::string_view origin) {
+  return IsFromFile(origin) ? 0 : IsFromFlag(origin) ? 2 : 1;
+}
+
+// With Pause, the main job's settings are left only for spawned jobs.
+absl::Status RefuseUnusedByPause(const JobSettings& main, bool has_fifo) {
+  const std::pair<const char*, bool> unused[] = {
+      {"User", !has_fifo},
+      {"Group", !has_fifo},
+      {"Capabilities", !has_fifo},
+      {"NoNewPrivileges", !has_fifo && main.no_new_privileges},
+      {"Environment", true},
+      {"EnvironmentFile", true},
+      {"ExecStop", true},
+      {"RuntimeMaxSec", true}};
+  for (const auto& [key, is_unused] : unused) {
+    if (is_unused && main.origins.contains(key))
+      return SettingError(main.origins, key, kPauseHasNoMainJob);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::Status SettingError(const Origins& origins, absl::string_view key,
                           absl::string_view problem) {
-  const auto origin = origins.find(key);
-  return Error(origin == origins.end() ? key : origin->second, ": ", problem);
+  return Error(OriginOf(origins, key), ": ", problem);
+}
+
+std::vector<DroppedStep> DroppedByLadder(const JobSettings& job) {
+  std::vector<DroppedStep> dropped;
+  const auto check = [&](bool given, const char* key, const Step& wanted) {
+    const auto is_it = [&wanted](const Step& step) {
+      return step.kind == wanted.kind && step.signal == wanted.signal;
+    };
+    if (!given || job.stop_ladder.empty() ||
+        absl::c_any_of(job.stop_ladder, is_it)) {
+      return;
+    }
+    dropped.push_back(
+        {key,
+         absl::StrCat("--stop-ladder (StopLadder) has no step for it; add ",
+                      FormatSteps({wanted}), " there")});
+  };
+  check(job.stop_delay > absl::ZeroDuration(), "StopDelaySec",
+        {.kind = Step::Kind::kWait, .time = job.stop_delay});
+  check(!job.exec_stop.empty(), "ExecStop", {.kind = Step::Kind::kExec});
+  check(!job.stop_input.empty(), "StopInput", {.kind = Step::Kind::kInput});
+  check(job.kill_signal && job.kill_signal != SIGKILL, "KillSignal",
+        SignalStep(job.kill_signal.value_or(0)));
+  return dropped;
 }
 
 absl::Status ValidateJob(const JobSettings& job) {
@@ -32,6 +81,13 @@ absl::Status ValidateJob(const JobSettings& job) {
       return error("StopLadder", "the hangup step needs --pty (PTY=yes)");
     }
   }
+  for (const auto& [key, problem] : DroppedByLadder(job)) {
+    // A stronger source may override on purpose, which gets a warning.
+    if (StrengthOf(OriginOf(job.origins, "StopLadder")) <=
+        StrengthOf(OriginOf(job.origins, key))) {
+      return error(key, problem);
+    }
+  }
   if (job.type == JobType::kOneshot &&
       (!job.ready_path.empty() || !job.ready_exec.empty())) {
     return error(job.ready_path.empty() ? "ReadyExec" : "ReadyPath",
@@ -54,6 +110,19 @@ absl::Status ValidateInit(const InitSettings& init) {
         "list,ready or all");
   }
   return absl::OkStatus();
+}
+
+absl::Status ValidateUnderInit(const JobSettings& job,
+                               const InitSettings& init) {
+  if (job.role == JobRole::kMain && init.pause)
+    return RefuseUnusedByPause(job, !init.control.empty());
+  if (job.stop_delay >= init.stop_within) {
+    return SettingError(
+        job.origins, "StopDelaySec",
+        absl::StrCat("it leaves the job no time to stop; make it less than ",
+                     OriginOf(init.origins, "StopWithinSec")));
+  }
+  return ValidateJob(job);
 }
 
 absl::Status ValidateRepeat(const Settings& settings) {

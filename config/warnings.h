@@ -1,4 +1,4 @@
-// Finds settings that are accepted but will not do what their writer meant.
+// Finds settings that have no effect, where that does no harm.
 // Each warning is one line that names the setting and the remedy.
 #pragma once
 

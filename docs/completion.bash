@@ -7,13 +7,13 @@ _foster() {
     --pty-size --input --output --error-output --env --workdir --user --capabilities
     --no-new-privileges --type --ready-path --ready-exec --timeout-start --essential'
   local init='--config --control --control-mode --control-allow --max-jobs --events
-    --stop-on --stop-within -r --rewrite -P --pause --strict --termination-log -v --verbose
-    -q --quiet -s -g -c --single-child -w -e -p'
+    --stop-on --stop-within -r --rewrite -P --pause --strict --termination-log --log-prefix
+    -v --verbose -q --quiet -s -g -c --single-child -w -e -p'
   local repeat='-n -j --for --until-failure --timeout --send --after-file
     --after-output --delay --seed --load --cpus --chaos --private-network --keep --json'
   local ctl='--control --json --retry'
   local help='-h --help -V --version'
-  local switches=" --pty --no-new-privileges --essential -P --pause --strict -v \
+  local switches=" --pty --no-new-privileges --essential -P --pause --strict --log-prefix -v \
     --verbose -q --quiet -s -g -c --single-child -w --until-failure --chaos \
     --private-network --wait --attached $help "
   local signals='TERM INT HUP QUIT USR1 USR2 WINCH KILL'
@@ -62,7 +62,7 @@ _foster() {
   case $wants_value in
   --kill-signal | --signal | --stop-on | -p) offer=(-W "$signals") ;;
   --send) offer=(-W "$signals hangup") ;;
-  --kill-mode) offer=(-W 'group leader') ;;
+  --kill-mode) offer=(-W 'auto group leader') ;;
   --type) offer=(-W 'simple oneshot') ;;
   --control-allow) offer=(-W "$verbs all") ;;
   --user) offer=(-u) ;;

@@ -187,6 +187,7 @@ absl::StatusOr<int> RunMain(const Flags& flags,
   }
   SetLogVerbosity(config->init.verbosity);
   Origin origin = Origin::Capture(environment, AnswerQuestion);
+  origin.stop_within = config->init.stop_within;
   TerminationLog termination_log(origin.Resolve(config->init.termination_log));
   absl::StatusOr<Plan> plan = MakePlan(*std::move(config));
   if (!plan.ok()) return Fail(plan.status(), termination_log);

@@ -21,6 +21,7 @@ struct Origin {
   std::string directory;    // "" if it has no name, having been removed.
   Environment environment;  // Without foster's settings.
   std::string control;      // The FIFO that foster serves, if any.
+  absl::Duration stop_within = absl::InfiniteDuration();
   std::optional<rlimit> descriptor_limit;  // Set if foster raised its own.
   bool several_jobs = false;  // More than one may write to its streams.
   Explainer explainer = nullptr;

@@ -3,24 +3,33 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/str_replace.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
 
 namespace foster {
 namespace {
 
+// It shows no command, no text for the job, and no value of a variable.
 absl::Status Blame(const Assignment& assignment, const absl::Status& cause) {
-  return Error(assignment.origin, " ", Quoted(assignment.value), ": ",
-               cause.message());
+  const Setting& setting = *assignment.setting;
+  const std::string& origin = assignment.origin;
+  const std::string value = Quoted(assignment.value);
+  if (!IsFromFile(origin) && !IsFromFlag(origin)) {
+    return Error(origin, ": ",
+                 absl::StrReplaceAll(cause.message(), {{value, "its value"}}));
+  }
+  const bool shown =
+      setting.form != Form::kCommand && setting.form != Form::kVariables &&
+      setting.Name() != "StopInput" && setting.Name() != "ReadyPath";
+  return Error(origin, shown ? " " + value : "", ": ", cause.message());
 }
 
-// Settings that take one value, where people would expect two to add up. For a
-// time or a switch, it is usual that the last one counts.
+// Settings that take one value, where people would expect two to add up. Of
+// two times, switches or destinations, it is usual that the last one counts.
 constexpr absl::string_view kSeemToAddUp[] = {
-    "ExecStop",     "StopInput", "StopLadder",     "ReadyPath", "ReadyExec",
-    "Input",        "Output",    "ErrorOutput",    "Group",     "config",
-    "Control",      "Events",    "TerminationLog", "send",      "after-file",
-    "after-output", "StopWith"};
+    "ExecStart", "StopInput", "ReadyPath", "Input",      "Group",
+    "StopWith",  "config",    "send",      "after-file", "after-output"};
 
 // The last assignment of a source to each setting, by Setting::Name.
 class LastAssignments {
@@ -51,35 +60,38 @@ bool IsOfJob(const Setting& setting) {
          ((setting.scopes & kCompatScope) != 0 && *setting.key != '\0');
 }
 
-void NoteReplacement(const Assignment& earlier, const Assignment& later,
-                     Settings& settings) {
+absl::Status RefuseSecond(const Assignment& earlier, const Assignment& later) {
+  const absl::string_view name = later.setting->Name();
   // An empty value is how a writer says that the earlier one should go.
   if (earlier.value.empty() || later.value.empty() ||
-      earlier.value == later.value ||
-      !absl::c_linear_search(kSeemToAddUp, later.setting->Name())) {
-    return;
+      earlier.file != later.file ||
+      (earlier.value == later.value && name != "ExecStart") ||
+      !absl::c_linear_search(kSeemToAddUp, name)) {
+    return absl::OkStatus();
   }
-  (IsOfJob(*later.setting) ? settings.job.replaced : settings.init.replaced)
-      .push_back(absl::StrCat(later.origin, " replaces the earlier ",
-                              Quoted(earlier.value),
-                              ", since only one counts; ",
-                              later.setting->form == Form::kCommand
-                                  ? "run both from one sh -c '...'"
-                                  : "keep one"));
+  return Error(
+      later.origin, ": it is given twice, and takes one value; ",
+      name == "ExecStart"   ? "give the other command a [Job NAME] section"
+      : name == "config"    ? "put the files in a directory, and give that"
+      : name == "ReadyPath" ? "check the other with --ready-exec (ReadyExec)"
+                            : "keep one");
 }
 
-absl::Status ApplyOne(const Assignment& assignment, Settings& settings) {
+// `is_first` is whether its source has not set this before.
+absl::Status ApplyOne(const Assignment& assignment, bool is_first,
+                      Settings& settings) {
   const Setting& setting = *assignment.setting;
   Origins& origins =
       IsOfJob(setting) ? settings.job.origins : settings.init.origins;
-  if (setting.clear != nullptr && assignment.value.empty()) {
-    setting.clear(settings);
+  const bool is_list = setting.clear != nullptr;
+  if (!is_list || is_first || assignment.value.empty()) {
+    if (is_list) setting.clear(settings);
     origins.erase(setting.Name());
-    return absl::OkStatus();
   }
+  if (is_list && assignment.value.empty()) return absl::OkStatus();
   const absl::Status status = setting.apply(assignment.value, settings);
   if (!status.ok()) return Blame(assignment, status);
-  origins[setting.Name()] = assignment.origin;
+  origins[setting.Name()].push_back(assignment.origin);
   return absl::OkStatus();
 }
 
@@ -91,10 +103,11 @@ absl::Status AddUnsplit(Assignment assignment, Assignments& source) {
     source.push_back(std::move(assignment));
     return absl::OkStatus();
   }
-  const absl::StatusOr<Words> words = SplitCommand(assignment.value);
+  const auto words = ParseVariables(assignment.value);
   if (!words.ok()) return Blame(assignment, words.status());
-  for (const std::string& word : *words) {
-    source.push_back({assignment.setting, word, assignment.origin});
+  for (const Word& word : *words) {
+    assignment.value = IsFromFile(assignment.origin) ? word.pattern : word.text;
+    source.push_back(assignment);
   }
   return absl::OkStatus();
 }
@@ -102,26 +115,14 @@ absl::Status AddUnsplit(Assignment assignment, Assignments& source) {
 absl::Status Apply(const Assignments& source, Settings& settings) {
   LastAssignments seen;
   for (const Assignment& assignment : source) {
-    if (assignment.is_default) continue;
-    const Setting& setting = *assignment.setting;
-    if (const Assignment* earlier = seen.Exchange(assignment)) {
-      NoteReplacement(*earlier, assignment, settings);
-    } else if (setting.clear != nullptr) {
-      setting.clear(settings);
-    } else if (setting.Name() == "User" && seen.Find("Group") == nullptr) {
-      // A new user does not keep the group that a weaker source chose.
+    const Assignment* const earlier = seen.Exchange(assignment);
+    if (earlier != nullptr) RETURN_IF_ERROR(RefuseSecond(*earlier, assignment));
+    if (assignment.setting->Name() == "User" && seen.Find("Group") == nullptr) {
+      // A new user does not keep the group that went with the old one.
       settings.job.group.clear();
       settings.job.origins.erase("Group");
     }
-    RETURN_IF_ERROR(ApplyOne(assignment, settings));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ApplyDefaults(const Assignments& source, Settings& settings) {
-  for (const Assignment& assignment : source) {
-    if (!assignment.is_default) continue;
-    RETURN_IF_ERROR(assignment.setting->apply(assignment.value, settings));
+    RETURN_IF_ERROR(ApplyOne(assignment, earlier == nullptr, settings));
   }
   return absl::OkStatus();
 }

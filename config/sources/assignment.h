@@ -13,8 +13,7 @@ struct Assignment {
   const Setting* setting;
   std::string value;
   std::string origin;  // "--linger", "FOSTER_LINGER", "app.conf:3: LingerSec".
-  // Not the user's word but a changed default, which every source beats.
-  bool is_default = false;
+  int file = 0;        // Which file of a directory gave it. A later one amends.
 };
 
 using Assignments = std::vector<Assignment>;
@@ -23,11 +22,7 @@ using Assignments = std::vector<Assignment>;
 // variable. There, `Environment` holds several words.
 absl::Status AddUnsplit(Assignment assignment, Assignments& source);
 
-// Applies all that one source says, on top of the weaker sources. It skips the
-// defaults.
+// Applies all that one source says, on top of the weaker sources.
 absl::Status Apply(const Assignments& source, Settings& settings);
-
-// Applies only the defaults. They go below all sources.
-absl::Status ApplyDefaults(const Assignments& source, Settings& settings);
 
 }  // namespace foster

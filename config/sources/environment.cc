@@ -2,10 +2,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "config/sources/near_miss.h"
 #include "config/text/printable.h"
 #include "config/text/status.h"
+#include "config/text/suggest.h"
+#include "config/values/scalars.h"
 
 namespace foster {
 namespace {
@@ -41,6 +43,54 @@ Assignments ParseForeign(const Environment& environment) {
   return found;
 }
 
+// Names that people expect to exist, though they are far from the real one.
+constexpr std::pair<absl::string_view, const char*> kExpectedNames[] = {
+    {"FOSTER_USER",
+     "USR UID GID PUID PGID USERID USERNAME GROUP GROUPID RUNAS "
+     "RUNASUSER"},
+    {"FOSTER_CAPABILITIES", "CAP CAPS CAPABILITY CAPADD CAPDROP DROPCAPS"},
+    {"FOSTER_NO_NEW_PRIVILEGES", "NONEWPRIVS NNP"},
+    {"FOSTER_CONFIG", "CONFIGFILE CONFIGDIR CONFIGPATH"},
+    {"FOSTER_KILL_MODE", "SINGLECHILD"},
+    {"FOSTER_KILL_SIGNAL", "STOPSIGNAL"},
+    {"FOSTER_TIMEOUT_STOP", "STOPTIMEOUT"},
+    {kConnectVariable, "CONNECT"},
+};
+
+// The variable that `entry` misspells, or "".
+std::string VariableMeantBy(absl::string_view entry) {
+  constexpr absl::string_view kPrefix = "FOSTER_";
+  const absl::string_view name = NameOfVariable(entry);
+  // A service called foster-X gives each pod FOSTER_X_PORT and the like.
+  if (!absl::StartsWithIgnoreCase(name, kPrefix) || name == kConnectVariable ||
+      ValueOfVariable(entry).empty() || SettingOfEntry(entry) != nullptr ||
+      absl::EndsWith(name, "_PORT")) {
+    return "";
+  }
+  const auto letters = [](absl::string_view text) {
+    return absl::StrReplaceAll(text, {{"_", ""}, {"-", ""}});
+  };
+  Words spellings;
+  Words variables;
+  for (const Setting& setting : SettingsTable()) {
+    if (setting.VariableName().empty()) continue;
+    spellings.insert(spellings.end(), {letters(setting.flag), setting.key});
+    variables.resize(spellings.size(), setting.VariableName());
+  }
+  for (const auto& [variable, others] : kExpectedNames) {
+    for (const auto other : SplitList(others)) spellings.emplace_back(other);
+    variables.resize(spellings.size(), std::string(variable));
+  }
+  const std::string typed = letters(name.substr(kPrefix.size()));
+  const std::string* const nearest =
+      Nearest(typed, spellings, std::min<size_t>(typed.size() / 4, 2));
+  return nearest == nullptr ? "" : variables[nearest - spellings.data()];
+}
+
+std::string NoSuchVariable(absl::string_view meant) {
+  return absl::StrCat("foster has no such variable; did you mean ", meant, "?");
+}
+
 // Why `entry` will not do what it seems meant to, or "".
 std::string ProblemOfEntry(absl::string_view entry, unsigned scopes) {
   if (absl::StartsWith(entry, "TINI_VERBOSITY=")) {
@@ -50,19 +100,15 @@ std::string ProblemOfEntry(absl::string_view entry, unsigned scopes) {
                       absl::SimpleAtoi(value, &level);
     return fine ? "" : "it takes a number: 0 is quiet, and 2 is verbose";
   }
-  if (!absl::StartsWithIgnoreCase(entry, "FOSTER_") ||
-      ValueOfVariable(entry).empty()) {
-    return "";
-  }
   if (const Setting* setting = SettingOfEntry(entry)) {
-    // Every job of an init that serves a FIFO has FOSTER_CONTROL.
+    // An init gives these two to its jobs.
     const bool fine =
-        (setting->scopes & scopes) != 0 || setting->Name() == "Control";
+        (setting->scopes & scopes) != 0 || ValueOfVariable(entry).empty() ||
+        setting->Name() == "Control" || setting->Name() == "StopWithinSec";
     return fine ? "" : "it is for foster as an init; unset it here";
   }
-  const std::string meant = VariableMeantBy(NameOfVariable(entry));
-  if (meant.empty()) return "";
-  return absl::StrCat("foster has no such variable; did you mean ", meant, "?");
+  const std::string meant = VariableMeantBy(entry);
+  return meant.empty() ? "" : NoSuchVariable(meant);
 }
 
 }  // namespace
@@ -112,6 +158,18 @@ absl::StatusOr<Assignments> ParseEnvironment(const Environment& environment,
                      std::string(kConnectVariable)});
   }
   return found;
+}
+
+absl::Status RefuseMisspeltVariables(const Environment& environment) {
+  for (const absl::string_view entry : environment) {
+    const std::string meant = VariableMeantBy(entry);
+    if (meant == "FOSTER_USER" || meant == "FOSTER_CAPABILITIES" ||
+        meant == "FOSTER_NO_NEW_PRIVILEGES" || meant == "FOSTER_CONFIG") {
+      return Error(Printable(NameOfVariable(entry)), ": ",
+                   NoSuchVariable(meant));
+    }
+  }
+  return absl::OkStatus();
 }
 
 Words VariableWarnings(const Environment& environment, unsigned scopes) {

@@ -9,6 +9,9 @@
 
 namespace foster {
 
+// The FIFO for `ctl` alone. It is the one variable that has no flag of its own.
+inline constexpr absl::string_view kConnectVariable = "FOSTER_CONNECT";
+
 // NAME=VALUE entries. Each is a whole C string, so it can go to execve.
 using Environment = std::vector<const char*>;
 
@@ -22,6 +25,9 @@ std::optional<absl::string_view> FindVariable(const Environment& environment,
 // The settings of `scopes` that `environment` holds.
 absl::StatusOr<Assignments> ParseEnvironment(const Environment& environment,
                                              unsigned scopes);
+
+// Refuses a misspelt variable without which a job would have more privileges.
+absl::Status RefuseMisspeltVariables(const Environment& environment);
 
 // A line for each variable that looks like a setting, but that a command which
 // takes `scopes` will not heed.

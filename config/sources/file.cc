@@ -1,7 +1,7 @@
 #include "config/sources/file.h"
 
 #include <iterator>
-#include <set>
+#include <map>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
@@ -53,20 +53,55 @@ absl::StatusOr<const Setting*> FindKey(absl::string_view key, unsigned scopes) {
   return Error("unknown key ", Quoted(key), DidYouMean(key, known));
 }
 
-// The value of a key that is not split into words: without its quotes.
-absl::StatusOr<absl::string_view> PlainValue(absl::string_view value) {
+// What the setter of a key that is not split into words gets.
+absl::StatusOr<std::string> PlainValue(const Setting& setting,
+                                       absl::string_view value) {
   if (value.size() >= 2 && (value[0] == '"' || value[0] == '\'') &&
       value.find(value[0], 1) == value.size() - 1) {
-    return value.substr(1, value.size() - 2);
+    const absl::string_view inner = value.substr(1, value.size() - 2);
+    return setting.form == Form::kText && value[0] == '\''
+               ? PatternInSingleQuotes(inner)
+               : std::string(inner);
   }
   for (const absl::string_view comment : {" #", "\t#", " ;", "\t;"}) {
-    if (absl::StrContains(value, comment)) {
-      return Error(
-          "a comment needs a line of its own; put the value in quotes "
-          "if ",
-          Quoted(value), " is all of it");
-    }
+    if (!absl::StrContains(value, comment)) continue;
+    return Error(
+        "a comment needs a line of its own; put the value in quotes if that "
+        "is a part of it");
   }
+  if (setting.Name() == "ConditionEnvironment" &&
+      value.find_first_of(" \t,|&$") != absl::string_view::npos) {
+    return Error(
+        "write one condition to a line, with no $ and no alternatives; all "
+        "must hold. For an exact value, put quotes around all of NAME=VALUE");
+  }
+  return std::string(value);
+}
+
+// Refuses what another tool would read as more than text.
+absl::Status RefuseForeignValue(const Setting& setting,
+                                absl::string_view value) {
+  absl::string_view advice = AdviceForSupervisordValue(value);
+  if (advice.empty() && absl::EndsWith(setting.key, "Output"))
+    advice = AdviceForOutput(value);
+  const bool is_optional =
+      setting.Name() == "WorkingDirectory" && absl::StartsWith(value, "-");
+  if (setting.form == Form::kText &&
+      (is_optional || value == "~" || absl::StartsWith(value, "~/"))) {
+    advice = "a path takes no leading - or ~; write ${HOME} for the home";
+  }
+  return advice.empty() ? absl::OkStatus() : Error(advice);
+}
+
+absl::StatusOr<std::string> ReadValue(const Setting& setting,
+                                      absl::string_view written) {
+  std::string value(written);
+  if (setting.form != Form::kCommand && setting.form != Form::kVariables)
+    RETURN_IF_ERROR(Store(PlainValue(setting, written), value));
+  RETURN_IF_ERROR(RefuseForeignValue(setting, value));
+  // The setter would refuse the same, but could not show the line to write.
+  if (setting.form == Form::kCommand)
+    RETURN_IF_ERROR(ParseCommandLine(written, setting.key).status());
   return value;
 }
 
@@ -81,16 +116,23 @@ absl::Status UnknownSection(absl::string_view line, absl::string_view kind) {
 
 absl::Status OutsideSections(absl::string_view line) {
   const absl::string_view name = line.substr(0, line.find(':'));
-  if (name != line && CheckJobName(name).ok()) {
-    return Error("this is a Procfile's line; write [Job ", name,
-                 "], or [Main] for the server, and below it "
-                 "ExecStart=sh -c 'exec COMMAND'");
-  }
-  return Error("put [Init], [Main] or [Job NAME] above ", Quoted(line));
+  if (name == line || !CheckJobName(name).ok())
+    return Error("put [Init], [Main] or [Job NAME] above this line");
+  return Error(
+      "this is a Procfile's line; write [Job ", name, "]",
+      name == "release" ? " and Type=oneshot" : ", or [Main] for the server",
+      ", and below it ExecStart=",
+      ThroughShell(absl::StripAsciiWhitespace(line.substr(name.size() + 1))));
 }
 
 class FileParser {
  public:
+  void BeginFile() {
+    ++file_number_;
+    section_ = nullptr;
+    scopes_ = kInitScope;
+  }
+
   void AddLine(const FileLine& line, const std::string& place) {
     absl::Status status =
         line.text[0] == '[' ? BeginSection(line.text, place) : absl::OkStatus();
@@ -132,21 +174,30 @@ class FileParser {
     if (!is_job) return UnknownSection(line, kind);
     RETURN_IF_ERROR(CheckJobName(name));
     if (name == kMainJobName) return Error("write [Main] for the main job");
-    if (!names_.emplace(name).second) {
+    auto& [index, last_file] =
+        jobs_.try_emplace(std::string(name), file_.jobs.size(), 0)
+            .first->second;
+    if (std::exchange(last_file, file_number_) == file_number_)
       return Error("there is a [Job ", name, "] already; rename one");
-    }
-    file_.jobs.push_back({std::string(name), place});
-    section_ = &file_.jobs.back();
+    if (index == file_.jobs.size())
+      file_.jobs.push_back({std::string(name), place});
+    section_ = &file_.jobs[index];
     return absl::OkStatus();
   }
 
   absl::Status AddKey(absl::string_view line, const std::string& place) {
-    absl::StatusOr<Assignment> assignment = ReadKey(line);
-    if (!assignment.ok())
-      return Error(place, ": ", assignment.status().message());
-    assignment->origin = absl::StrCat(place, ": ", assignment->setting->key);
+    const absl::StatusOr<const Setting*> setting = ReadKey(line);
+    if (!setting.ok()) return Error(place, ": ", setting.status().message());
+    const std::string origin = absl::StrCat(place, ": ", (*setting)->key);
+    absl::StatusOr<std::string> value = ReadValue(
+        **setting, absl::StripAsciiWhitespace(line.substr(line.find('=') + 1)));
+    if (!value.ok()) return Error(origin, ": ", value.status().message());
     Assignments added;
-    RETURN_IF_ERROR(AddUnsplit(*std::move(assignment), added));
+    RETURN_IF_ERROR(AddUnsplit({.setting = *setting,
+                                .value = *std::move(value),
+                                .origin = origin,
+                                .file = file_number_},
+                               added));
     // Each line is tried alone, so that one bad value does not hide the next.
     Settings trial;
     RETURN_IF_ERROR(Apply(added, trial));
@@ -154,33 +205,23 @@ class FileParser {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Assignment> ReadKey(absl::string_view line) const {
+  absl::StatusOr<const Setting*> ReadKey(absl::string_view line) const {
     if (section_ == nullptr) return OutsideSections(line);
-    const size_t equals = line.find('=');
-    if (equals == absl::string_view::npos) {
-      return Error(Quoted(line),
-                   " is not Key=Value; to continue the line "
-                   "before, end that one with \\");
-    }
-    ASSIGN_OR_RETURN(
-        const Setting* const setting,
-        FindKey(absl::StripAsciiWhitespace(line.substr(0, equals)), scopes_));
-    absl::string_view value =
-        absl::StripAsciiWhitespace(line.substr(equals + 1));
-    // supervisord has this key too, and its list would read as one value.
-    if (section_ == &refused_ && setting->form == Form::kVariables &&
-        absl::StrContains(value, ',')) {
+    const absl::string_view key =
+        absl::StripAsciiWhitespace(line.substr(0, line.find('=')));
+    // What is no key may be the arguments of the line before.
+    if (key == line || !CheckJobName(key).ok() || key[0] == '-') {
       return Error(
-          "Environment takes spaces between its variables, not commas");
+          "this line is not Key=Value; to continue the line before, end that "
+          "one with \\");
     }
-    if (setting->form == Form::kPlain || setting->form == Form::kSwitch) {
-      ASSIGN_OR_RETURN(value, PlainValue(value));
-    }
-    return Assignment{setting, std::string(value)};
+    return FindKey(key, scopes_);
   }
 
   ConfigFile file_;
-  std::set<std::string> names_;
+  int file_number_ = 0;
+  // Each job's place in `file_.jobs`, and the last file that named it.
+  std::map<std::string, std::pair<size_t, int>> jobs_;
   FileSection refused_;
   FileSection* section_ = nullptr;
   unsigned scopes_ = kInitScope;  // With none, the section's keys are skipped.
@@ -188,15 +229,17 @@ class FileParser {
 
 }  // namespace
 
-absl::StatusOr<ConfigFile> ParseConfigFile(absl::string_view file_name,
-                                           absl::string_view text) {
-  const auto lines = LogicalLines(file_name, text);
-  if (!lines.ok()) return lines.status();
+absl::StatusOr<ConfigFile> ParseConfigFiles(
+    const std::vector<NamedText>& files) {
   FileParser parser;
-  for (const FileLine& line : *lines) {
-    const std::string place = absl::StrCat(file_name, ":", line.number);
-    parser.AddLine(line, place);
-    if (parser.has_given_up()) break;
+  for (const NamedText& file : files) {
+    const std::string name = Printable(file.name);
+    ASSIGN_OR_RETURN(const auto lines, LogicalLines(name, file.text));
+    parser.BeginFile();
+    for (const FileLine& line : lines) {
+      if (parser.has_given_up()) break;
+      parser.AddLine(line, absl::StrCat(name, ":", line.number));
+    }
   }
   return std::move(parser).Finish();
 }

@@ -22,8 +22,14 @@ struct ConfigFile {
   Words errors;  // One for each bad line, in the file's order.
 };
 
-// Fails only if `text` is no text that can be read line by line.
-absl::StatusOr<ConfigFile> ParseConfigFile(absl::string_view file_name,
-                                           absl::string_view text);
+struct NamedText {
+  std::string name;
+  std::string text;
+};
+
+// Reads `files` in order, as one. A section that comes again in a later file
+// amends the earlier one. Fails only for a text that cannot be read by lines.
+absl::StatusOr<ConfigFile> ParseConfigFiles(
+    const std::vector<NamedText>& files);
 
 }  // namespace foster

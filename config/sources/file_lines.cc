@@ -11,12 +11,6 @@
 namespace foster {
 namespace {
 
-bool LooksLikeUtf16(absl::string_view text) {
-  return absl::StartsWith(text, "\xff\xfe") ||
-         absl::StartsWith(text, "\xfe\xff") ||
-         absl::StrContains(text.substr(0, 2), '\0');
-}
-
 // Takes one line, ended by LF, CRLF or CR.
 absl::string_view TakeLine(absl::string_view& text) {
   const absl::string_view line = text.substr(0, text.find_first_of("\r\n"));
@@ -24,18 +18,14 @@ absl::string_view TakeLine(absl::string_view& text) {
   absl::ConsumePrefix(&text, "\r");
   absl::ConsumePrefix(&text, "\n");
   // Files that were joined with cat have a BOM in the middle too.
-  return absl::StripAsciiWhitespace(absl::StripPrefix(line, "\xef\xbb\xbf"));
+  return absl::StripAsciiWhitespace(absl::StripPrefix(line, kByteOrderMark));
 }
 
 // What would make `line` mean something other than it shows, if anything.
 absl::string_view Flaw(absl::string_view line) {
   if (!IsUtf8(line)) return "this line is not UTF-8; save the file as UTF-8";
-  for (const absl::string_view curly : {"\u201c", "\u201d", "\u2018"}) {
-    if (absl::StrContains(line, curly) &&
-        line.find(curly) < line.find_first_of("\"'")) {
-      return "this line has curly quotes; type plain ones";
-    }
-  }
+  if (HasCurlyQuote(line.substr(0, line.find_first_of("\"'"))))
+    return "this line has curly quotes; type plain ones";
   std::string spaced(line);
   std::replace(spaced.begin(), spaced.end(), '\t', ' ');
   if (Printable(spaced) != spaced) {
@@ -51,14 +41,26 @@ bool EndsInBackslash(absl::string_view line) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<FileLine>> LogicalLines(absl::string_view file_name,
-                                                   absl::string_view text) {
-  if (text.size() > kLargestConfigFile) {
-    return Error(file_name, ": the file is larger than the limit of 1 MiB");
-  }
-  if (LooksLikeUtf16(text)) {
+absl::Status CheckTextFile(absl::string_view file_name,
+                           absl::string_view text) {
+  if (text.size() > kLargestConfigFile)
+    return Error(file_name, ": it is larger than the limit of 1 MiB");
+  if (absl::StartsWith(text, "\xff\xfe") ||
+      absl::StartsWith(text, "\xfe\xff") ||
+      absl::StrContains(text.substr(0, 2), '\0')) {
     return Error(file_name, ":1: the file is UTF-16; save it as UTF-8");
   }
+  return absl::OkStatus();
+}
+
+bool HasCurlyQuote(absl::string_view text) {
+  return absl::StrContains(text, "\u201c") ||
+         absl::StrContains(text, "\u201d") || absl::StrContains(text, "\u2018");
+}
+
+absl::StatusOr<std::vector<FileLine>> LogicalLines(absl::string_view file_name,
+                                                   absl::string_view text) {
+  RETURN_IF_ERROR(CheckTextFile(file_name, text));
   std::vector<FileLine> lines;
   bool continued = false;
   for (int number = 1; !text.empty(); ++number) {
@@ -67,7 +69,7 @@ absl::StatusOr<std::vector<FileLine>> LogicalLines(absl::string_view file_name,
     if (!continued) lines.push_back({number, ""});
     if (const absl::string_view flaw = Flaw(line); !flaw.empty()) {
       lines.back().number = number;
-      lines.back().flaw = absl::StrCat(flaw, ": ", Quoted(line));
+      lines.back().flaw = flaw;
     }
     std::string& joined = lines.back().text;
     absl::StrAppend(&joined, line);

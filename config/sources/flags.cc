@@ -11,7 +11,7 @@ namespace foster {
 namespace {
 
 absl::Status RunTogether(absl::string_view word) {
-  return Error(Quoted(word),
+  return Error(Quoted(absl::StrCat(word.substr(0, word.find(' ')), " ...")),
                " is one argument; give each option and value as its own");
 }
 

@@ -10,6 +10,9 @@
 
 namespace foster {
 
+namespace {
+
+// Two swapped letters count as one edit, since that is the commonest typo.
 size_t EditDistance(const std::string& a, const std::string& b) {
   std::vector<size_t> two_back;
   std::vector<size_t> back(b.size() + 1);
@@ -29,11 +32,14 @@ size_t EditDistance(const std::string& a, const std::string& b) {
   return back.back();
 }
 
-std::string DidYouMean(absl::string_view word,
-                       const std::vector<std::string>& known) {
+}  // namespace
+
+const std::string* Nearest(absl::string_view word,
+                           const std::vector<std::string>& known,
+                           size_t most_edits) {
   constexpr size_t kLongestWord = 64;
-  if (word.empty() || word.size() > kLongestWord) return "";
-  size_t best_distance = std::max<size_t>(3, word.size() / 3 + 1);
+  if (word.empty() || word.size() > kLongestWord) return nullptr;
+  size_t best_distance = most_edits + 1;
   const std::string* best = nullptr;
   for (const std::string& candidate : known) {
     const bool cut_short =
@@ -47,6 +53,13 @@ std::string DidYouMean(absl::string_view word,
       best = &candidate;
     }
   }
+  return best;
+}
+
+std::string DidYouMean(absl::string_view word,
+                       const std::vector<std::string>& known) {
+  const std::string* const best =
+      Nearest(word, known, std::max<size_t>(2, word.size() / 3));
   return best == nullptr ? "" : absl::StrCat("; did you mean ", *best, "?");
 }
 

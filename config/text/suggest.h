@@ -8,8 +8,11 @@
 
 namespace foster {
 
-// Two swapped letters count as one edit, since that is the commonest typo.
-size_t EditDistance(const std::string& a, const std::string& b);
+// The nearest of `known` that is at most `most_edits` from `word`, in any
+// letter case, or null. To cut a word short is one edit.
+const std::string* Nearest(absl::string_view word,
+                           const std::vector<std::string>& known,
+                           size_t most_edits);
 
 // "; did you mean X?" for the nearest of `known`, or "" if none is near.
 std::string DidYouMean(absl::string_view word,

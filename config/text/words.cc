@@ -67,64 +67,101 @@ bool TakeEscape(absl::string_view& text, std::string& out) {
   return true;
 }
 
-absl::StatusOr<std::string> TakeWord(absl::string_view& line) {
-  std::string word;
+// `text` follows a `$`. Consumes what belongs to that, and returns the pattern.
+std::string TakeDollar(absl::string_view& text, bool in_single_quotes) {
+  if (absl::ConsumePrefix(&text, "$")) return "$$";
+  if (const absl::string_view name = LeadingName(text); !name.empty()) {
+    if (in_single_quotes) return "$$";
+    text.remove_prefix(name.size());
+    return absl::StrCat("${", name, "}");
+  }
+  const bool braced = absl::StartsWith(text, "{");
+  if (!in_single_quotes)
+    return braced || absl::StartsWith(text, "(") ? "$" : "$$";
+  if (!braced) return "$$";
+  const absl::string_view end =
+      text.substr(1 + LeadingName(text.substr(1)).size());
+  return absl::StartsWith(end, "}") || absl::StartsWith(end, ":-") ? "$" : "$$";
+}
+
+// `line` follows a backslash.
+void TakeEscapeOrKeep(absl::string_view& line, Word& word) {
+  std::string meaning;
+  if (!TakeEscape(line, meaning)) {
+    // systemd keeps an unknown escape, such as a regular expression's `\.`.
+    meaning = absl::StrCat("\\", line.substr(0, 1));
+    line.remove_prefix(meaning.size() - 1);
+  }
+  word.text += meaning;
+  word.pattern += absl::StrReplaceAll(meaning, {{"$", "$$"}});
+}
+
+absl::StatusOr<Word> TakeWord(absl::string_view& line) {
+  Word word;
   char quote = 0;
   while (!line.empty() &&
          (quote != 0 || !absl::StrContains(kSpaces, line[0]))) {
-    const char next = line[0];
+    const char* const start = line.data();
+    const char next = *start;
     line.remove_prefix(1);
+    const bool is_quote = next == '"' || next == '\'';
+    if (quote == 0 && (is_quote || next == '\\')) word.bare += '"';
     if (next == '\\') {
-      if (TakeEscape(line, word)) continue;
-      // systemd keeps an unknown escape, such as a regular expression's `\.`.
-      const absl::string_view escaped = line.substr(0, 1);
-      absl::StrAppend(&word, "\\", escaped);
-      line.remove_prefix(escaped.size());
-    } else if (quote != 0 && next == quote) {
-      quote = 0;
-    } else if (quote == 0 && (next == '"' || next == '\'')) {
-      quote = next;
+      TakeEscapeOrKeep(line, word);
+    } else if (is_quote && (quote == 0 || quote == next)) {
+      quote = quote == 0 ? next : '\0';
     } else {
-      word += next;
+      word.pattern +=
+          next == '$' ? TakeDollar(line, quote == '\'') : std::string(1, next);
+      word.text.append(start, line.data());
+      if (quote == 0) word.bare.append(start, line.data());
     }
   }
   if (quote != 0) {
     return Error("a quote is not closed; add the missing ",
                  absl::string_view(&quote, 1));
   }
-  if (absl::StrContains(word, '\0')) {
+  if (absl::StrContains(word.text, '\0'))
     return Error("a word cannot hold a NUL byte");
-  }
+  if (absl::StartsWith(word.bare, "$") && IsVariableName(word.bare.substr(1)))
+    word.pattern = word.bare;
   return word;
 }
 
-enum class LineKind { kAnyWords, kCommand };
+}  // namespace
 
-absl::StatusOr<Words> Split(absl::string_view line, LineKind kind) {
-  const bool is_command = kind == LineKind::kCommand;
-  Words words;
+absl::StatusOr<std::vector<Word>> ReadWords(absl::string_view line) {
+  std::vector<Word> words;
   for (;;) {
     line.remove_prefix(std::min(line.find_first_not_of(kSpaces), line.size()));
     if (line.empty()) return words;
-    const absl::string_view bare = line.substr(0, line.find_first_of(kSpaces));
-    if (is_command && bare == ";") {
-      return Error(
-          "there is no shell to read ';'; use sh -c '...' for two "
-          "commands, or \\; for an argument");
+    if (line.substr(0, line.find_first_of(kSpaces)) == "\\;") {
+      // systemd's spelling of a `;` that is an argument.
+      words.push_back({";", ";", "\""});
+      line.remove_prefix(2);
+    } else {
+      RETURN_IF_ERROR(Store(TakeWord(line), words.emplace_back()));
     }
-    if (is_command && bare == "#") {
-      return Error(
-          "a comment needs a line of its own; quote '#' if it is an "
-          "argument");
-    }
-    if (bare == "\\;") line.remove_prefix(1);
-    RETURN_IF_ERROR(Store(TakeWord(line), words.emplace_back()));
   }
 }
 
-// Splits a variable's value as systemd does. There are no C escapes: a
-// backslash only keeps the next character from ending a word or a quote. An
-// open quote runs to the end.
+absl::StatusOr<Words> SplitWords(absl::string_view line) {
+  ASSIGN_OR_RETURN(std::vector<Word> read, ReadWords(line));
+  Words words;
+  for (Word& word : read) words.push_back(std::move(word.text));
+  return words;
+}
+
+std::string PatternInSingleQuotes(absl::string_view text) {
+  std::string pattern;
+  while (!text.empty()) {
+    const char next = text[0];
+    text.remove_prefix(1);
+    pattern += next == '$' ? TakeDollar(text, true) : std::string(1, next);
+  }
+  return pattern;
+}
+
 void AppendWordsOfValue(absl::string_view value, Words& words) {
   bool in_word = false;
   char quote = 0;
@@ -145,46 +182,6 @@ void AppendWordsOfValue(absl::string_view value, Words& words) {
       words.back() += next;
     }
   }
-}
-
-std::string ExpandWithin(
-    absl::string_view word,
-    absl::FunctionRef<absl::string_view(absl::string_view)> lookup) {
-  std::string out;
-  while (!word.empty()) {
-    const size_t end = absl::StartsWith(word, "${")
-                           ? word.find_first_of("}$", 2)
-                           : absl::string_view::npos;
-    if (end != absl::string_view::npos && word[end] == '}' &&
-        IsVariableName(word.substr(2, end - 2))) {
-      absl::StrAppend(&out, lookup(word.substr(2, end - 2)));
-      word.remove_prefix(end + 1);
-    } else {
-      out += word[0];
-      word.remove_prefix(absl::StartsWith(word, "$$") ? 2 : 1);
-    }
-  }
-  return out;
-}
-
-}  // namespace
-
-absl::StatusOr<Words> SplitWords(absl::string_view line) {
-  return Split(line, LineKind::kAnyWords);
-}
-
-absl::StatusOr<Words> SplitCommand(absl::string_view line) {
-  return Split(line, LineKind::kCommand);
-}
-
-absl::string_view FindShellOperator(absl::string_view line) {
-  while (!(line = absl::StripLeadingAsciiWhitespace(line)).empty()) {
-    const absl::string_view bare = line.substr(0, line.find_first_of(kSpaces));
-    if (bare.find_first_of("&|<>") == (absl::ascii_isdigit(bare[0]) ? 1U : 0U))
-      return bare;
-    if (!TakeWord(line).ok()) break;
-  }
-  return "";
 }
 
 std::string QuoteWord(absl::string_view word) {
@@ -219,25 +216,18 @@ absl::StatusOr<std::string> Unescape(absl::string_view text) {
   return out;
 }
 
-Words ExpandVariables(
-    const Words& words,
-    absl::FunctionRef<absl::string_view(absl::string_view)> lookup) {
-  Words out;
-  for (const std::string& word : words) {
-    absl::string_view name = word;
-    if (absl::ConsumePrefix(&name, "$") && IsVariableName(name)) {
-      AppendWordsOfValue(lookup(name), out);
-    } else {
-      out.push_back(ExpandWithin(word, lookup));
-    }
+absl::string_view LeadingName(absl::string_view text) {
+  if (text.empty() || absl::ascii_isdigit(text[0])) return text.substr(0, 0);
+  size_t size = 0;
+  while (size < text.size() &&
+         (absl::ascii_isalnum(text[size]) || text[size] == '_')) {
+    ++size;
   }
-  return out;
+  return text.substr(0, size);
 }
 
 bool IsVariableName(absl::string_view name) {
-  return !name.empty() && !absl::ascii_isdigit(name[0]) &&
-         std::all_of(name.begin(), name.end(),
-                     [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+  return !name.empty() && LeadingName(name) == name;
 }
 
 }  // namespace foster

@@ -38,17 +38,17 @@ constexpr ForeignAdvice kSystemdKeys[] = {
     {"ExecStopPost",
      "make it the ExecStop of an earlier [Job NAME] that runs sleep infinity"},
     {"ExecReload ReloadSignal",
-     "send the reload signal to foster, which forwards it to the main job"},
+     "foster forwards a signal to the main job; for a [Job NAME], set Control "
+     "in [Init] and run foster ctl signal NAME HUP"},
     {"Restart* StartLimit* OnFailure FailureAction SuccessAction",
      kNeverGivesUp},
-    {"EnvironmentFile",
-     "write Environment= lines, or read it in a shell: sh -c 'set -a; . FILE; "
-     "exec COMMAND'"},
     {"PassEnvironment UnsetEnvironment",
      "jobs get foster's environment; take from it with env -u NAME COMMAND"},
     {"TimeoutSec TimeoutAbortSec", "write TimeoutStopSec or TimeoutStartSec"},
     {"PIDFile GuessMainPID", kFollowDaemon},
-    {"RemainAfterExit", "drop it: a job's end stops nothing unless Essential"},
+    {"RemainAfterExit",
+     "drop it: a [Job NAME] with Type=oneshot stays until the stop, which runs "
+     "its ExecStop; if it is the only job, set Pause=yes in [Init]"},
     {"NotifyAccess BusName", kWaitForReady},
     {"Watchdog*", "use the platform's health check"},
     {"SendSIGKILL", "TimeoutStopSec=infinity never sends KILL"},
@@ -85,7 +85,7 @@ constexpr ForeignAdvice kSystemdTypes[] = {
 
 constexpr ForeignAdvice kSystemdKillModes[] = {
     {"control-group", "write group"},
-    {"mixed process", "write leader; the final KILL still reaches everyone"},
+    {"mixed process", "drop it, or write leader; KILL always reaches everyone"},
     {"none", "write StopLadder=exec,wait to signal nobody before the KILL"},
 };
 
@@ -95,8 +95,8 @@ constexpr ForeignAdvice kSupervisordSections[] = {
     {"eventlistener:*", "read Events in [Init], or set Essential=yes on a job"},
     {"unix_http_server inet_http_server supervisorctl rpcinterface:*",
      "drop it; Control in [Init] serves foster ctl"},
-    {"supervisord include",
-     "drop it: foster stays in the foreground, and reads one file"},
+    {"supervisord", "drop it: foster stays in the foreground"},
+    {"include", "give --config the directory, and it reads each *.conf"},
 };
 
 constexpr ForeignAdvice kSupervisordKeys[] = {
@@ -112,10 +112,35 @@ constexpr ForeignAdvice kSupervisordKeys[] = {
     {"stopsignal", "write KillSignal"},
     {"stopwaitsecs", "write TimeoutStopSec"},
     {"stopasgroup killasgroup",
-     "KillMode=leader signals one process; KILL always reaches all"},
+     "drop it: signals pass through wrappers, and KILL reaches all"},
     {"directory", "write WorkingDirectory"},
-    {"stdout_* stderr_* redirect_stderr",
-     "drop it for foster's own streams, or write Output=PATH"},
+    {"stdout_logfile", "drop it for foster's own stdout, or write Output=PATH"},
+    {"stderr_logfile",
+     "drop it for foster's own stderr, or write ErrorOutput=PATH"},
+    {"stdout_* stderr_*", "drop it: foster rotates no logs"},
+    {"redirect_stderr", "drop it: Output takes stderr too"},
+};
+
+constexpr ForeignAdvice kSupervisordValues[] = {
+    {"%(ENV_", "supervisord's %(ENV_NAME)s is not read; write ${NAME}"},
+    {"%(program_name) %(group_name)",
+     "supervisord's name for the job is not read; write ${FOSTER_JOB}"},
+    {"%(host_node_name)",
+     "supervisord's name for the host is not read; write ${HOSTNAME}"},
+    {"%(process_num) %(numprocs) %(here)",
+     "supervisord's %(...) is not read; write its value out"},
+};
+
+constexpr ForeignAdvice kOutputs[] = {
+    {"null none", "it takes a path; write /dev/null"},
+    {"stdout - &1 fd:1", "it takes a path; write /dev/stdout"},
+    {"stderr &2 fd:2", "it takes a path; write /dev/stderr"},
+    {"append:* file:* truncate:*",
+     "it takes a path, and always appends; drop the part up to the colon"},
+    {"auto inherit journal journal+console syslog syslog+console syslog:* kmsg "
+     "kmsg+console console tty socket fd:* |*",
+     "it takes a path; drop it for foster's own streams, or write ./ before a "
+     "file of this name"},
 };
 
 constexpr ForeignAdvice kMainKeys[] = {
@@ -164,6 +189,19 @@ absl::string_view AdviceForSupervisordSection(absl::string_view title) {
 
 absl::string_view AdviceForSupervisordKey(absl::string_view key) {
   return FindAdvice(kSupervisordKeys, key);
+}
+
+absl::string_view AdviceForSupervisordValue(absl::string_view value) {
+  for (const ForeignAdvice& entry : kSupervisordValues) {
+    for (const absl::string_view start : SplitList(entry.words)) {
+      if (absl::StrContains(value, start)) return entry.advice;
+    }
+  }
+  return "";
+}
+
+absl::string_view AdviceForOutput(absl::string_view value) {
+  return FindAdvice(kOutputs, value);
 }
 
 absl::string_view AdviceForMainKey(absl::string_view key) {

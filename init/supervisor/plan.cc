@@ -64,13 +64,18 @@ void RenewUser(JobSpec& spec, bool trusted) {
 
 absl::StatusOr<Config> ReadConfig(const Assignments& flags, Words command,
                                   const Environment& environment,
-                                  Words* all_errors) {
+                                  Findings* findings) {
   return LoadConfig(
       flags, std::move(command), environment,
       [](const std::string& path) {
         return ReadFile(path, kLargestConfigFile + 1);
       },
-      all_errors);
+      findings,
+      [](const std::string& path) -> std::optional<Words> {
+        const Fd directory = Open(path, O_RDONLY | O_DIRECTORY);
+        if (!directory) return std::nullopt;
+        return ListDirectory(directory);
+      });
 }
 
 absl::StatusOr<Plan> MakePlan(Config config) {

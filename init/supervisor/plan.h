@@ -22,7 +22,7 @@ struct Plan {
 
 absl::StatusOr<Config> ReadConfig(const Assignments& flags, Words command,
                                   const Environment& environment,
-                                  Words* all_errors = nullptr);
+                                  Findings* findings = nullptr);
 
 // Logs the config's warnings, and those about each job's user. A user that an
 // earlier oneshot job may yet make is no error. The error has a line for each

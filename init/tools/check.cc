@@ -70,6 +70,12 @@ std::string WorstCaseText(absl::Duration ladders, absl::Duration budget) {
           : "");
 }
 
+constexpr const char* kDefaultLimitText =
+    "The default 90s does not cut a drain that the platform is timing: if "
+    "foster is\nPID 1 and the signal came from outside, it waits on for a "
+    "process that handled\nthe signal. Set --timeout-stop or --stop-within "
+    "for a firm limit.\n";
+
 // The jobs of each turn of the stop, which end at the same time.
 using StopTurns = std::multimap<int, const JobSettings*>;
 
@@ -78,6 +84,7 @@ std::string StopReport(const Plan& plan, const StopTurns& turns) {
   std::vector<Words> rows = {{"JOB", "LADDER", "KILL AFTER", "COMMAND"}};
   std::string together;
   absl::Duration total;
+  bool may_wait_on = false;
   for (auto entry = turns.begin(); entry != turns.end();) {
     absl::Duration longest;
     Words names;
@@ -91,6 +98,8 @@ std::string StopReport(const Plan& plan, const StopTurns& turns) {
                     .signal = job.role == JobRole::kMain ? MainStopSignal(init)
                                                          : 0}));
       longest = std::max(longest, TimeToKill(ladder));
+      may_wait_on |= !job.timeout_stop && job.stop_ladder.empty() &&
+                     init.stop_within == absl::InfiniteDuration();
       names.push_back(job.name);
       rows.push_back({job.name, FormatSteps(ladder),
                       FormatTimeSpan(TimeToKill(ladder)),
@@ -102,7 +111,19 @@ std::string StopReport(const Plan& plan, const StopTurns& turns) {
                     "These stop together: ", absl::StrJoin(names, ", "), "\n");
   }
   return absl::StrCat("Jobs stop in this order:\n", Columns(rows, "  "),
-                      together, WorstCaseText(total, init.stop_within));
+                      together, WorstCaseText(total, init.stop_within),
+                      may_wait_on ? kDefaultLimitText : "");
+}
+
+std::string VariablesText(const VariableNames& names,
+                          const Environment& environment) {
+  if (names.empty()) return "";
+  const auto add_name = [&](std::string* out, const std::string& name) {
+    absl::StrAppend(out, name,
+                    FindVariable(environment, name) ? "" : " (not set here)");
+  };
+  return absl::StrCat("These variables must be set at the start: ",
+                      absl::StrJoin(names, ", ", add_name), "\n");
 }
 
 std::string CheckReport(const Plan& plan) {
@@ -131,17 +152,19 @@ std::string CheckReport(const Plan& plan) {
 absl::StatusOr<int> CheckMain(const Flags& flags,
                               const Environment& environment) {
   SetSignalMask({});  // There is nothing to clean up.
-  Words errors;
+  Findings findings;
   absl::StatusOr<Config> config =
-      ReadConfig(flags.assignments, flags.rest, environment, &errors);
-  if (!errors.empty()) return Error(absl::StrJoin(errors, "\n"));
+      ReadConfig(flags.assignments, flags.rest, environment, &findings);
+  if (!findings.errors.empty())
+    return Error(absl::StrJoin(findings.errors, "\n"));
   if (!config.ok()) return config.status();
   ASSIGN_OR_RETURN(const Plan plan, MakePlan(*std::move(config)));
   JobTable table(plan.init.max_jobs, !plan.init.control.empty());
   for (const JobSpec& spec : plan.jobs) {
     RETURN_IF_ERROR(table.Reserve(spec.settings).status());
   }
-  RETURN_IF_ERROR(Print(CheckReport(plan)));
+  RETURN_IF_ERROR(Print(VariablesText(findings.variables, environment) +
+                        CheckReport(plan)));
   return 0;
 }
 

@@ -62,7 +62,6 @@ absl::StatusOr<int> CtlMain(const Flags& flags,
         "no FIFO to talk to; give --control PATH, or set FOSTER_CONNECT or "
         "FOSTER_CONTROL");
   }
-  LogWarnings(settings.init.replaced);
   LogWarnings(FillInVariables(request, environment));
   if (request[0] != "run") return AskAndPrint(settings, request);
   if (settings.tool.json) {

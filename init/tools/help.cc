@@ -11,7 +11,7 @@ std::string Options(absl::string_view title, unsigned scopes) {
   std::string text = absl::StrCat("\n", title, ":\n");
   for (const Setting& setting : SettingsTable()) {
     std::string name = setting.FlagName();
-    if ((setting.scopes & scopes) == 0 || name.empty()) continue;
+    if ((setting.scopes & scopes) == 0 || *setting.help == '\0') continue;
     if (setting.letter != 0 && *setting.flag != '\0') {
       name =
           absl::StrCat("-", absl::string_view(&setting.letter, 1), ", ", name);
@@ -29,8 +29,7 @@ constexpr const char* kMainUsage =
        foster check [OPTIONS] [[--] COMMAND]      validate; show the stop times
        foster explain [OPTIONS] PID               say what a tree waits for
        foster repeat [OPTIONS] [--] COMMAND       run often, to catch a flake
-       foster --copy-to PATH                      copy this binary there
-       foster -h | --help | -V | --version [-v]   -v lists the libraries in it
+       foster --copy-to PATH | --version [-v]     copy this binary; describe it
 A container init: reaps orphans, forwards signals, and ends all in bounded time.
 )";
 
@@ -72,14 +71,15 @@ constexpr const char* kCheckUsage =
     R"(Usage: foster check [OPTIONS] [[--] COMMAND [ARG...]]
 
 Reads the options, the FOSTER_* variables and the --config file as foster would,
-and starts nothing. Lists every error, warns of settings that can have no
-effect, and prints how each job would stop and the worst-case stop time.
+and starts nothing. Lists every error, the settings that can have no effect and
+the variables that must be set, and prints how each job would stop.
 
 OPTIONS are those of foster --help. For example:
   foster check --config /etc/foster.conf
-  foster check -c --stop-within 8s -- ./server
+  foster check --stop-within 8s -- ./server
 
-Exit: 0 if the settings are valid, even with warnings; 125 if not.
+Exit: 0 if the settings are valid, even with warnings or unset variables;
+125 if not.
 )";
 
 constexpr const char* kExplainUsage = R"(Usage: foster explain [OPTIONS] PID
@@ -117,7 +117,9 @@ std::string HelpText(absl::string_view subcommand) {
   }
   return kMainUsage + Options("Job options", kJobScope) +
          Options("Init options", kInitScope) +
-         Options("From tini and dumb-init", kCompatScope) + kMainFooter;
+         Options("From tini and dumb-init (-s is taken, and not needed)",
+                 kCompatScope) +
+         kMainFooter;
 }
 
 }  // namespace foster

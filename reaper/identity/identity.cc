@@ -15,8 +15,12 @@ namespace {
 
 absl::Status NotFoundAt(const JobSettings& job, absl::string_view key,
                         const absl::Status& cause) {
-  return absl::NotFoundError(
-      SettingError(job.origins, key, cause.message()).message());
+  const absl::string_view problem =
+      job.user_from_variable
+          ? "its variables name no user or group that exists; add that, or "
+            "give two numbers, as in 1000:1000"
+          : cause.message();
+  return absl::NotFoundError(SettingError(job.origins, key, problem).message());
 }
 
 // Nothing if foster is that user already.

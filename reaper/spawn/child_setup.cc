@@ -44,7 +44,7 @@ void ResetSignals() {
   SetSignalMask({});
 }
 
-absl::Status SetUp(const Launch& launch, int channel) {
+absl::Status SetUp(Launch launch, JobEnvironment& environment, int channel) {
   const JobSpec& spec = launch.spec;
   const Origin& origin = *spec.origin;
   RETURN_IF_ERROR(TakePlace(launch));
@@ -54,11 +54,15 @@ absl::Status SetUp(const Launch& launch, int channel) {
     std::ignore = chdir(origin.directory.c_str());
   }
   ShareStreams(launch);
+  RETURN_IF_ERROR(environment.FindFiles());
   RETURN_IF_ERROR(AssumeIdentity(spec.identity));
+  RETURN_IF_ERROR(environment.Complete());
+  launch.paths = &environment.paths();
   RETURN_IF_ERROR(SetUpStreams(launch, channel));
-  const std::string workdir = origin.Resolve(spec.settings.workdir);
+  const std::string workdir = origin.Resolve(launch.paths->workdir);
   if (!workdir.empty() && chdir(workdir.c_str()) != 0) {
-    return SystemError("cannot enter the working directory ", Quoted(workdir));
+    return SystemError("cannot enter the working directory ",
+                       Quoted(spec.settings.workdir));
   }
   if (origin.descriptor_limit)
     setrlimit(RLIMIT_NOFILE, &*origin.descriptor_limit);
@@ -83,10 +87,12 @@ bool TakeOverFromFoster(pid_t foster, JobEnvironment& environment) {
 }  // namespace
 
 StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
-                           const Program& program, int channel) {
-  if (const absl::Status status = SetUp(launch, channel); !status.ok()) {
+                           int channel) {
+  if (const absl::Status status = SetUp(launch, environment, channel);
+      !status.ok()) {
     return {kExitFosterError, std::string(status.message())};
   }
+  const Program& program = environment.program();
   if (launch.is_leader() && launch.spec.traits.inherits_descriptors &&
       TakeOverFromFoster(launch.spec.origin->pid, environment)) {
     return Program(program.words(), environment.entries()).Exec();

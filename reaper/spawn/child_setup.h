@@ -4,7 +4,6 @@
 #include <sys/types.h>
 
 #include "reaper/launch.h"
-#include "reaper/spawn/exec.h"
 #include "reaper/spawn/job_environment.h"
 
 namespace foster {
@@ -12,6 +11,6 @@ namespace foster {
 // Returns only on failure. Anything here may block, which is why the child
 // does it.
 StartFailure BecomeCommand(const Launch& launch, JobEnvironment& environment,
-                           const Program& program, int channel);
+                           int channel);
 
 }  // namespace foster

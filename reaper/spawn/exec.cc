@@ -22,15 +22,30 @@ StartFailure CannotRun(absl::string_view path, absl::string_view cause,
   return {status, absl::StrCat("cannot run ", Quoted(path), ": ", cause)};
 }
 
-StartFailure NotInPath(const std::string& name, absl::string_view search_path) {
-  std::string cause =
-      absl::StrCat("not found in PATH (", Printable(search_path), ")");
-  if (access(name.c_str(), F_OK) == 0) {
-    absl::StrAppend(&cause, "; for the file here, write ./", Printable(name));
-  } else if (absl::StrContains(name, ' ')) {
-    cause += "; give the command and each argument as separate words";
+// A name that is not found may be a whole command line, or a NAME=VALUE. Then
+// only its start is shown.
+StartFailure NotFound(const std::string& name, absl::string_view cause) {
+  const size_t end = name.find_first_of(" \t\n=");
+  const size_t slash = name.rfind('/');
+  if (end == std::string::npos ||
+      (slash != std::string::npos && end < slash &&
+       access(name.substr(0, slash).c_str(), F_OK) == 0)) {
+    return CannotRun(name, cause, kExitNotFound);
   }
-  return CannotRun(name, cause, kExitNotFound);
+  return CannotRun(name.substr(0, end + 1) + "...",
+                   name[end] == '='
+                       ? "no such program; set a variable with --env NAME=VALUE"
+                       : "no such program; give the command and each argument "
+                         "as separate words",
+                   kExitNotFound);
+}
+
+StartFailure NotInPath(const std::string& name) {
+  if (access(name.c_str(), F_OK) != 0)
+    return NotFound(name, "not found in PATH");
+  return CannotRun(
+      name, "not found in PATH; for the file here, write ./" + Printable(name),
+      kExitNotFound);
 }
 
 }  // namespace
@@ -78,7 +93,7 @@ StartFailure Program::Exec() const {
     if (auto cause = TryFile(name)) {
       return CannotRun(name, *cause);
     }
-    return CannotRun(name, DiagnoseMissing(name), kExitNotFound);
+    return NotFound(name, DiagnoseMissing(name));
   }
   std::optional<StartFailure> first;
   for (const absl::string_view directory : absl::StrSplit(search_path_, ':')) {
@@ -90,7 +105,7 @@ StartFailure Program::Exec() const {
       first = CannotRun(path, *cause);
     }
   }
-  return first ? *first : NotInPath(name, search_path_);
+  return first ? *first : NotInPath(name);
 }
 
 }  // namespace foster

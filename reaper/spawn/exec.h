@@ -11,7 +11,6 @@
 
 namespace foster {
 
-// Made before the fork: each page that the child writes to must be copied.
 class Program {
  public:
   Program(Words words, Environment environment);

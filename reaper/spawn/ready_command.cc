@@ -21,14 +21,18 @@ constexpr int kMostReadsAtEnd = 16;
 ReadyCommand::ReadyCommand(const JobSpec& spec)
     : spec_(spec),
       spawner_([this](const StartMessage& message) {
-        start_failure_ = message.failure ? message.failure->message : "";
+        last_[index_].start_failure =
+            message.failure ? message.failure->message : "";
       }),
-      readable_([this] { ReadOutput(); }) {}
+      readable_([this] { ReadOutput(); }),
+      last_(spec.settings.ready_exec.size()) {}
 
-bool ReadyCommand::Start(pid_t leader) {
+bool ReadyCommand::Start(pid_t leader, size_t index) {
+  index_ = index;
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) {
-    start_failure_ = std::string(SystemError("cannot make a pipe").message());
+    last_[index_].start_failure =
+        std::string(SystemError("cannot make a pipe").message());
     return false;
   }
   output_ = Fd(ends[0]);
@@ -37,11 +41,12 @@ bool ReadyCommand::Start(pid_t leader) {
   const absl::StatusOr<pid_t> pid =
       spawner_.Spawn({.spec = spec_,
                       .purpose = Launch::Purpose::kReadyExec,
+                      .index = index,
                       .main_pid = leader,
                       .captured_output = theirs.get()});
   // The reason why the last attempt failed is kept until this one has begun.
   if (!pid.ok()) {
-    start_failure_ = std::string(pid.status().message());
+    last_[index_].start_failure = std::string(pid.status().message());
     return false;
   }
   pid_ = *pid;
@@ -52,7 +57,7 @@ bool ReadyCommand::Start(pid_t leader) {
 
 void ReadyCommand::OnEnded(ExitStatus status) {
   pid_ = 0;
-  last_status_ = status;
+  last_[index_].status = status;
   spawner_.Poll();
   for (int reads = 0; reads < kMostReadsAtEnd && ReadOutput();) ++reads;
   readable_.Stop();
@@ -68,13 +73,21 @@ void ReadyCommand::Cancel() {
 }
 
 std::string ReadyCommand::Describe() const {
-  if (!start_failure_.empty()) return "ReadyExec: " + start_failure_;
+  // While the earlier ones pass again, the one that failed is the news.
+  size_t shown = index_;
+  while (shown + 1 < last_.size() && last_[shown].status.code == 0 &&
+         last_[shown + 1].status.known()) {
+    ++shown;
+  }
+  const Attempt& last = last_[shown];
+  if (!last.start_failure.empty()) return "ReadyExec: " + last.start_failure;
+  const bool runs = pid_ != 0 && shown == index_;
   std::string text = absl::StrCat(
-      "ReadyExec ", Quoted(QuoteWords(spec_.settings.ready_exec[0].words)), " ",
-      pid_ != 0 ? "is still running" : last_status_.Describe());
-  if (pid_ != 0 && last_status_.known())
-    absl::StrAppend(&text, ", and before that ", last_status_.Describe());
-  const absl::string_view output = absl::StripAsciiWhitespace(last_output_);
+      "ReadyExec ", Quoted(spec_.settings.ready_exec[shown].words[0]), " ",
+      runs ? "is still running" : last.status.Describe());
+  if (runs && last.status.known())
+    absl::StrAppend(&text, ", and before that ", last.status.Describe());
+  const absl::string_view output = absl::StripAsciiWhitespace(last.output);
   if (!output.empty())
     absl::StrAppend(&text, "; its last output: '", Printable(output), "'");
   return text;
@@ -85,10 +98,11 @@ bool ReadyCommand::ReadOutput() {
   const ssize_t size = read(output_.get(), buffer, sizeof buffer);
   if (size == 0) readable_.Stop();
   if (size <= 0) return false;
-  if (std::exchange(output_is_stale_, false)) last_output_.clear();
-  last_output_.append(buffer, size);
-  if (last_output_.size() > kKeptOutputBytes)
-    last_output_.erase(0, last_output_.size() - kKeptOutputBytes);
+  std::string& kept = last_[index_].output;
+  if (std::exchange(output_is_stale_, false)) kept.clear();
+  kept.append(buffer, size);
+  if (kept.size() > kKeptOutputBytes)
+    kept.erase(0, kept.size() - kKeptOutputBytes);
   return true;
 }
 

@@ -8,6 +8,7 @@
 
 #include "config/text/printable.h"
 #include "config/values/time_span.h"
+#include "config/variables/job_values.h"
 #include "reaper/identity/borrowed_identity.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
@@ -39,11 +40,21 @@ bool Accepts(std::string path) {
   return false;
 }
 
+std::string ReadyPathOf(const JobSpec& spec) {
+  const Words written = {spec.settings.ready_path};
+  const Launch launch = {spec};
+  // The load has refused a path that cannot be expanded.
+  return spec.origin->Resolve(ExpandEarlyPaths(spec.settings, "ReadyPath",
+                                               written,
+                                               JobEnvironment(launch).entries())
+                                  .value_or(written)[0]);
+}
+
 }  // namespace
 
 ReadyProbe::ReadyProbe(const JobSpec& spec, Callback on_ready)
     : spec_(spec),
-      path_(spec.origin->Resolve(spec.settings.ready_path)),
+      path_(ReadyPathOf(spec)),
       on_ready_(std::move(on_ready)),
       path_holds_(path_.empty()),
       command_(spec),
@@ -81,7 +92,14 @@ void ReadyProbe::Cancel() {
 bool ReadyProbe::OnChildEnded(pid_t pid, ExitStatus status) {
   if (pid != command_.pid()) return false;
   command_.OnEnded(status);
-  if (!cancelled_) status.code == 0 ? on_ready_() : RetryCommand();
+  if (cancelled_) return true;
+  // All must hold in one round, so a failure goes back to the first.
+  const size_t next = command_.index() + 1;
+  if (status.code == 0 && next == spec_.settings.ready_exec.size()) {
+    on_ready_();
+  } else if (status.code != 0 || !command_.Start(leader_, next)) {
+    RetryCommand();
+  }
   return true;
 }
 

@@ -6,34 +6,16 @@
 #include "reaper/os/files.h"
 
 namespace foster {
-namespace {
-
-const CommandLine& CommandOf(const Launch& launch) {
-  switch (launch.purpose) {
-    case Launch::Purpose::kExecStop:
-      return launch.spec.settings.exec_stop[launch.index];
-    case Launch::Purpose::kReadyExec:
-      return launch.spec.settings.ready_exec[launch.index];
-    case Launch::Purpose::kLeader:
-      break;
-  }
-  return launch.spec.settings.command;
-}
-
-}  // namespace
 
 Spawner::Spawner(Listener listener)
     : listener_(std::move(listener)), watch_([this] { Poll(); }) {}
 
 absl::StatusOr<pid_t> Spawner::Spawn(const Launch& launch) {
-  const JobSpec& spec = launch.spec;
-  JobEnvironment environment(*spec.origin, spec.settings, spec.identity);
-  if (!launch.is_leader()) environment.Unset("MAINPID");
-  if (launch.main_pid > 0) {
-    environment.Set("MAINPID", absl::StrCat(launch.main_pid));
-  }
-  const Program program(environment.Expand(CommandOf(launch)),
-                        environment.entries());
+  JobEnvironment environment(launch);
+  // Each page that the child writes to must be copied, so do this here if it
+  // cannot block. The child meets the same error, and reports it.
+  if (launch.spec.settings.environment_files.empty())
+    environment.Complete().IgnoreError();
 
   absl::StatusOr<FdPair> channel = MakeSocketPair(SOCK_SEQPACKET);
   if (!channel.ok()) return channel.status();
@@ -42,7 +24,7 @@ absl::StatusOr<pid_t> Spawner::Spawn(const Launch& launch) {
   if (pid < 0) return SystemError("cannot fork");
   if (pid == 0) {
     const StartFailure failure =
-        BecomeCommand(launch, environment, program, channel->theirs.get());
+        BecomeCommand(launch, environment, channel->theirs.get());
     SendFailure(channel->theirs.get(), failure);
     _exit(failure.status);
   }

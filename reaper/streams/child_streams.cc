@@ -45,8 +45,7 @@ absl::Status SetUpInput(const Launch& launch, int channel) {
   const bool on_pty = launch.pty_slave >= 0;
   Fd file;
   if (launch.is_leader() && !launch.spec.settings.input.empty()) {
-    const std::string path =
-        launch.spec.origin->Resolve(launch.spec.settings.input);
+    const std::string path = launch.spec.origin->Resolve(launch.paths->input);
     file = on_pty ? OpenForTyping(path) : OpenSafely(path, O_RDONLY);
     if (S_ISDIR(FactsOf(file).st_mode)) {
       file.Close();
@@ -54,7 +53,8 @@ absl::Status SetUpInput(const Launch& launch, int channel) {
     }
     if (!file ||
         (on_pty && !SendDescriptor(channel, SentFile::kInput, file.get()))) {
-      return SystemError("cannot open the input ", Quoted(path));
+      return SystemError("cannot open the input ",
+                         Quoted(launch.spec.settings.input));
     }
   }
   const int input = on_pty ? launch.pty_slave : file.get();
@@ -69,18 +69,20 @@ absl::Status SetUpOutputs(const Launch& launch, int channel) {
   Fd output_file;
   Fd error_file;
   if (!spec.settings.output.empty()) {
-    const std::string path = spec.origin->Resolve(spec.settings.output);
+    const std::string path = spec.origin->Resolve(launch.paths->output);
     output_file = OpenForOutput(launch, path, on_pty);
     if (!output_file || (on_pty && !SendDescriptor(channel, SentFile::kOutput,
                                                    output_file.get()))) {
-      return SystemError("cannot open the output ", Quoted(path));
+      return SystemError("cannot open the output ",
+                         Quoted(spec.settings.output));
     }
   }
   if (!spec.settings.error_output.empty()) {
-    const std::string path = spec.origin->Resolve(spec.settings.error_output);
+    const std::string path = spec.origin->Resolve(launch.paths->error_output);
     error_file = OpenForOutput(launch, path, /*for_pty=*/false);
     if (!error_file)
-      return SystemError("cannot open the error output ", Quoted(path));
+      return SystemError("cannot open the error output ",
+                         Quoted(spec.settings.error_output));
   }
   const int both = on_pty ? launch.pty_slave : output_file.get();
   const auto redirect = [both](int fd, int file, int otherwise) {

@@ -94,7 +94,7 @@ TEST_P(Invocation, InterpreterLineIsSplitIntoWords) {
   EXPECT_EQ(Complete("foster '--env=A=b c' ./script").out(), "b c\n");
   for (const std::string word : {"'-c /bin/sh'", "'--linger 5s'"}) {
     EXPECT_THAT(Complete("foster " + word + " ./script", 125).err(),
-                HasSubstr(word + " is one argument"));
+                HasSubstr(" ...' is one argument"));
   }
 }
 

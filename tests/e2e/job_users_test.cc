@@ -90,9 +90,10 @@ TEST_P(JobUsers, UserThatAOneshotMakesIsAwaitedButNeverReplacedByRoot) {
   EXPECT_EQ(Run("env WHO=new foster --config conf").out(), "1234\n");
   Sandbox& unmade = Run("env WHO=other foster --config conf", 125);
   EXPECT_EQ(unmade.out(), "");
-  EXPECT_THAT(unmade.err(), HasSubstr("conf:5: User: there is no user"));
+  EXPECT_THAT(unmade.err(),
+              HasSubstr("conf:5: User: its variables name no user"));
   EXPECT_THAT(Run("foster --config conf", 125).err(),
-              HasSubstr("the variable WHO is unset"));
+              HasSubstr("the variable WHO has no value"));
 }
 
 TEST_P(JobUsers, SpawnIsRefusedUntilTheMainJobsUserExistsAndThenHasIt) {

@@ -62,6 +62,7 @@ Words LadderRows(const std::string& file) {
 using ReleasedFormats = FosterTest;
 
 TEST_F(ReleasedFormats, SameFilesAndScenesGiveTheSameResultsAndFields) {
+  options_.environment = {"NONE="};  // Since 0.4.0, ${NONE} must be set.
   for (const std::string& release : {kReleased, kSecondRelease}) {
     // On a loaded machine, a scene may leave no time to find the causes.
     EXPECT_TRUE(Eventually([&] {
@@ -85,7 +86,7 @@ TEST_F(ReleasedFormats, SameFilesAndScenesGiveTheSameResultsAndFields) {
 
 Config LoadEveryKey(const std::string& release) {
   return LoadConfig(
-             {}, {}, {"FOSTER_CONFIG=every-key.conf"},
+             {}, {}, {"FOSTER_CONFIG=every-key.conf", "HOME=/h"},
              [&](const std::string& name) -> absl::StatusOr<std::string> {
                return Slurp(release + name);
              })

@@ -48,9 +48,7 @@ void FuzzWords(absl::string_view input) {
   const absl::StatusOr<Words> words = SplitWords(input);
   if (!words.ok()) return CheckError(words.status());
   const std::string quoted = QuoteWords(*words);
-  Require(Printable(quoted) == quoted && SplitCommand(quoted) == words);
-  ExpandVariables(*words,
-                  [input](absl::string_view) { return input.substr(0, 32); });
+  Require(Printable(quoted) == quoted && SplitWords(quoted) == words);
 }
 
 void FuzzTime(absl::string_view input) {

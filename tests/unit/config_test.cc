@@ -69,7 +69,7 @@ TEST(Sources, BadValueIsAnErrorEvenWhereAStrongerSourceReplacesIt) {
   EXPECT_THAT(
       std::string(
           Load("", "--linger 1 true", {"FOSTER_LINGER=x"}).status().message()),
-      HasSubstr("FOSTER_LINGER 'x'"));
+      HasSubstr("FOSTER_LINGER: "));
 }
 
 TEST(File, AsPeopleSaveItReadsAsTheCleanOne) {
@@ -113,9 +113,9 @@ TEST(File, MistakeIsRefusedWithItsLineAndCause) {
       {"[Mian]", "did you mean Main?"},
       {"[Main", "app.conf:1:"},
       {"PTY=yes", "app.conf:1: put [Init]"},
-      {"[Main]\n--flag", "app.conf:2: '--flag' is not Key=Value"},
+      {"[Main]\n--flag", "app.conf:2: this line is not Key=Value"},
       {"[Main]\nOutput=/log # why",
-       "app.conf:2: a comment needs a line of its own"},
+       "app.conf:2: Output: a comment needs a line of its own"},
       {"[Main]\nExecStart=a # why", "a comment needs a line of its own"},
       {"[Main]\nExecStart=\"app serve\"", "the quotes make all of it"},
       {"[Main]\nExecStop='/bin/app --stop'", "the quotes make all of it"},
@@ -125,7 +125,7 @@ TEST(File, MistakeIsRefusedWithItsLineAndCause) {
       {"[Main]\nExecStart=a\u00a0b",
        "app.conf:2: this line has an invisible character"},
       {"[Main]\nOutput=caf\xe9", "app.conf:2: this line is not UTF-8"},
-      {"[Main]\nEnvironment=A=b c", "'c' is not NAME=VALUE"},
+      {"[Main]\nEnvironment=A=b c", "a word is not NAME=VALUE"},
       {"[Main]\nStopInput=q",
        "app.conf:2: StopInput: it is typed on a terminal"},
       {"[Job a]\nExecStart=x\n[Job a]",
@@ -136,6 +136,73 @@ TEST(File, MistakeIsRefusedWithItsLineAndCause) {
   };
   for (const auto& [file, message] : cases)
     EXPECT_THAT(ErrorOf(file), HasSubstr(message));
+}
+
+TEST(File, SettingThatWouldNotDoWhatItSaysIsRefused) {
+  const std::pair<std::string, const char*> cases[] = {
+      {R"(Environment=A="1",B="2")", "not commas"},
+      {R"(Environment=a="1",b=2)", "not commas"},
+      {"Environment=A=1,B=2", "not commas"},
+      {"Environment=A=1, B=2", "not commas"},
+      {"Environment=A=%(ENV_B)s", "write ${NAME}"},
+      {"ExecStop=a %(process_num)02d", "supervisord's"},
+      {"ExecStop=+/bin/a", "systemd's prefixes"},
+      {"ExecStop=mkdir ~/a", "no shell reads '~'"},
+      {"Output=syslog", "it takes a path"},
+      {"Output=append:/log", "always appends"},
+      {"ErrorOutput='NONE'", "/dev/null"},
+      {"WorkingDirectory=~", "${HOME}"},
+      {"WorkingDirectory=-/a", "no leading -"},
+      {"ReadyPath=localhost:5432", "ReadyExec"},
+      {"ReadyPath=8080", "ReadyExec"},
+      {"ReadyPath=http://db/health", "ReadyExec"},
+      {"ReadyPath=a\nReadyPath=b", "4: ReadyPath: it is given twice"},
+      {"Group=a\nGroup=b", "given twice"},
+      {"StopLadder=TERM\nExecStop=a", "add exec"},
+      {"StopLadder=TERM\nPTY=yes\nStopInput=q", "add input"},
+      {"StopLadder=TERM\nStopDelaySec=3", "add wait:3s"},
+      {"StopLadder=TERM\nKillSignal=QUIT", "add QUIT"},
+      {"StopDelaySec=8\n[Init]\nStopWithinSec=8", "no time to stop"},
+      {"Type=oneshot\nEssential=yes", "4: Essential: this oneshot"},
+  };
+  for (const auto& [keys, message] : cases)
+    EXPECT_THAT(ErrorOf("[Job a]\nExecStart=x\n" + keys), HasSubstr(message));
+  for (const std::string keys :
+       {"Environment=GODEBUG=a=1,B=2 RUST_LOG=info,hyper=warn 'A=1,B=2' C=x,",
+        "Environment=HASH='$2a$10$xY' PS1=$", "Output=syslog.log",
+        "ReadyPath=/tmp/.s.PGSQL.5432", "ReadyPath=./db:5432",
+        "StopLadder=wait:3s,exec,QUIT\nStopDelaySec=3\nExecStop=a\nKillSignal="
+        "QUIT"}) {
+    EXPECT_EQ(ErrorOf("[Job a]\nExecStart=x\n" + keys), "");
+  }
+  EXPECT_TRUE(
+      Load("[Job a]\nExecStart=x\nType=oneshot\nEssential=yes", "-P").ok());
+  EXPECT_FALSE(Load("[Main]\nStopLadder=TERM", "--exec-stop a true").ok());
+  EXPECT_FALSE(Load("", "--config a --config b true").ok());
+}
+
+TEST(Sources, PrivilegeThatWouldNotBeDroppedIsRefused) {
+  for (const char* entry :
+       {"FOSTER_USERS=app", "FOSTER_UID=1", "foster_user=app", "FOSTER_GROUP=a",
+        "FOSTER_NO_NEW_PRIVS=1", "FOSTER_NO_NEW_PRIVILEDGES=1",
+        "FOSTER_CAPS=none", "FOSTER_CAPABILITES=none",
+        "FOSTER_CONFIG_FILE=f"}) {
+    EXPECT_THAT(std::string(Load("", "true", {entry}).status().message()),
+                HasSubstr("no such variable; did you mean"))
+        << entry;
+    Settings of_repeat;
+    EXPECT_FALSE(
+        ApplyEnvironmentAndFlags({entry}, kJobScope, {}, of_repeat).ok());
+  }
+  for (const char* entry : {"FOSTER_USER=app", "FOSTER_CAPABILITIES=none",
+                            "FOSTER_NO_NEW_PRIVILEGES=1"}) {
+    EXPECT_FALSE(Load("[Job a]\nExecStart=x", "--pause", {entry}).ok())
+        << entry;
+    EXPECT_TRUE(Load("", "--pause --control c", {entry}).ok()) << entry;
+  }
+  for (const std::string flag :
+       {"--env A=1", "--runtime-max 1", "--exec-stop a"})
+    EXPECT_FALSE(Load("", "--pause --control c " + flag).ok()) << flag;
 }
 
 TEST(File, WithNoCommandIsNamed) {
@@ -158,7 +225,6 @@ TEST(File, WordOfSystemdIsRefusedWithTheWayToDoIt) {
       {"[Main]\nKillMode=control-group", "write group"},
       {"[Main]\nTimeoutSec=5", "TimeoutStopSec"},
       {"[Job a]\nStartLimitBurst=5", "Essential=yes"},
-      {"[Main]\nEnvironmentFile=/env", "set -a"},
       {"[Main]\nStandardError=journal", "ErrorOutput"},
       {"[Main]\nLimitNOFILE=9", "prlimit"},
       {"[Init]\nAfter=network.target", "in their order"},
@@ -187,6 +253,11 @@ TEST(File, KeyOfASidecarIsRefusedWhereItCannotWork) {
        "the upper one names the lower"},
       {job + "ConditionEnvironment=$A", "with no $"},
       {job + "ConditionEnvironment=A B", "one condition to a line"},
+      {job + "ConditionEnvironment=A=1 B=2", "one condition to a line"},
+      {job + "ConditionEnvironment=A=1,B=2", "one condition to a line"},
+      {job + "ConditionEnvironment=A=yes|true", "no alternatives"},
+      {job + "ConditionEnvironment=A=${B}", "with no $"},
+      {job + "ConditionEnvironment=A==1", "with one ="},
       {job + "ConditionEnvironment=!", "write NAME"},
       {job + "ConditionEnvironment=A=\"1\"", "around all of NAME=VALUE"},
   };
@@ -204,9 +275,11 @@ TEST(File, JobRunsOnlyIfAllItsConditionsHold) {
       {"A=10", false},
       {"!A=1", false},
       {"!B=1", true},
-      {"EMPTY", true},
+      {"EMPTY", false},
+      {"!EMPTY", true},
       {"EMPTY=", true},
-      {"B=", false},
+      {"B=", true},
+      {"A=", false},
       {"'S=a b'", true},
       {"A\nConditionEnvironment=B", false},
       {"B\nConditionEnvironment=", true},
@@ -239,21 +312,22 @@ TEST(File, UserAndGroupTakeVariablesThatHaveAValue) {
   EXPECT_EQ(user("User=${NONE}\nConditionEnvironment=NONE"), "off");
   EXPECT_THAT(user("User=${EMPTY}"), HasSubstr("3: User: the variable EMPTY"));
   EXPECT_THAT(user("Group=1${NONE}"), HasSubstr("3: Group: the variable NONE"));
-  EXPECT_THAT(user("User=${HALF}"), HasSubstr("write USER or USER:GROUP"));
-  EXPECT_THAT(user("User=${PUID:-911}"), HasSubstr("default with ENV"));
+  EXPECT_THAT(user("User=${HALF}"), HasSubstr("give USER or USER:GROUP"));
+  EXPECT_EQ(user("User=${EMPTY:-911}:${PGID:-1}"), "911 8");
+  EXPECT_THAT(user("User=${OWN}\nEnvironment=OWN="), HasSubstr("is empty"));
   EXPECT_EQ(Load("", "--user ${PUID} true", {"PUID=7"})->main.user, "7");
 }
 
 Words AllErrorsOf(const std::string& file) {
-  Words errors;
+  Findings findings;
   EXPECT_FALSE(LoadConfig(
                    {}, {}, {"FOSTER_CONFIG=f"},
                    [&file](const std::string&) -> absl::StatusOr<std::string> {
                      return file;
                    },
-                   &errors)
+                   &findings)
                    .ok());
-  return errors;
+  return findings.errors;
 }
 
 TEST(File, EveryErrorIsListedAndNoneThatFollowsFromAnother) {
@@ -359,7 +433,7 @@ TEST(File, ExamplesAreValid) {
     if (example.path().extension() != ".conf") continue;
     const std::string text = Slurp(example.path());
     const char* command = absl::StrContains(text, "[Main]") ? "" : "true";
-    EXPECT_EQ(Load(text, command).status(), absl::OkStatus());
+    EXPECT_EQ(Load(text, command, {"PGHOST=/run"}).status(), absl::OkStatus());
   }
 }
 

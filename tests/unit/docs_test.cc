@@ -44,7 +44,7 @@ TEST(Docs, ManPageAndReferenceNameEveryKeyAndFlag) {
   const std::string manual =
       SlurpSource("docs/reference.md") + SlurpSource("docs/flakes.md") +
       SlurpSource("docs/control.md") + SlurpSource("docs/explain.md") +
-      SlurpSource("docs/migrating.md");
+      SlurpSource("docs/migrating.md") + SlurpSource("docs/repeat.md");
   for (const Setting& setting : SettingsTable()) {
     EXPECT_NE(man.find(setting.key), std::string::npos) << setting.key;
     EXPECT_NE(manual.find(setting.key), std::string::npos) << setting.key;

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "config/stop_plan.h"
 #include "config/text/printable.h"
+#include "config/values/command_line.h"
 #include "config/values/time_span.h"
 #include "tests/support/host.h"
 
@@ -42,36 +43,10 @@ TEST(WordSplitting, FollowsSystemd) {
               ElementsAre("AAé ", "\n", "a\\.b", ";", ">", "*"));
   for (const char* line : {"'open", "a \"b", "\\x00", "\\000"})
     EXPECT_FALSE(SplitWords(line).ok()) << line;
-  EXPECT_THAT(*SplitCommand(R"(a ";" '#' b#)"),
+  EXPECT_THAT(ParseCommandLine(R"(a ";" '#' b#)")->words,
               ElementsAre("a", ";", "#", "b#"));
   for (const char* line : {"a ; b", "a # note"})
-    EXPECT_FALSE(SplitCommand(line).ok()) << line;
-}
-
-TEST(WordSplitting, ExpandsVariablesAsSystemdDoes) {
-  const auto lookup = [](absl::string_view name) -> absl::string_view {
-    return name == "TWO" ? "'two two' too" : name == "ONE" ? "one" : "";
-  };
-  EXPECT_THAT(ExpandVariables({"$TWO", "${TWO}", "$NONE", "${NONE}", "a${ONE}b",
-                               "a$ONE", "$$ONE", "${X:-y}", "$"},
-                              lookup),
-              ElementsAre("two two", "too", "'two two' too", "", "aoneb",
-                          "a$ONE", "$ONE", "${X:-y}", "$"));
-}
-
-// The expected words are those of systemd 252's replace_env_argv.
-TEST(WordSplitting, ValueOfAVariableTakesNoEscapes) {
-  const std::pair<const char*, Words> cases[] = {
-      {R"(a\tb)", {"atb"}},      {R"('a\tb' c\ d)", {"atb", "c d"}},
-      {"it's a b", {"its a b"}}, {R"(a\)", {"a"}},
-      {R"("a\"b")", {"a\"b"}},
-  };
-  for (const auto& [text, words] : cases) {
-    const absl::string_view value = text;
-    const auto lookup = [value](absl::string_view) { return value; };
-    EXPECT_EQ(ExpandVariables({"$V"}, lookup), words);
-    EXPECT_THAT(ExpandVariables({"${V}"}, lookup), ElementsAre(text));
-  }
+    EXPECT_FALSE(ParseCommandLine(line).ok()) << line;
 }
 
 TEST(Text, HostileBytesBecomeEscapes) {

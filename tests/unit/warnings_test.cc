@@ -1,11 +1,10 @@
-// A setting that will not do what its writer meant gets one line.
+// A setting that has no effect, and so does no harm, gets one line.
 #include "config/warnings.h"
 
 #include <gmock/gmock.h>
 
 #include "absl/strings/str_cat.h"
 #include "config/sources/flags.h"
-#include "config/sources/near_miss.h"
 
 namespace foster {
 namespace {
@@ -42,13 +41,6 @@ struct WarningCase {
 
 TEST(Warnings, NameTheSettingThatHasNoEffectAndGoWithTheRemedy) {
   const WarningCase cases[] = {
-      {"--stop-ladder TERM --stop-delay 1", "--stop-delay has no effect",
-       "--stop-delay 0"},
-      {"--stop-ladder TERM --exec-stop a", "add exec", "--exec-stop ''"},
-      {"--stop-ladder TERM --pty --stop-input q", "add input",
-       "--stop-input ''"},
-      {"--stop-ladder TERM --kill-signal QUIT", "add QUIT",
-       "--kill-signal TERM"},
       {"--stop-ladder TERM:1,KILL --timeout-stop 5",
        "--timeout-stop has no effect", "--control c"},
       {"--kill-signal KILL --timeout-stop 5", "--timeout-stop has no effect",
@@ -59,23 +51,17 @@ TEST(Warnings, NameTheSettingThatHasNoEffectAndGoWithTheRemedy) {
        "--runtime-max 6"},
       {"--type oneshot", "--type has no effect", "--events e"},
       {"--essential=no", "--essential has no effect", "--essential"},
-      {"--workdir ~", "write the whole path", "--workdir /root"},
-      {"--exec-stop +/bin/a", "prefix of systemd's",
-       "--exec-stop '' --exec-stop -/bin/a"},
       {"--control-mode 0700 --control-mode 0600", "add --control",
        "--control c"},
       {"--control-allow list", "add --control", "--control c"},
       {"--max-jobs 3", "add --control", "--control c"},
-      {"--control c --control-allow list --max-jobs 3", "has spawn",
+      {"--control c --control-allow list --max-jobs 3", "lacks spawn",
        "--control-allow spawn"},
       {"--stop-on '' --stop-delay 1", "name one in --stop-on", "--stop-on HUP"},
-      {"--stop-delay 9 --stop-within 8", "cut short", "--stop-within 20"},
-      {"--stop-on QUIT -r QUIT:0", "--stop-on has no effect on QUIT",
-       "-r QUIT:TERM"},
-      {"-r HUP:HUP", "-r has no effect on HUP", "-r HUP:USR1"},
+      {"--stop-on QUIT -r QUIT:0", "drops QUIT", "-r QUIT:TERM"},
+      {"-r HUP:HUP", "-r has no effect: HUP", "-r HUP:USR1"},
       {"-r TERM:QUIT --kill-signal INT", "the stop that TERM begins",
        "--kill-signal QUIT"},
-      {"-w -q", "-q hides", "-v"},
   };
   for (const auto& [flags, warning, remedy] : cases) {
     EXPECT_THAT(WarningsOfInit(absl::StrCat(flags, " true")),
@@ -87,16 +73,9 @@ TEST(Warnings, NameTheSettingThatHasNoEffectAndGoWithTheRemedy) {
   }
 }
 
-TEST(Warnings, ReadyPathIsNoNetworkAddress) {
-  for (const std::string address :
-       {"localhost:5432", ":80", "8080", "[::1]:80", "http://db/health"}) {
-    EXPECT_THAT(WarningsOfInit("--ready-path " + address + " true"),
-                ElementsAre(HasSubstr("--ready-exec")))
-        << address;
-  }
-  for (const std::string path : {"/tmp/.s.PGSQL.5432", "./db:5432", "up"}) {
-    EXPECT_THAT(WarningsOfInit("--ready-path " + path + " true"), IsEmpty());
-  }
+TEST(Warnings, LadderOfAStrongerSourceMayDropAStep) {
+  EXPECT_THAT(WarningsOfInit("--stop-ladder TERM true", "[Main]\nExecStop=a"),
+              ElementsAre(HasSubstr("app.conf:2: ExecStop has no effect")));
 }
 
 TEST(Warnings, PauseLeavesOnlyWhatSpawnedJobsInherit) {
@@ -104,84 +83,19 @@ TEST(Warnings, PauseLeavesOnlyWhatSpawnedJobsInherit) {
       "--user u:g --capabilities none --no-new-privileges --timeout-stop 1";
   EXPECT_THAT(WarningsOfInit("-P --control c --linger 1 -w " + inherited),
               IsEmpty());
-  EXPECT_THAT(WarningsOfInit("-P " + inherited), testing::SizeIs(4));
-  for (const std::string flag :
-       {"--runtime-max 1", "--env A=1", "--pty", "-c", "-e 3", "--workdir /"}) {
-    EXPECT_THAT(WarningsOfInit("-P --control c " + flag),
-                ElementsAre(testing::StartsWith(flag.substr(0, flag.find(' ')) +
-                                                " has no effect: --pause")));
+  for (const std::string flag : {"--pty", "-c", "-e 3", "--workdir /"}) {
+    EXPECT_THAT(
+        WarningsOfInit("-P --control c " + flag),
+        ElementsAre(testing::StartsWith(flag.substr(0, flag.find(' ')) +
+                                        " has no effect: it is for the main")));
   }
-}
-
-TEST(Warnings, SecondValueThatSeemsToAddUpReplacesTheFirst) {
-  EXPECT_THAT(WarningsOfInit(
-                  "true", "[Job a]\nExecStart=x\nExecStop=one\nExecStop=two"),
-              ElementsAre(HasSubstr(
-                  "app.conf:4: ExecStop replaces the earlier 'one'")));
-  for (const std::string flag :
-       {"--config", "--ready-path", "--ready-exec", "--output", "--events"}) {
-    EXPECT_THAT(WarningsOfInit(absl::StrCat(flag, " a ", flag, " b true")),
-                ElementsAre(HasSubstr(flag + " replaces the earlier 'a'")));
-    EXPECT_THAT(WarningsOfInit(absl::StrCat(flag, " a ", flag, " a true")),
-                IsEmpty());
-  }
-  // These say that they replace: a reset, a stronger source, a time.
-  EXPECT_THAT(WarningsOfInit("--exec-stop c --linger 1 --linger 2 true",
-                             "[Main]\nExecStop=a\nExecStop=\nExecStop=b"),
-              IsEmpty());
 }
 
 TEST(Warnings, CoverTheJobsOfTheFileAndOfRequests) {
-  EXPECT_THAT(WarningsOfInit(
-                  "true", "[Job a]\nExecStart=x\nType=oneshot\nEssential=yes"),
-              ElementsAre(HasSubstr("app.conf:4: Essential stops everything")));
-  EXPECT_THAT(
-      JobWarnings(
-          SettingsOfFlags("--output a --output b --timeout-start 1", kJobScope)
-              .job),
-      ElementsAre(HasSubstr("--output replaces"),
-                  HasSubstr("--timeout-start has no")));
-}
-
-TEST(Warnings, NameWhatWasWrittenForAShellThatIsNotThere) {
-  const auto warnings = [](const std::string& keys) {
-    return WarningsOfInit("true", "[Job a]\n" + keys, {"PORT=1"});
-  };
-  const std::pair<const char*, const char*> cases[] = {
-      {"ExecStart=mkdir -p data && touch data/ran", "no shell to read '&&'"},
-      {"ExecStart=a || b", "'||'"},
-      {"ExecStart=a | b", "'|'"},
-      {"ExecStart=a &", "'&'"},
-      {"ExecStart=sh -c 'a' >/dev/null", "'>/dev/null'"},
-      {"ExecStart=a\nExecStop=b 2>&1", "ExecStop has no shell to read '2>&1'"},
-      {"ExecStart=a\nReadyExec=b < in", "ReadyExec has no shell"},
-      {"ExecStart=a ${PORT:-3000}", "leaves ${PORT:...} as it is"},
-      {"ExecStart=a 0.0.0.0:$PORT", "write ${PORT}, or $$PORT"},
-      {"ExecStart=sh run.sh -b :$PORT", "write ${PORT}"},
-      {"ExecStart=a %(ENV_PORT)s", "supervisord's"},
-      {"ExecStart=sh -c 'x=5; echo ${x}'", "write $${x}"},
-      {"ExecStart=a\nEnvironment=PATH=/opt/bin:$PATH", "value of PATH"},
-      {"ExecStart=a\nEnvironment=A=${b}", "value of A"},
-      {"ExecStart=a\nRestartSec=1", "RestartSec has no effect"},
-      {"ExecStart=a &\nConditionEnvironment=OFF", "'&'"},
-  };
-  for (const auto& [keys, warning] : cases)
-    EXPECT_THAT(warnings(keys), ElementsAre(HasSubstr(warning))) << keys;
-  for (const char* keys : {
-           "ExecStart=a '&&' \"|\" 'b > c' x>=1 http://h/?a&b 2",
-           "ExecStart=a $PORT :${PORT} :$$PORT $${PORT:-1} ${UNSET} a$host a$1 "
-           "$",
-           "ExecStart=/bin/bash -ec 'a ${PORT:-1} :$PORT && b ${PORT} $x "
-           "$${x}'",
-           "ExecStart=env A=1 sh -c 'a ${B}'\nEnvironment=B=1",
-           "ExecStart=a\nExecStop=sh -c 'kill ${MAINPID}'",
-           "ExecStart=a\nEnvironment=HASH=$2a$10$xY PS1=$",
-           "ExecStart=sh -c 'a ${OFF}'\nConditionEnvironment=OFF",
-       }) {
-    EXPECT_THAT(warnings(keys), IsEmpty()) << keys;
-  }
-  // A command from the arguments has been through the caller's shell.
-  EXPECT_THAT(WarningsOfInit("-- expr a:$PORT | 2"), IsEmpty());
+  EXPECT_THAT(WarningsOfInit("true", "[Job a]\nExecStart=x\nRestartSec=1"),
+              ElementsAre(HasSubstr("app.conf:3: RestartSec has no effect")));
+  EXPECT_THAT(JobWarnings(SettingsOfFlags("--timeout-start 1", kJobScope).job),
+              ElementsAre(HasSubstr("--timeout-start has no")));
 }
 
 TEST(Warnings, CoverRepeat) {
@@ -190,18 +104,17 @@ TEST(Warnings, CoverRepeat) {
     return RepeatWarnings(SettingsOfFlags(flags, kJobScope | kRepeatScope),
                           environment);
   };
-  for (const std::string flags :
-       {"--seed 1", "--essential", "--stop-delay 1", "--type oneshot",
-        "--send INT --send TERM", "--timeout-start 1"}) {
+  for (const std::string flags : {"--seed 1", "--essential", "--stop-delay 1",
+                                  "--type oneshot", "--timeout-start 1"}) {
     EXPECT_THAT(
         warnings(flags),
         ElementsAre(testing::StartsWith(flags.substr(0, flags.find(' ')))));
   }
   EXPECT_THAT(warnings("--seed 1 --chaos"), IsEmpty());
   EXPECT_THAT(warnings("--seed 1 --send INT --delay 1..2"), IsEmpty());
-  EXPECT_THAT(
-      warnings("", {"FOSTER_STRICT=1", "FOSTER_CONTROL=c", "FOSTER_LINGER=1"}),
-      ElementsAre(HasSubstr("FOSTER_STRICT has no effect")));
+  EXPECT_THAT(warnings("", {"FOSTER_STRICT=1", "FOSTER_CONTROL=c",
+                            "FOSTER_LINGER=1", "FOSTER_STOP_WITHIN=1"}),
+              ElementsAre(HasSubstr("FOSTER_STRICT has no effect")));
 }
 
 TEST(NearMisses, NameTheRealVariable) {
@@ -218,7 +131,8 @@ TEST(NearMisses, NameTheRealVariable) {
       {"FOSTER_pty", "FOSTER_PTY"},
   };
   for (const auto& [name, meant] : cases) {
-    EXPECT_EQ(VariableMeantBy(name), meant) << name;
+    EXPECT_THAT(WarningsOfInit("true", "", {absl::StrCat(name, "=1").c_str()}),
+                ElementsAre(HasSubstr(absl::StrCat("mean ", meant, "?"))));
   }
 }
 
@@ -232,7 +146,8 @@ TEST(NearMisses, LeaveOtherVariablesAlone) {
            "FOSTER_STOP_TIMEOUT=", "FOSTER_LINGER",
            "FOSTER_SERVICE_HOST=10.0.0.1", "FOSTER_PORT=tcp://10.0.0.1:80",
            "FOSTER_PORT_80_TCP_ADDR=10.0.0.1",
-           "FOSTER_OUT_PORT=tcp://10.0.0.1:80",
+           "FOSTER_USER_PORT=tcp://10.0.0.1:80", "FOSTER_TIER=1",
+           "FOSTER_USER_SERVICE_HOST=h", "FOSTER_OUT_PORT=tcp://10.0.0.1:80",
            "FOSTER_CONTROL_SERVICE_PORT=80"}),
       IsEmpty());
 }
