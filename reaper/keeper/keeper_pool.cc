@@ -9,7 +9,6 @@
 #include "reaper/os/files.h"
 #include "reaper/os/wire.h"
 #include "reaper/report/helper.h"
-#include "reaper/report/helper_slot.h"
 
 namespace foster {
 

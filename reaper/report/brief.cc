@@ -12,8 +12,12 @@ constexpr size_t kMostBriefLines = 10;
 
 }  // namespace
 
+absl::string_view ShownName(absl::string_view comm) {
+  return comm.substr(0, comm.find(' '));
+}
+
 std::string NameAndPid(absl::string_view comm, pid_t pid) {
-  return absl::StrCat(Printable(comm), "[", pid, "]");
+  return absl::StrCat(Printable(ShownName(comm)), "[", pid, "]");
 }
 
 Snapshot LivingProcesses(const std::vector<pid_t>& roots) {
@@ -37,7 +41,7 @@ Answer Brief(const Question& question, absl::string_view why) {
                           .Int("pid", process.pid)
                           .Int("ppid", process.ppid)
                           .Int("pgid", process.pgid)
-                          .String("comm", process.comm)
+                          .String("comm", ShownName(process.comm))
                           .String("state", state)
                           .Raw("causes", ignores ? R"(["ignored"])" : "[]")
                           .Text());

@@ -8,6 +8,10 @@
 
 namespace foster {
 
+// `comm` up to its first blank. A process that sets its title often sets this
+// name too, and the rest of it may then be an argument.
+absl::string_view ShownName(absl::string_view comm);
+
 // "sleep[41]".
 std::string NameAndPid(absl::string_view comm, pid_t pid);
 

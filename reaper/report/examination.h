@@ -7,14 +7,15 @@
 #include <string>
 
 #include "reaper/report/helper.h"
-#include "reaper/report/helper_slot.h"
 
 namespace foster {
 
 class Examination {
  public:
   // `ask` describes the job as it is at the time of the call.
-  Examination(Explainer explainer, std::function<Question()> ask);
+  // `logger` is needed for a question that wants stacks.
+  Examination(Explainer explainer, std::function<Question()> ask,
+              Helper::Logger logger = nullptr);
 
   // Drops any earlier one. The loop calls `on_done`, if set, as soon as there
   // is nothing more to wait for, and at `due` at the latest.
@@ -27,10 +28,13 @@ class Examination {
 
  private:
   void StartHelper();
+  void DropOutdatedAnswer();
+  void KeepUpToDate();
   void Settle(std::string why_brief);
 
   const Explainer explainer_;
   const std::function<Question()> ask_;
+  const Helper::Logger logger_;
   bool begun_ = false;
   absl::Time due_;
   Callback on_done_;
@@ -39,6 +43,7 @@ class Examination {
   std::optional<Answer> answer_;
   std::string why_brief_;
   Timer retry_;
+  Timer review_;
   Timer done_;
 };
 

@@ -1,6 +1,7 @@
 #include "reaper/report/helper.h"
 
 #include <sys/fsuid.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -16,7 +17,12 @@
 namespace foster {
 namespace {
 
-// What a helper asks of its engine. See Ancestor.
+constexpr size_t kHelperSlots = 8;
+
+// Each holds the time until which it is taken.
+absl::Span<std::atomic<int64_t>> helper_slots;
+
+// What a helper asks of its engine. See EngineLink.
 struct ReadRequest {
   enum class File { kSystemCall, kMemory };
   File file = File::kSystemCall;
@@ -25,7 +31,7 @@ struct ReadRequest {
   gid_t group = 0;
 };
 
-using FromHelper = std::variant<ReadRequest, Answer>;
+using FromHelper = std::variant<ReadRequest, std::string, Answer>;
 
 void SendPacket(const Fd& socket, absl::string_view bytes) {
   send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
@@ -40,9 +46,14 @@ std::optional<std::string> ReceivePacket(const Fd& socket) {
   return bytes;
 }
 
-class EngineAsAncestor : public Ancestor {
+class EngineSocket : public EngineLink {
  public:
-  explicit EngineAsAncestor(const Fd& socket) : socket_(socket) {}
+  explicit EngineSocket(const Fd& socket) : socket_(socket) {}
+
+  void Log(const std::string& text) override {
+    SendPacket(socket_, Pack<FromHelper>(text));
+    ReceivePacket(socket_);
+  }
 
   std::string ReadSystemCall(pid_t thread) override {
     if (!Ask(ReadRequest::File::kSystemCall, thread)) return "";
@@ -98,16 +109,18 @@ void ReadForHelper(const ReadRequest& request, const Fd& socket) {
   WriteAll(Open("/proc/self/oom_score_adj", O_WRONLY).get(), "1000");
   fcntl(socket.get(), F_SETFL, 0);  // Here it may block.
 
-  EngineAsAncestor ancestor(socket);
-  question.ancestor = &ancestor;
+  EngineSocket link(socket);
+  question.engine = &link;
   SendPacket(socket, Pack<FromHelper>(explainer(question)));
   _exit(0);
 }
 
 }  // namespace
 
-Helper::Helper(Listener listener)
-    : listener_(std::move(listener)), readable_([this] { Poll(); }) {}
+Helper::Helper(Listener listener, Logger logger)
+    : listener_(std::move(listener)),
+      logger_(std::move(logger)),
+      readable_([this] { Poll(); }) {}
 
 Helper::~Helper() {
   // Once it is reaped, its pid may be a stranger's.
@@ -135,9 +148,40 @@ void Helper::Poll() {
     auto message = Unpack<FromHelper>(*packet);
     if (const auto* request = std::get_if<ReadRequest>(&message))
       return ReadForHelper(*request, socket_);
+    if (const auto* text = std::get_if<std::string>(&message)) {
+      logger_(*text);
+      return SendPacket(socket_, Pack(true));
+    }
     answer = std::get<Answer>(std::move(message));
   }
   Listener{listener_}(std::move(answer));
+}
+
+void HelperSlot::ShareWithForks() {
+  void* const page =
+      mmap(nullptr, kHelperSlots * sizeof(int64_t), PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page != MAP_FAILED)
+    helper_slots = {static_cast<std::atomic<int64_t>*>(page), kHelperSlots};
+}
+
+bool HelperSlot::Take(absl::Time until) {
+  until_ = absl::ToUnixNanos(until);
+  const int64_t now = absl::ToUnixNanos(Now());
+  for (std::atomic<int64_t>& slot : helper_slots) {
+    if (int64_t seen = slot;
+        seen < now && slot.compare_exchange_strong(seen, until_)) {
+      held_ = &slot;
+      return true;
+    }
+  }
+  return helper_slots.empty();
+}
+
+void HelperSlot::Release() {
+  // It may have run out, and be another's by now.
+  if (held_ != nullptr)
+    std::exchange(held_, nullptr)->compare_exchange_strong(until_, 0);
 }
 
 void AwaitKilledHelpers() {

@@ -92,7 +92,23 @@ void Narrator::Overdue(Limit limit, absl::string_view awaited,
             ": ", awaited.empty() ? "the oneshot job has not ended" : awaited,
             "; --timeout-start (TimeoutStartSec) gives more time\n", why));
   }
+  last_gist_ = left.gist;
   EmitProcesses("overdue", left);
+}
+
+void Narrator::Dumping(const Answer& left) {
+  if (IsNews(left)) Complain(Level::kWarning, left.text);
+}
+
+void Narrator::Stacks(absl::string_view text) {
+  constexpr size_t kMostKept = 128 << 10;
+  if (complaints_.size() < kMostKept) return Complain(Level::kWarning, text);
+  LogText(Level::kWarning, text);
+}
+
+bool Narrator::IsNews(const Answer& left) {
+  return std::exchange(last_gist_, left.gist) != left.gist ||
+         left.gist.holder == 0;
 }
 
 void Narrator::Denied() {
@@ -130,20 +146,22 @@ void Narrator::Slow(const Answer& left, absl::Duration spent,
           ? "no KILL is set"
           : "KILL comes in " + RoughTimeSpan(to_kill),
       ", but the container runtime may kill first; keep --stop-within "
-      "(StopWithinSec) below its limit\n",
-      left.text);
-  LogText(Level::kWarning, text);
-  sink_(report::Slow{complaints_ + text});
+      "(StopWithinSec) below its limit\n");
+  LogText(Level::kWarning, IsNews(left) ? text + left.text : text);
+  sink_(report::Slow{complaints_ + text + left.text});
   EmitProcesses("stuck", left);
 }
 
 void Narrator::Killed(const Answer& left, absl::Duration spent,
                       bool for_stop_within) {
+  const bool is_news = IsNews(left);
   Complain(Level::kError,
            absl::StrCat("sent KILL after ", RoughTimeSpan(spent), "; ",
                         for_stop_within ? "--stop-within (StopWithinSec)"
                                         : MoreTime(spec_.settings),
-                        " gives more time\n", left.text));
+                        " gives more time\n", is_news ? left.text : ""));
+  // The report of the end does not hold what was said of a slow stop.
+  if (!is_news) complaints_ += left.text;
   EmitProcesses("stuck", left);
 }
 

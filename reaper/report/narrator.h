@@ -28,6 +28,8 @@ class Narrator {
   void ExecStopEnded(const CommandLine& command, ExitStatus status);
   // `awaited` is what the ready check still waits for, if there is one.
   void Overdue(Limit limit, absl::string_view awaited, const Answer& left);
+  void Dumping(const Answer& left);
+  void Stacks(absl::string_view text);
   void Denied();
   void Leaked(const std::vector<Process>& living, const Answer& left);
   void Slow(const Answer& left, absl::Duration spent, absl::Duration to_kill);
@@ -39,12 +41,15 @@ class Narrator {
   const std::string& complaints() const { return complaints_; }
 
  private:
+  // Whether the log does not hold this explanation yet. It is taken to follow.
+  bool IsNews(const Answer& left);
   void EmitProcesses(absl::string_view event, const Answer& left);
 
   const JobSpec& spec_;
   const ReportSink& sink_;
   ReapLog reaps_;
   std::string complaints_;
+  Gist last_gist_;
   bool told_denied_ = false;
 };
 

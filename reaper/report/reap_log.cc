@@ -53,7 +53,7 @@ std::string ReapEvent(absl::string_view job, const ChildEnd& child,
   JsonObject event = NewEvent("reap");
   event.Raw("job", job.empty() ? "null" : JsonString(job))
       .Int("pid", child.pid)
-      .String("comm", child.comm)
+      .String("comm", ShownName(child.comm))
       .Bool("orphan", parentage == Parentage::kOrphan);
   child.status.AddTo(event);
   return event.Raw("cpu_seconds", Decimal(absl::ToDoubleSeconds(child.cpu), 6))

@@ -16,7 +16,7 @@ class Explaining : public FosterTest {
       foster_->Signal(SIGKILL);
       foster_->Wait();
     }
-    foster_ = &Serve(flags + " -g -- bash -c " + QuoteWord(script));
+    foster_ = &Serve("-g " + flags + " -- bash -c " + QuoteWord(script));
     EXPECT_TRUE(foster_->AwaitState("sleep", 'S', sleeps));
     return *foster_;
   }
@@ -153,7 +153,8 @@ TEST_F(Explaining, StatesOfTheKernelAndOfThreads) {
   };
   EXPECT_TRUE(Eventually([&] {
     reply = Do("explain");
-    return causes("threaded") == Words{"ignored", "waiting-for-child"};
+    // Only a side thread waits for its child.
+    return causes("threaded") == Words{"ignored"};
   }));
   EXPECT_THAT(causes("halted"), ElementsAre("stopped", "ignored"));
   EXPECT_THAT(causes("blocker"), ElementsAre("ignored", "blocked"));

@@ -12,11 +12,13 @@ TEST_F(RarerCauses, PasswordAmongTheArgumentsReachesNoLog) {
 python3 -u app.py --password hunter2 &
 python3 -c 'import time; time.sleep(300) # hunter2' hunter2 &
 sh -ec 'sleep 300; : hunter2' hunter2 &
-bash -c 'exec -a "server: ready --url=db://me:hunter2@db" sleep 300' &
+bash -c 'exec -a "postgres: me hunter2 idle" sleep 300' &
+python3 -c 'import ctypes, time; ctypes.CDLL(None).prctl(15, b"job hunter2"); time.sleep(300)' &
 wait)");
   Sandbox& foster =
       Serve("--timeout-stop 1s --termination-log why -- sh main.sh");
-  ASSERT_TRUE(foster.AwaitState("python3", 'S', 2) &&
+  ASSERT_TRUE(foster.AwaitState("job hunter2", 'S') &&
+              foster.AwaitState("python3", 'S', 2) &&
               foster.AwaitState("sleep", 'S', 2));
   Json::Value reply;
   EXPECT_TRUE(Eventually([&] {
@@ -26,7 +28,7 @@ wait)");
   EXPECT_EQ(reply["processes"][0]["title"], "main.sh");
   EXPECT_THAT(
       reply["text"].asString(),
-      testing::AllOf(HasSubstr("] (app.py)"), HasSubstr("] (server: ready)")));
+      testing::AllOf(HasSubstr("] (app.py)"), HasSubstr("] (postgres: idle)")));
   foster.Stop();
   EXPECT_THAT(Slurp(home_ / "why"), HasSubstr("(main.sh)"));
   std::string all =
@@ -39,10 +41,12 @@ wait)");
 
 TEST_F(RarerCauses, TitleStaysText) {
   Python(R"(
-child(lambda: os.execv("/bin/sleep", [b"evil: \x1b[2J\xff" + b"x" * 5000, "300"]))
+script = b"evil\x1b[2J\xff" + b"x" * 200
+with open(script, "w") as file: file.write('import time; time.sleep(300)')
+child(lambda: os.execvp("python3", ["python3", script]))
 up(); os.wait())");
   const std::string text =
-      AwaitFirstLine(R"(sleep.* .evil: \\x1b.2J\\xffx+\.\.\.. holds up)");
+      AwaitFirstLine(R"(python3.* .evil\\x1b.2J\\xffx+\.\.\.. holds up)");
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
   EXPECT_LT(text.find('\n'), 200);
 }
@@ -119,20 +123,32 @@ up(); subprocess.run(["sleep", "300"], capture_output=True))");
   EXPECT_THAT(text, Not(HasSubstr("more")));
 }
 
-TEST_F(RarerCauses, LoopThatReopensItsLockFileGetsAHint) {
+// A filter on the listener drops the SYN, as a firewall would.
+TEST_F(RarerCauses, ConnectWithNoAnswerIsStillConnecting) {
   Python(R"(
-def poll():
-    held.close()
-    while True:
-        with open("lock") as lock:
-            try: fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except OSError: pass
-        time.sleep(0.02)
-held = open("lock", "w"); fcntl.flock(held, fcntl.LOCK_EX)
-child(poll); up(); os.wait())");
-  EXPECT_THAT(AwaitFirstLine("child.* again and again"),
-              testing::ContainsRegex(
-                  "may want '/.*/lock', which python3.* has locked"));
+import struct
+server = socket.create_server(("127.0.0.1", 7000))
+drop = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0))
+server.setsockopt(socket.SOL_SOCKET, 26, struct.pack("HP", 1, ctypes.addressof(drop)))
+up(); socket.create_connection(("127.0.0.1", 7000)))");
+  EXPECT_THAT(
+      AwaitFirstLine("python3.* is still connecting to 127.0.0.1:7000.$"),
+      HasSubstr("firewall"));
+}
+
+// As with gpg-agent and pinentry, a thread of the server reads from the prompt.
+TEST_F(RarerCauses, ChainGoesThroughAServerToItsPrompt) {
+  Python(R"(
+server = socket.create_server(("127.0.0.1", 7000))
+def agent():
+    client = server.accept()[0]; client.recv(1); answer, tell = os.pipe()
+    child(lambda: (client.close(), select.select([0], [], [])), b"prompt"); os.close(tell)
+    threading.Thread(target=os.read, args=(answer, 1)).start()
+    select.select([server], [], [])
+child(agent, b"agent"); server.close()
+call = socket.create_connection(("127.0.0.1", 7000)); call.send(b"x"); up(); call.recv(1))",
+         "--pty");
+  AwaitFirstLine("prompt.* waits on the terminal");
 }
 
 TEST_F(RarerCauses, LongSleepAfterManyShortOnesIsNoRetry) {
@@ -149,15 +165,6 @@ TEST_F(RarerCauses, ScriptIsNoLoopBecauseItsLastCommandPolls) {
               "for i in 1 2 3 4 5 6; do sleep 0.1; done; python3 poll.py; :");
   Serve("-- sh main.sh");
   AwaitFirstLine("python3.*poll.py.* again and again");
-}
-
-TEST_F(RarerCauses, ForkedChildOnASharedSemaphoreHasInheritedNothing) {
-  Python(R"(
-import multiprocessing
-shared = multiprocessing.get_context("fork").Semaphore(0)
-child(shared.acquire); up(); os.wait())");
-  EXPECT_THAT(AwaitCauses("child", {"threads"})["text"].asString(),
-              Not(HasSubstr("forked")));
 }
 
 }  // namespace

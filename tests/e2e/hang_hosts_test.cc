@@ -134,7 +134,7 @@ TEST_P(Inits, LeadToWhatTheyRun) {
   EXPECT_THAT(
       AwaitBeside("foster explain 1",
                   "^sleep.* holds up sh.* .main.sh.: it sleeps for 300s.$"),
-      Not(HasSubstr("Close the listeners")));
+      Not(HasSubstr("Try (watching)")));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Inits,

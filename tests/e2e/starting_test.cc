@@ -222,5 +222,19 @@ TEST_F(Commands, ParentDeathSignalStopsFoster) {
   EXPECT_TRUE(shell.AwaitOut("slow got 1"));
 }
 
+TEST_P(Starting, SystemdsVariablesThatNameFosterNameTheJob) {
+  const std::string show =
+      " exec foster -- sh -c \"echo \\$(( WATCHDOG_PID - \\$\\$ )) "
+      "\\$LISTEN_PIDFDID\"'";
+  EXPECT_EQ(
+      Complete("sh -c 'WATCHDOG_PID=$$ LISTEN_PID=$$ LISTEN_PIDFDID=9" + show)
+          .out(),
+      "0\n");
+  EXPECT_THAT(
+      Complete("sh -c 'WATCHDOG_PID=999 LISTEN_PID=999 LISTEN_PIDFDID=9" + show)
+          .out(),
+      testing::MatchesRegex("99[0-9] 9\n"));
+}
+
 }  // namespace
 }  // namespace foster

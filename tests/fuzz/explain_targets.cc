@@ -2,8 +2,8 @@
 #include "config/text/printable.h"
 #include "init/explain/causes/explanation.h"
 #include "init/explain/proc/activity.h"
-#include "init/explain/proc/socket_text.h"
-#include "init/explain/proc/title.h"
+#include "init/explain/proc/sockets.h"
+#include "init/explain/proc/task_text.h"
 #include "tests/fuzz/targets.h"
 
 namespace foster {
@@ -21,16 +21,18 @@ void FuzzWaits(absl::string_view input) {
   ParseSchedule(input);
 }
 
-// A title is short and stays text, and a further argument does not change it.
+// A title is short and stays text. Where no file exists, it is a plain name or
+// fixed words.
 void FuzzTitle(absl::string_view input) {
-  const std::string title = FindTitle("name", input);
-  Require(title.size() <= kLongestTitle &&
-          title.find_first_of(std::string("=@\0", 3)) == std::string::npos);
+  const auto all_exist = [](absl::string_view) {
+    return FileKind::kExecutable;
+  };
+  const std::string title = FindTitle("name", input, all_exist);
   const std::string label = ProcessLabel({1, "name", title});
-  Require(Printable(label) == label);
-  const std::string longer = std::string(input) + '\0';
-  Require(title.empty() || input.back() == '\0' ||
-          FindTitle("name", longer + "secret") == title);
+  Require(title.size() <= kLongestTitle && Printable(label) == label);
+  const std::string name = FindTitle(
+      "name", input, [](absl::string_view) { return FileKind::kNone; });
+  Require(name.find_first_of("=@/(;'\"") == std::string::npos);
 }
 
 // An address is printed as it is, and cut at its last colon.

@@ -218,8 +218,8 @@ TEST_F(Runners, RecipeForCiExplainsAHangAndACancel) {
     Sandbox& job = Launch("sh cancelled");
     ASSERT_TRUE(job.AwaitErr("up"));
     job.Signal(signal);
-    EXPECT_EQ(job.Wait(), 128 + signal);
-    EXPECT_THAT(job.out(), HasSubstr("stuck["));
+    EXPECT_EQ(job.Wait(), 128 + SIGTERM);
+    EXPECT_THAT(job.err(), HasSubstr("stuck["));
     EXPECT_THAT(job.Processes(), IsEmpty());
   }
 }

@@ -26,6 +26,9 @@ std::vector<Hang> LightHangs() {
        .first_line = "^sleep holds up dash-bare-wait.: it ignores INT.$",
        .from_tool = "^sleep holds up .*: it sleeps( for 300s)?.$",
        .before_signal = "sleeps"},
+      {"c-joined-reader.c", "pipe-read",
+       "^program waits to read from a pipe held open by itself.$",
+       "^program waits inside|unreadable"},
       {"fifo-open.sh", "fifo-open waiting-for-child",
        "^cat holds up .* open the FIFO 'ready', and nobody has opened it for "
        "writing.$",
@@ -36,10 +39,8 @@ std::vector<Hang> LightHangs() {
        .advice = "The holder must unlock"},
       {.file = "fork-held-lock.py",
        .causes = "threads waiting-for-child",
-       .first_line = "^python3 holds up python3: it waits on a lock that it "
-                     "probably inherited when it was forked.$",
-       .when_hidden = kDenied,
-       .advice = "It was forked without an exec"},
+       .first_line = "^python3 holds up python3: it waits inside the process.$",
+       .advice = "The stop step .dump., or ABRT"},
       {.file = "lock-behind-pipe.sh",
        .causes = "lock pipe-read sleeping waiting-for-child",
        .first_line = "^flock waits for the lock on '/.*/lock', held by sleep.$",
@@ -57,18 +58,15 @@ std::vector<Hang> LightHangs() {
        "pipe",
        kDenied},
       {"mp-no-sentinel.py", "pipe-read threads waiting-for-child",
-       "^python3 holds up python3: it .*(a pipe that it shares with python3|a "
-       "semaphore in memory)|^python3 .* a pipe that it shares",
-       kDenied},
+       "^python3 holds up python3: it .*(a pipe that it shares with python3|"
+       "inside the process)|^python3 .* a pipe that it shares",
+       "it waits inside the process|unreadable"},
       {"pipe-own-write-end.py", "pipe-read",
        "^python3 waits to read from a pipe held open by itself.$"},
       {"poll-stopped-child.py", "retrying sleeping stopped",
        "^sh is stopped by a signal.$"},
-      {.file = "pool-lost-task.py",
-       .causes = "pipe-read threads watching",
-       .first_line = "^python3 waits for its workers, but they are all idle.$",
-       .when_hidden = kDenied,
-       .advice = "A worker may have been killed"},
+      {"pool-lost-task.py", "pipe-read threads",
+       "^python3 waits inside the process.$"},
       {"posix-lock-child.py", "deadlock lock waiting-for-child",
        "^Deadlock: python3 waits for python3; python3 waits for the lock on "
        "'/.*/db', held by python3.$"},
@@ -86,16 +84,13 @@ std::vector<Hang> LightHangs() {
       {.file = "py-nondaemon-thread.py",
        .causes = "caught threads",
        .first_line =
-           "^python3 has handled TERM, and has all its threads waiting .*: the "
-           "main thread, .* .asleep for at most another [23][0-9][0-9]s",
-       .when_hidden = "^python3 has handled TERM, and .* .asleep..$",
-       .from_tool = "asleep( for at most another [23][0-9][0-9]s|.$|..$)",
+           "^python3 has handled TERM, and waits inside the process.$",
+       .from_tool = "^python3 waits inside the process.$",
        .before_signal = "sleeps"},
+      {"py-helper-reads.py", "sleeping threads",
+       "^python3 waits inside the process.$"},
       {"py-thread-deadlock.py", "threads",
-       "^python3 has all its threads waiting inside the process, with no "
-       "timeout: the main thread, ",
-       "^python3 has all its threads waiting inside the process: the main "
-       "thread, "},
+       "^python3 waits inside the process.$"},
       {"py-wait-full-pipe.py", "deadlock pipe-write waiting-for-child",
        "^Deadlock: python3 waits for seq; seq waits to write to a full pipe "
        "that python3 does not read.$",
@@ -119,6 +114,10 @@ std::vector<Hang> LightHangs() {
            "^busybox waits to write to a full pipe that sleep does not read.$",
        .when_hidden = kDenied,
        .advice = "The other end must read"},
+      {.file = "spare-descriptor.sh",
+       .causes = "pipe-read sleeping waiting-for-child",
+       .first_line = "^cat reads its stdin, which sleep has not closed.$",
+       .advice = "A reader sees the end"},
       {.file = "stdin-never-closed.py",
        .causes = "deadlock pipe-read waiting-for-child",
        .first_line = "^Deadlock: python3 waits for grep; grep reads its stdin, "
@@ -133,7 +132,7 @@ std::vector<Hang> LightHangs() {
       {"tcp-accept.py", "socket",
        "^python3 waits for a client on the listener 127.0.0.1:7028.$"},
       {"tcp-full-backlog.py", "sleeping socket",
-       "^python3 waits for its connection to 127.0.0.1:7033, but python3 has "
+       "^python3 is still connecting to 127.0.0.1:7033, but python3 has "
        "not accepted it .2 in its queue",
        kDenied},
       {"tcp-read.py", "sleeping socket",
@@ -187,32 +186,29 @@ std::vector<Hang> HeavyHangs() {
        .when_hidden = kDenied,
        .advice = "It may be at a prompt",
        .needs = "debconf"},
-      {"go-channel.go", "threads",
-       "^program has all its threads waiting inside the process.$"},
+      {"go-channel.go", "threads", "^program waits inside the process.$"},
       {.file = "go-http-shutdown.go",
-       .causes = "caught ignored socket watching",
-       .first_line = "^program has handled TERM, and watches the connection "
-                     "127.0.0.1:7032->.* cat.$",
-       .from_tool = "^program watches the connection 127.0.0.1:7032->.* cat.$",
+       .causes = "caught ignored socket threads",
+       .first_line =
+           "^program has handled TERM, and waits inside the process.$",
+       .from_tool = "^program waits inside the process.$",
        .before_signal =
            "the listener 127.0.0.1:7032; and the connection .* cat"},
-      {"go-one-of-three.go", "fifo-open sleeping waiting-for-child",
-       "^sleep holds up program: it sleeps for 300s.$", kDenied},
-      {"go-wait-grandchild.go", "sleeping watching",
-       "^program waits on a pipe that sleep keeps open as its stdout.$"},
-      {"go-wait-unread-pipe.go", "pipe-write waiting-for-child",
+      {"go-one-of-three.go", "fifo-open sleeping threads",
+       "^sleep may hold up program: it sleeps for 300s.$", kDenied},
+      {"go-wait-grandchild.go", "sleeping threads",
+       "^A thread of program waits on a pipe that sleep keeps open as its "
+       "stdout.$"},
+      {"go-wait-unread-pipe.go", "pipe-write threads",
        "^seq waits to write to a full pipe that program does not read.$"},
       {.file = "java-hook-blocked.java",
        .causes = "caught threads",
        .first_line =
-           "^java .Main. has handled TERM, and has all its threads waiting .*: "
-           "'locked', 'SIGTERM handler', 'db-flush-hook'.$",
-       .from_tool =
-           "^java .Main. has all its threads waiting .* 'db-flush-hook'.$",
+           "^java .Main. has handled TERM, and waits inside the process.$",
+       .from_tool = "^java .Main. waits inside the process.$",
        .before_signal = "'locked'"},
-      {"java-idle-helper.java", "pipe-read threads waiting-for-child",
-       "^java .Main. has all its threads waiting inside the process.*: the "
-       "main thread.$"},
+      {"java-idle-helper.java", "pipe-read threads",
+       "^java .Main. waits inside the process.$"},
       {.file = "make-jobserver.sh",
        .causes = "watching",
        .first_line = "^cc-wrap watches a pipe that it shares with make.$",
@@ -234,7 +230,7 @@ std::vector<Hang> HeavyHangs() {
        .first_line = "^node holds up .*: it is in an event loop where only a "
                      "timer is left.$",
        .when_hidden = "^node holds up",
-       .advice = "Close the listeners",
+       .advice = "If its work is done",
        .needs = "node"},
       {.file = "node-server-open.js",
        .causes = "caught watching",
@@ -245,6 +241,12 @@ std::vector<Hang> HeavyHangs() {
       {"node-worker-listens.js", "watching",
        "^node watches the listener 127.0.0.1:7035.$"},
       {"node-wrapper.js", "fifo-open watching", "^cat waits to open .*FIFO"},
+      {.file = "ruby-exit-hook.sh",
+       .causes = "threads",
+       .first_line = "^ruby waits inside the process.$",
+       .when_hidden = "^ruby waits inside|unreadable",
+       .advice = "rbspy",
+       .needs = "ruby"},
       {.file = "sqlite-busy.sh",
        .causes = "retrying sleeping waiting-for-child",
        .first_line = "^sqlite3 keeps retrying, probably for the lock on "

@@ -2,12 +2,10 @@
 #include <gmock/gmock.h>
 #include <sys/syscall.h>
 
-#include "init/explain/causes/deadlock.h"
 #include "init/explain/causes/explainer.h"
-#include "init/explain/causes/retries.h"
-#include "init/explain/proc/socket_text.h"
-#include "init/explain/text/explanation_json.h"
-#include "init/explain/text/explanation_text.h"
+#include "init/explain/causes/waits.h"
+#include "init/explain/proc/sockets.h"
+#include "init/explain/text/formats.h"
 #include "tests/support/host.h"
 #include "tests/support/json.h"
 

@@ -1,16 +1,27 @@
 // Which argument of a process is shown, and that no other is.
-#include "init/explain/proc/title.h"
-
 #include <gmock/gmock.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "init/explain/proc/task_text.h"
 
 namespace foster {
 namespace {
 
-// A bar stands for the NUL between two arguments.
+// A bar stands for the NUL between two arguments. Every name with a dot or a
+// slash is a file, but for those that say otherwise, and so is "secret".
 std::string TitleOf(absl::string_view arguments, absl::string_view comm = "x") {
-  return FindTitle(comm, absl::StrReplaceAll(arguments, {{"|", {"\0", 1}}}));
+  return FindTitle(comm, absl::StrReplaceAll(arguments, {{"|", {"\0", 1}}}),
+                   [](absl::string_view path) {
+                     if (absl::StrContains(path, "bin/") || path == "artisan")
+                       return FileKind::kExecutable;
+                     const bool exists =
+                         path == "secret" ||
+                         (path.find_first_of("./") != path.npos &&
+                          path.find_first_of("( ") == path.npos &&
+                          !absl::StrContains(path, "missing"));
+                     return exists ? FileKind::kPlain : FileKind::kNone;
+                   });
 }
 
 TEST(Titles, NameTheScriptTheModuleOrTheMainClass) {
@@ -25,7 +36,6 @@ TEST(Titles, NameTheScriptTheModuleOrTheMainClass) {
             "server.js"},
            {"node|--expose-gc|node_modules/.bin/jest|secret", "jest"},
            {"bash|--noprofile|--norc|-eo|pipefail|step.sh|secret", "step.sh"},
-           {"sh|+o|errexit|step.sh|secret", "step.sh"},
            {"perl|-w|-I|lib|t/basic.t|secret", "basic.t"},
            {"ruby3.1|-Itest|bin/rake|secret", "rake"},
            {"php8.2|-d|memory_limit=1G|artisan|secret", "artisan"},
@@ -33,10 +43,8 @@ TEST(Titles, NameTheScriptTheModuleOrTheMainClass) {
             "com.example.Main"},
            {"java|--add-opens|a/b=c|-jar|/srv/app.jar|secret", "app.jar"},
            {"postgres: app db [local] TRUNCATE waiting|||",
-            "postgres: app db [local] TRUNCATE waiting"},
+            "postgres: TRUNCATE waiting"},
            {"nginx: master process nginx secret", "nginx: master process"},
-           {"worker: busy --token secret", "worker: busy"},
-           {"worker: on redis://secret", "worker: on"},
            {"sidekiq 7.1 secret", "sidekiq"}}) {
     EXPECT_EQ(TitleOf(arguments), title) << arguments;
   }
@@ -54,10 +62,19 @@ TEST(Titles, AreLeftOutWhereAnArgumentCouldBeASecret) {
                                 "perl|-esecret|secret",
                                 "node|--eval=1|secret",
                                 "node|-p|secret",
-                                "node|--title|secret|app.js",
+                                "perl|-CI|-e|login(1)|secret.pl",
+                                "perl|-i.rpm|-pe|s/a/b/ if 1|secret",
+                                "ruby|-KE|-e|secret",
+                                "php|--process-begin|system(\"/secret\");",
+                                "python|missing.py|secret.py",
+                                "python|-u|missing.py|-m|secret",
+                                "python|-cpass|-m|secret",
+                                "java|-jar|missing.jar|Secret",
+                                "backup: database secret",
+                                "worker: GET example.com/reset/secret",
+                                "secret worker",
                                 "php|-r|secret",
                                 "php|--|secret",
-                                "php|--|secret.php",
                                 "java|@arguments|secret",
                                 "java|@/etc/arguments|secret",
                                 "sshd: secret@pts/0",
@@ -76,7 +93,7 @@ TEST(Titles, AreLeftOutWhereTheNameSaysAsMuch) {
 }
 
 TEST(Titles, HaveALimit) {
-  EXPECT_EQ(TitleOf("sh|" + std::string(5000, 'a')).size(), kLongestTitle);
+  EXPECT_EQ(TitleOf("sh|./" + std::string(5000, 'a')).size(), kLongestTitle);
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
-#include "init/explain/causes/descriptor_waits.h"
-
 #include <sys/syscall.h>
 
 #include "absl/strings/match.h"
 #include "config/text/printable.h"
+#include "init/explain/causes/waits.h"
 
 namespace foster {
 namespace {

@@ -4,9 +4,6 @@
 
 #include <csignal>
 
-#include "init/explain/causes/deadlock.h"
-#include "init/explain/causes/holders.h"
-#include "init/explain/causes/retries.h"
 #include "init/explain/causes/wait_graph.h"
 #include "init/explain/causes/waits.h"
 #include "reaper/os/clock.h"
@@ -18,23 +15,20 @@ namespace foster {
 namespace {
 
 bool Ignores(const Sample& sample, int signal) {
-  constexpr SignalSet kIgnoredByDefault =
-      SignalSet().Add(SIGCHLD).Add(SIGCONT).Add(SIGURG).Add(SIGWINCH);
-  const TaskStatus& status = sample.status;
-  // A process needs no handler for a signal that it blocks, or waits for.
-  const bool may_take_it = status.caught.Has(signal) ||
-                           status.blocked.Has(signal) ||
-                           sample.threads.empty() ||
-                           sample.threads[0].activity() == Activity::kSignal;
-  return status.ignored.Has(signal) ||
-         (kIgnoredByDefault.Has(signal) && !may_take_it);
+  Disposition disposition = sample.status;
+  if (sample.threads.empty() ||
+      sample.threads[0].activity() == Activity::kSignal)
+    disposition.blocked.Add(signal);
+  return disposition.Disregards(signal);
 }
 
 void AddSignalCauses(const Process& process, const Sample& sample, int signal,
                      const Recipients* history, CauseSet& causes) {
   const TaskStatus& status = sample.status;
+  const bool ignores = Ignores(sample, signal);
   bool reached = true;
-  if (history != nullptr) {
+  // foster does not send a signal that would be ignored.
+  if (history != nullptr && !ignores) {
     reached = history->Reached(process);
     // An exec drops handlers, so it also drops a signal that one had caught.
     const bool after = reached ? history->ExecedAfter(process)
@@ -43,9 +37,9 @@ void AddSignalCauses(const Process& process, const Sample& sample, int signal,
     causes.AddIf(!reached && !after, Cause::kNotSignalled);
     reached = reached && !after;
   }
-  causes.AddIf(Ignores(sample, signal), Cause::kIgnored);
+  causes.AddIf(ignores, Cause::kIgnored);
   causes.AddIf(status.blocked.Has(signal), Cause::kBlocked);
-  const bool pending = status.pending.Has(signal);
+  const bool pending = status.queued.Has(signal);
   causes.AddIf(pending && !status.blocked.Has(signal), Cause::kPending);
   causes.AddIf(reached && !pending && status.caught.Has(signal),
                Cause::kCaught);
@@ -67,13 +61,13 @@ class Inquiry {
     const bool saw_all_holders = FindHolders(Share(75), findings());
     for (size_t node = 0; node < graph.size(); ++node) {
       Finding& finding = findings()[node];
-      for (const Wait& wait : finding.waits) finding.causes.Add(wait.cause);
+      for (const Wait& wait : finding.waits)
+        finding.causes.AddIf(!wait.of_side_thread, wait.cause);
       if (finding.runtime == Runtime::kShell) {
         AddShellRetries(graph, node, samples_[node].status.sleeps, finding);
       }
     }
-    AddOnlyLock(graph, Share(50), findings());
-    MarkRelayed(graph);
+    JudgeUnsignalled(graph);
     if (saw_all_holders && explanation_.complete) MarkDeadlocks();
     return std::move(explanation_);
   }
@@ -102,7 +96,7 @@ class Inquiry {
         explanation_.complete = false;
         return;
       }
-      samples_.push_back(TakeSample(process, question_.ancestor, limit));
+      samples_.push_back(TakeSample(process, question_.engine, limit));
       findings().push_back({.process = process, .title = ReadTitle(process)});
     }
   }
@@ -117,7 +111,7 @@ class Inquiry {
     for (int pauses = 0;; ++pauses) {
       bool restless = false;
       for (Sample& sample : samples_) {
-        restless |= SampleAgain(sample, question_.ancestor, limit);
+        restless |= SampleAgain(sample, question_.engine, limit);
       }
       if (!restless || pauses == kMostPauses) return;
       nanosleep(&pause, nullptr);
@@ -125,7 +119,7 @@ class Inquiry {
   }
 
   void NameCauses(const WaitGraph& graph) {
-    Sources sources = {question_.ancestor, Share(75)};
+    Sources sources = {question_.engine, Share(75)};
     for (size_t node = 0; node < samples_.size(); ++node) {
       const Sample& sample = samples_[node];
       Finding& finding = findings()[node];
@@ -133,6 +127,7 @@ class Inquiry {
       if (!sample.threads.empty() && sample.threads[0].state != '?') {
         process.state = sample.threads[0].state;
         finding.channel = sample.threads[0].channel;
+        finding.activity = sample.threads[0].activity();
       }
       finding.causes =
           FindCauses(process, sample, question_.signal, question_.history);
@@ -147,7 +142,7 @@ class Inquiry {
       finding.denial = DenialOf(process.pid, sample);
       finding.unreadable =
           finding.denial != Denial::kNone && finding.channel.empty();
-      Subject subject(graph, node, finding, sample, sources);
+      Subject subject = {graph, node, finding, sample, sources};
       ReadWaits(subject);
     }
   }
@@ -167,19 +162,26 @@ class Inquiry {
     return geteuid() == 0 ? Denial::kNoCapability : Denial::kOtherUser;
   }
 
-  // A shell's trap seldom passes a signal on, and a child that neither catches
-  // nor ignores it would have died of it.
-  void MarkRelayed(const WaitGraph& graph) {
+  void JudgeUnsignalled(const WaitGraph& graph) {
     for (size_t node = 0; node < graph.size(); ++node) {
       const std::optional<size_t> above = graph.parent(node);
       if (!above || !graph[node].causes.Has(Cause::kNotSignalled)) continue;
       const Finding& parent = graph[*above];
-      const Disposition& status = samples_[node].status;
-      findings()[node].may_have_been_relayed =
+      Finding& child = findings()[node];
+      // Start times are too coarse to show this of a trap's first command.
+      if (question_.kill_mode == KillMode::kGroup &&
+          child.process.pgid == parent.process.pgid &&
+          !parent.causes.Has(Cause::kNotSignalled)) {
+        child.causes.Remove(Cause::kNotSignalled);
+        child.causes.Add(Cause::kAfterSignal);
+        continue;
+      }
+      // A shell's trap seldom passes a signal on, and a child with no handler
+      // would have died of it.
+      child.may_have_been_relayed =
           parent.runtime != Runtime::kShell &&
           (parent.causes.Has(Cause::kCaught) || parent.may_have_been_relayed) &&
-          (status.caught.Has(question_.signal) ||
-           status.ignored.Has(question_.signal));
+          samples_[node].status.caught.Has(question_.signal);
     }
   }
 
@@ -192,12 +194,12 @@ class Inquiry {
     for (const size_t node : suspects) {
       if (!limit.Allows()) return;
       sleeps.push_back(
-          CountSleeps(samples_[node], question_.ancestor).value_or(0));
+          CountSleeps(samples_[node], question_.engine).value_or(0));
     }
     for (size_t i = 0; i < suspects.size(); ++i) {
       if (!limit.Allows()) return;
       findings()[suspects[i]].only_peers_wake_it =
-          CountSleeps(samples_[suspects[i]], question_.ancestor) == sleeps[i];
+          CountSleeps(samples_[suspects[i]], question_.engine) == sleeps[i];
     }
     if (suspects.empty()) return;
     for (const size_t node : FindDeadlocked(explanation_)) {

@@ -3,69 +3,20 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
+#include "reaper/report/brief.h"
 
 namespace foster {
 
 absl::string_view CauseName(Cause cause) {
-  switch (cause) {
-    case Cause::kDeadlock:
-      return "deadlock";
-    case Cause::kDumpingCore:
-      return "dumping-core";
-    case Cause::kAfterSignal:
-      return "after-signal";
-    case Cause::kFrozen:
-      return "frozen";
-    case Cause::kTraced:
-      return "traced";
-    case Cause::kStopped:
-      return "stopped";
-    case Cause::kVfork:
-      return "vfork";
-    case Cause::kUninterruptible:
-      return "uninterruptible";
-    case Cause::kNoPermission:
-      return "no-permission";
-    case Cause::kIgnored:
-      return "ignored";
-    case Cause::kBlocked:
-      return "blocked";
-    case Cause::kNotSignalled:
-      return "not-signalled";
-    case Cause::kPending:
-      return "pending";
-    case Cause::kCaught:
-      return "caught";
-    case Cause::kStarved:
-      return "starved";
-    case Cause::kBusy:
-      return "busy";
-    case Cause::kLock:
-      return "lock";
-    case Cause::kFifoOpen:
-      return "fifo-open";
-    case Cause::kTerminal:
-      return "terminal";
-    case Cause::kPipeRead:
-      return "pipe-read";
-    case Cause::kPipeWrite:
-      return "pipe-write";
-    case Cause::kSocket:
-      return "socket";
-    case Cause::kWatching:
-      return "watching";
-    case Cause::kThreads:
-      return "threads";
-    case Cause::kRetrying:
-      return "retrying";
-    case Cause::kWaitingForChild:
-      return "waiting-for-child";
-    case Cause::kSleeping:
-      return "sleeping";
-    case Cause::kZombie:
-      return "zombie";
-  }
-  return "";
+  // In the order of the enum. A pointer for each would cost a relocation.
+  static constexpr char kNames[] =
+      "deadlock dumping-core after-signal frozen traced stopped vfork "
+      "uninterruptible no-permission ignored blocked not-signalled pending "
+      "caught starved busy lock fifo-open terminal pipe-read pipe-write socket "
+      "watching threads retrying waiting-for-child sleeping zombie";
+  static_assert(std::ranges::count(kNames, ' ') ==
+                static_cast<int>(Cause::kZombie));
+  return SplitFields(kNames)[static_cast<size_t>(cause)];
 }
 
 std::vector<Cause> CauseSet::List() const {
@@ -89,8 +40,7 @@ std::string TitleSuffix(const Peer& process) {
 }
 
 std::string ProcessLabel(const Peer& process) {
-  return absl::StrCat(Printable(process.comm), "[", process.pid, "]",
-                      TitleSuffix(process));
+  return NameAndPid(process.comm, process.pid) + TitleSuffix(process);
 }
 
 bool Wait::ReadsStdin() const {
@@ -101,6 +51,12 @@ bool Wait::ReadsStdin() const {
 bool Wait::IsHeldBy(pid_t pid) const {
   return absl::c_any_of(peers,
                         [pid](const Peer& peer) { return peer.pid == pid; });
+}
+
+bool Finding::Listens() const {
+  return absl::c_any_of(waits, [](const Wait& wait) {
+    return wait.endpoint == Endpoint::kListener && !wait.of_side_thread;
+  });
 }
 
 bool Finding::MissedTheSignal() const {
@@ -116,7 +72,7 @@ const Wait* MainWait(const Finding& finding, Cause cause) {
     const bool says_more =
         main == nullptr || (main->endpoint == Endpoint::kNone &&
                             wait.endpoint != Endpoint::kNone && wait.in_loop);
-    if (wait.cause == cause && says_more) main = &wait;
+    if (wait.cause == cause && !wait.of_side_thread && says_more) main = &wait;
   }
   return main;
 }

@@ -66,6 +66,7 @@ class CauseSet {
     bits_ |= other.bits_;
     return *this;
   }
+  uint32_t bits() const { return bits_; }
   bool operator==(const CauseSet&) const = default;
 
   // The most telling first.
@@ -119,6 +120,10 @@ struct Wait {
   bool in_loop = false;  // An event loop watches it, and may not need it.
   bool decisive = true;  // It is up to the peers whether the process goes on.
   bool guessed = false;  // It is one of several that fit what can be seen.
+  // A healthy thread beside the main one may wait like this for ever. So it is
+  // no cause, and at most a lead to another process.
+  bool of_side_thread = false;
+  bool connects = false;  // Its connection is not yet made.
 
   bool ReadsStdin() const;
   bool IsHeldBy(pid_t pid) const;
@@ -138,8 +143,11 @@ struct Finding {
   std::optional<absl::Duration> sleep_length;  // If that thread is in a sleep.
   Denial denial = Denial::kNone;
   bool unreadable = false;  // Not even the kind of its wait can be seen.
-  // It waits on a lock that another thread may have held when it was forked.
-  bool may_have_inherited_lock = false;
+  Activity activity = Activity::kUnknown;  // Of that thread.
+  // The threads that the program has named, if it waits inside the process.
+  std::string thread_names;
+  // Its only thread waits on a semaphore that other processes can release.
+  bool on_shared_semaphore = false;
   // No timer or other thread can wake it: only the peers of its waits can.
   bool only_peers_wake_it = false;
   // It is in no wait call, but has nothing else to wait for than its children.
@@ -150,6 +158,7 @@ struct Finding {
   // does.
   bool may_have_been_relayed = false;
 
+  bool Listens() const;
   // Whether the signal is known to have had no effect on it.
   bool MissedTheSignal() const;
 };

@@ -1,11 +1,10 @@
-#include "init/explain/causes/holders.h"
-
 #include <unistd.h>
 
 #include <map>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
+#include "init/explain/causes/waits.h"
 #include "init/explain/proc/descriptors.h"
 #include "reaper/proc/proc_fs.h"
 #include "reaper/report/helper.h"
@@ -87,7 +86,7 @@ void DropRefutedWaits(Finding& finding) {
     return has_locked_file && wait.cause == Cause::kLock && wait.guessed &&
            wait.peers.empty();
   });
-  // One guess that is left is no longer a guess.
+  // If only one file is locked, that is the one.
   if (has_locked_file && finding.waits.size() == 1)
     finding.waits[0].guessed = false;
 }

@@ -37,10 +37,12 @@ class HoldupSearch {
     paths_.push_back({{.holder = graph_.AsPeer(start), .node = start}});
     size_t best = 0;
     absl::flat_hash_set<pid_t> ends;
+    std::vector<size_t> end_nodes;
     Rank best_rank;
     for (size_t next = 0; next < paths_.size(); ++next) {
       const bool is_end = !paths_[next].node || !Extend(next);
       if (is_end) ends.insert(paths_[next].holder.pid);
+      if (is_end && paths_[next].node) end_nodes.push_back(*paths_[next].node);
       const Rank rank =
           RankOf(paths_[next], is_end ? Place::kEnd : Place::kOnTheWay);
       if (next > 0 && !(rank < best_rank)) continue;
@@ -52,6 +54,7 @@ class HoldupSearch {
       found.doubt = Doubt::kNone;
     if (std::get<Cause>(best_rank) >= Cause::kWatching) PreferAbnormal(found);
     found.hidden = FindHidden(found);
+    found.ends = std::move(end_nodes);
     return found;
   }
 
@@ -82,14 +85,15 @@ class HoldupSearch {
       }
       ignores = finding.causes.Has(Cause::kIgnored);
     }
-    const bool holds =
-        path.last_wait != nullptr && !IsForChild(*path.last_wait);
+    const bool holds = path.last_wait != nullptr &&
+                       !IsForChild(*path.last_wait) &&
+                       !path.last_wait->of_side_thread;
     if (holds) cause = std::min(cause, path.last_wait->cause);
     if (path.service != 0)
       cause = std::min(cause, paths_[path.service].last_wait->cause);
     if (cause == Cause::kDeadlock) place = Place::kDeadlock;
-    // Of two that missed the signal, one that ignores it was never meant to
-    // end.
+    // One that ignores the signal ranks last: it is most often a background
+    // job.
     return {place, path.through_background_job, cause,
             ignores                      ? 2
             : holds || path.service != 0 ? 0
@@ -105,6 +109,7 @@ class HoldupSearch {
     }
     bool awaits_parent = false;
     for (const Wait& wait : finding.waits) {
+      if (wait.of_side_thread) continue;
       const bool is_for_parent = wait.condition == Condition::kAlways &&
                                  wait.IsHeldBy(finding.process.ppid);
       // A server's worker watches its master too.
@@ -121,28 +126,33 @@ class HoldupSearch {
     if (IsIdleHelper(node)) return true;
     const Finding& worker = graph_[node];
     const std::optional<size_t> parent = graph_.parent(node);
-    if (!parent || worker.causes != CauseSet::Of(Cause::kThreads) ||
-        worker.process.threads > 1 || worker.may_have_inherited_lock) {
-      return false;
-    }
+    if (!parent || !worker.on_shared_semaphore) return false;
     return absl::c_any_of(graph_.children(*parent), [this](size_t sibling) {
       return IsIdleHelper(sibling);
     });
   }
 
-  bool HasIdlePool(size_t node) const {
-    absl::flat_hash_set<pid_t> workers;
-    for (const Wait& wait : graph_[node].waits) {
-      if (wait.endpoint != Endpoint::kNone) return false;
-      for (const Peer& peer : wait.peers) {
-        const std::optional<size_t> worker = graph_.Find(peer.pid);
-        if (!wait.in_loop || !wait.decisive || worker == node) continue;
-        if (!worker || graph_.parent(*worker) != node || !IsIdleWorker(*worker))
-          return false;
-        workers.insert(peer.pid);
-      }
-    }
-    return workers.size() > 1;
+  // A side thread of a test runner reads from its workers, and one of any other
+  // program from whatever it has started. So this asks what is at the other
+  // end.
+  bool IsWorthFollowing(size_t node) const {
+    while (graph_[node].runtime == Runtime::kShell &&
+           graph_[node].causes.Has(Cause::kWaitingForChild) &&
+           !graph_.children(node).empty())
+      node = graph_.children(node).back();
+    return graph_[node].causes.HasAny(kAbnormal) ||
+           graph_[node].runtime >= Runtime::kPython;
+  }
+
+  // Whether a side thread's wait for `peer` may be why `from` is stuck.
+  bool IsLead(size_t from, const Wait& wait, const Peer& peer) const {
+    const std::optional<size_t> node = graph_.Find(peer.pid);
+    if (!node || *node <= from || wait.endpoint != Endpoint::kNone ||
+        wait.guessed || graph_[*node].Listens())
+      return false;
+    if (graph_[*node].causes.HasAny(kAbnormal)) return true;
+    return MainCause(graph_[from], signal_) >= Cause::kThreads &&
+           (wait.decisive || IsWorthFollowing(*node));
   }
 
   // Whether `helper` waits for more input from a parent that waits only for it.
@@ -157,7 +167,7 @@ class HoldupSearch {
 
   // Whether the process could go on only after the peers of `wait`.
   bool DependsOnPeers(const Finding& finding, const Wait& wait) const {
-    if (!wait.decisive) return false;
+    if (!wait.decisive && !wait.of_side_thread) return false;
     if (IsForChild(wait)) return true;
     // Had it heeded the signal, its pipes and sockets would not matter.
     if (finding.MissedTheSignal()) return false;
@@ -185,7 +195,8 @@ class HoldupSearch {
     for (const Wait& wait : finding.waits) {
       if (!DependsOnPeers(finding, wait)) continue;
       for (const Peer& peer : graph_.PeersOf(node, wait)) {
-        goes_on |= Step(at, peer, &wait);
+        if (!wait.of_side_thread || IsLead(node, wait, peer))
+          goes_on |= Step(at, peer, &wait);
       }
     }
     if (!goes_on && finding.may_await_children && !finding.MissedTheSignal()) {
@@ -209,10 +220,7 @@ class HoldupSearch {
     // A shell starts nothing after its foreground command, so an older server
     // is not that.
     return graph_[parent].runtime == Runtime::kShell &&
-           child != graph_.children(parent).back() &&
-           absl::c_any_of(graph_[child].waits, [](const Wait& wait) {
-             return wait.endpoint == Endpoint::kListener;
-           });
+           child != graph_.children(parent).back() && graph_[child].Listens();
   }
 
   // Notes that the path at `at` goes on to `peer`, and returns whether that is
@@ -241,7 +249,8 @@ class HoldupSearch {
     // A worker watches its parent for orders, and to learn of its death.
     if (in_loop && node && graph_.parent(from) == node) return false;
     // An event loop watches its helpers, whether or not it needs them now.
-    const bool is_loose = wait == nullptr || (in_loop && is_child);
+    const bool is_loose =
+        wait == nullptr || wait->of_side_thread || (in_loop && is_child);
     if (is_loose && IsIdleWorker(*node) &&
         !(in_loop && AwaitsEndOfInput(*node, from)))
       return false;
@@ -280,7 +289,7 @@ class HoldupSearch {
     if (wait == nullptr || wait->holding == Holding::kNothing) return false;
     if (!path.node) return true;
     const Cause own = MainCause(graph_[*path.node], signal_);
-    if (own < Cause::kStarved) return false;
+    if (own < Cause::kStarved || own == Cause::kTerminal) return false;
     if (IsForService(*wait)) return own >= Cause::kSocket;
     // To read a child's or a neighbour's output is only a way to wait for it.
     // An orphan should have let go of the pipe.
@@ -295,10 +304,6 @@ class HoldupSearch {
     const bool goes_back = idles && path.service != 0 && path.service != best;
     Holdup found = paths_[goes_back ? path.service : best];
     found.blames_last_wait = goes_back || BlamesLastWait(found);
-    found.has_idle_pool =
-        found.node && !found.blames_last_wait &&
-        MainCause(graph_[*found.node], signal_) >= Cause::kPipeRead &&
-        HasIdlePool(*found.node);
     return found;
   }
 

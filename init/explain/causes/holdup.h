@@ -26,10 +26,9 @@ struct Holdup {
   size_t doubted = 0;  // The node at which the doubt arose.
   // That wait is the news, rather than what the holder itself does.
   bool blames_last_wait = false;
-  // The holder watches a pool of workers, which all wait for it in turn.
-  bool has_idle_pool = false;
   // Set if the answer would be a guess, since this node's calls were denied.
   std::optional<size_t> hidden;
+  std::vector<size_t> ends;  // Of all the chains of waits, the chosen one too.
 };
 
 // The causes of `finding` that are worth a sentence, the most telling first:

@@ -1,7 +1,6 @@
-#include "init/explain/causes/inits.h"
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "init/explain/causes/waits.h"
 #include "reaper/keeper/keeper.h"
 #include "reaper/proc/proc_fs.h"
 

@@ -1,5 +1,3 @@
-#include "init/explain/causes/loop_waits.h"
-
 #include <poll.h>
 #include <sys/select.h>
 
@@ -7,6 +5,7 @@
 #include <map>
 
 #include "absl/strings/match.h"
+#include "init/explain/causes/waits.h"
 
 namespace foster {
 namespace {
@@ -102,6 +101,9 @@ class Loop {
       waits_[i].decisive &= !has_own_reason_;
       watches_any |= waits_[i].condition == Condition::kAlways;
     }
+    // To watch a terminal and nothing else is to wait for a key.
+    if (targets_ && has_terminal_ && waits_.size() == first_ + 1)
+      waits_.back() = {Cause::kTerminal, "waits on", waits_.back().object};
     return watches_any;
   }
 
@@ -127,6 +129,7 @@ class Loop {
       WatchPipe(one);
     } else if (one.IsTerminal()) {
       subject_.Add(Cause::kWatching, kWatches, TerminalName(one));
+      has_terminal_ = true;
     } else if (const pid_t pid = one.ProcessOfPidfd()) {
       AddPeer(pid, subject_.Add(Cause::kWaitingForChild, "waits for"));
     } else if (one.link == "anon_inode:inotify") {
@@ -172,6 +175,7 @@ class Loop {
   const size_t first_;
   const Targets targets_;
   std::map<std::string, size_t> own_ends_;
+  bool has_terminal_ = false;
   bool has_more_than_stdio_ = false;  // That it could poll.
   // The loop would run on whatever its peers did.
   bool has_own_reason_ = false;

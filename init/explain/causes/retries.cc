@@ -1,9 +1,11 @@
-#include "init/explain/causes/retries.h"
+#include <sys/syscall.h>
 
-#include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
+#include <cstring>
+
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
+#include "config/values/time_span.h"
+#include "init/explain/causes/waits.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
@@ -14,45 +16,62 @@ namespace {
 constexpr absl::Duration kLongestPause = absl::Seconds(30);
 constexpr uint64_t kFewSleeps = 4;
 
-absl::Duration AgeOf(const Process& process) {
-  return absl::Milliseconds(10) *
-         static_cast<int64_t>(BootTicks() - process.start_ticks);
-}
-
 bool IsPauseOfALoop(absl::Duration pause, absl::Duration time_before,
                     uint64_t sleeps) {
   return pause <= kLongestPause && sleeps >= kFewSleeps &&
          time_before >= std::max(2 * pause, absl::Milliseconds(500));
 }
 
-bool RetriesForAnUnknownThing(const Finding& finding) {
-  const Wait* wait = MainWait(finding, Cause::kRetrying);
-  return wait != nullptr && wait->condition == Condition::kUnlessShared;
+bool SleepsUntilATime(const Thread& thread) {
+  return thread.blocked_in.call == SYS_clock_nanosleep &&
+         (thread.call->arguments[1] & TIMER_ABSTIME) != 0;
 }
 
-// With the first process that holds it for writing.
-std::optional<Descriptor> FindOnlyLockedFile(const WaitGraph& graph,
-                                             const TimeLimit& limit) {
-  std::optional<Descriptor> only;
-  for (size_t node = 0; node < graph.size(); ++node) {
-    const pid_t pid = graph[node].process.pid;
-    const AsOwner owner(ReadTaskStatus(pid).value_or(TaskStatus()));
-    for (const Descriptor& file : ReadDescriptors(pid, limit).list) {
-      if (!limit.Allows()) return std::nullopt;
-      if (!file.IsFile() || !absl::StrContains(file.Info(), " WRITE "))
-        continue;
-      if (only && only->link != file.link) return std::nullopt;
-      if (!only) only = file;
-    }
+// For a sleep until a given time, this is what is left of it.
+std::optional<absl::Duration> SleepLength(const Thread& thread,
+                                          const Subject& subject) {
+  const BlockedCall& blocked_in = thread.blocked_in;
+  if (blocked_in.timeout == Timeout::kNone) return absl::InfiniteDuration();
+  if (blocked_in.timeout == Timeout::kUnknown) return std::nullopt;
+  if (blocked_in.time_address == 0)
+    return absl::Milliseconds(blocked_in.milliseconds);
+  timespec time{};
+  const std::string bytes =
+      subject.Memory(thread, blocked_in.time_address, sizeof time);
+  if (bytes.size() != sizeof time) return std::nullopt;
+  memcpy(&time, bytes.data(), sizeof time);
+  absl::Duration fraction = absl::Nanoseconds(time.tv_nsec);
+#ifdef SYS_select
+  if (blocked_in.call == SYS_select)
+    fraction = absl::Microseconds(time.tv_nsec);
+#endif
+  const absl::Duration length = absl::Seconds(time.tv_sec) + fraction;
+  if (!SleepsUntilATime(thread)) return length;
+  const auto clock = static_cast<clockid_t>(thread.call->arguments[0]);
+  return std::max(length - ReadClock(clock), absl::ZeroDuration());
+}
+
+// "for 3600s", "for at most another 20s", or "" where it cannot be read.
+std::string SleepTime(const Thread& thread,
+                      std::optional<absl::Duration> length) {
+  if (!length) return "";
+  if (*length > absl::Hours(24 * 365 * 50)) return "for ever";
+  const bool is_rest = SleepsUntilATime(thread);
+  // A sleep that has resumed is no round number any more.
+  if (is_rest || *length > absl::Seconds(10)) {
+    length =
+        absl::Seconds(absl::ToInt64Seconds(*length + absl::Milliseconds(999)));
   }
-  return only;
+  return (is_rest ? "for at most another " : "for ") + FormatTimeSpan(*length);
 }
 
 }  // namespace
 
-void AddRetries(Subject& subject) {
+void AddSleep(const Thread& thread, Subject& subject) {
   constexpr size_t kMostFiles = 64;
-  const std::optional<absl::Duration> pause = subject.finding.sleep_length;
+  const std::optional<absl::Duration> pause = SleepLength(thread, subject);
+  subject.finding.sleep_length = pause;
+  subject.Add(Cause::kSleeping, "sleeps", SleepTime(thread, pause));
   const uint64_t sleeps = subject.sample.status.sleeps;
   if (pause ? !IsPauseOfALoop(*pause, AgeOf(subject.finding.process) - *pause,
                               sleeps)
@@ -119,22 +138,6 @@ bool CaughtAShellBetweenCommands(const Explanation& explanation) {
       return true;
   }
   return false;
-}
-
-void AddOnlyLock(const WaitGraph& graph, const TimeLimit& limit,
-                 std::vector<Finding>& findings) {
-  if (absl::c_none_of(findings, RetriesForAnUnknownThing)) return;
-  const std::optional<Descriptor> file = FindOnlyLockedFile(graph, limit);
-  if (!file) return;
-  const Peer holder = graph.AsPeer(graph.Find(file->pid).value_or(0));
-  for (Finding& finding : findings) {
-    if (!RetriesForAnUnknownThing(finding) || finding.process.pid == holder.pid)
-      continue;
-    finding.waits.push_back(
-        {Cause::kRetrying, "may want",
-         absl::StrCat(Quoted(file->link), ", which ", ProcessLabel(holder),
-                      " has locked")});
-  }
 }
 
 }  // namespace foster

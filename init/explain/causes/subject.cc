@@ -31,15 +31,15 @@ uint32_t PortOf(absl::string_view address) {
 }  // namespace
 
 const Descriptors& Subject::descriptors() {
-  if (!descriptors_) {
-    descriptors_ = ReadDescriptors(finding.process.pid, sources.limit);
+  if (!known_descriptors) {
+    known_descriptors = ReadDescriptors(finding.process.pid, sources.limit);
   }
-  return *descriptors_;
+  return *known_descriptors;
 }
 
 std::string Subject::Memory(const Thread& thread, uint64_t address,
                             size_t size) const {
-  return ReadMemory(thread.id, address, size, sources.ancestor);
+  return ReadMemory(thread.id, address, size, sources.engine);
 }
 
 const Socket* Subject::SocketOf(const Descriptor& descriptor) {
@@ -72,6 +72,14 @@ Wait& Subject::AddSocket(Cause cause, const char* verb,
       wait.endpoint == Endpoint::kConnection &&
       PortOf(socket->local) > PortOf(socket->remote)) {
     wait.server = socket->remote;
+  }
+  if (socket->state == Socket::State::kConnecting) {
+    wait.connects = true;
+    wait.verb = "is still connecting to";
+    wait.object = socket->remote;
+    wait.server.clear();
+    // With an empty queue, it is not the listener that has dropped the SYN.
+    if (other != nullptr && other->unread == 0) return wait;
   }
   if (other != nullptr) SetOtherEnd(*other, wait);
   return wait;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "init/explain/causes/wait_graph.h"
-#include "init/explain/proc/cgroups.h"
 #include "init/explain/proc/descriptors.h"
 #include "init/explain/proc/sample.h"
-#include "init/explain/proc/socket_table.h"
+#include "init/explain/proc/sockets.h"
+#include "init/explain/proc/task_files.h"
 
 namespace foster {
 
@@ -14,22 +14,13 @@ inline constexpr uint64_t kManySleeps = 100;
 
 // What all the subjects of one explanation share.
 struct Sources {
-  Ancestor* ancestor;
+  EngineLink* engine;
   TimeLimit limit;
   SocketTable sockets{limit};
   Freezers freezers;
 };
 
-class Subject {
- public:
-  Subject(const WaitGraph& graph, size_t node, Finding& finding,
-          const Sample& sample, Sources& sources)
-      : graph(graph),
-        node(node),
-        finding(finding),
-        sample(sample),
-        sources(sources) {}
-
+struct Subject {
   // They are read when they are first needed.
   const Descriptors& descriptors();
 
@@ -56,9 +47,7 @@ class Subject {
   Finding& finding;
   const Sample& sample;
   Sources& sources;
-
- private:
-  std::optional<Descriptors> descriptors_;
+  std::optional<Descriptors> known_descriptors;
 };
 
 // Makes `pid` a peer of `wait`, if it lives.

@@ -37,4 +37,8 @@ class WaitGraph {
   std::vector<std::vector<size_t>> children_;
 };
 
+// The positions of the findings that are on a cycle of waits, where everybody
+// who could end one of those waits is stuck as well.
+std::vector<size_t> FindDeadlocked(const Explanation& explanation);
+
 }  // namespace foster

@@ -1,24 +1,53 @@
 #include "init/explain/causes/waits.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <climits>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
-#include "init/explain/causes/descriptor_waits.h"
-#include "init/explain/causes/inits.h"
-#include "init/explain/causes/inner_waits.h"
-#include "init/explain/causes/loop_waits.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
 
 constexpr size_t kMostWaits = 32;
+
+// How the names of HotSpot's own threads start.
+constexpr char kJvmThreads[] =
+    "VM |GC |G1 |C1 |C2 |ZDirector|ZDriver|ZStat|ZWorker|Shenandoah|Reference "
+    "Handl|Finalizer|Signal Dispatch|Service Thread|Monitor Deflati|Sweeper "
+    "thread|Common-Cleaner|Notification Th|Attach Listener|process "
+    "reaper|StringDedup|JFR ";
+
+bool IsJvmsOwn(const Thread& thread, const Finding& finding) {
+  return finding.runtime == Runtime::kJvm &&
+         absl::c_any_of(SplitAt(kJvmThreads, '|'),
+                        [&](absl::string_view start) {
+                          return absl::StartsWith(thread.name, start);
+                        });
+}
+
+// The first thread, or the one that it joins. Null if there is no such thread:
+// it has ended, or the program is in Go, whose threads carry any goroutine.
+const Thread* MainThread(const std::vector<Thread>& threads, Runtime runtime) {
+  const Thread* main = threads.data();
+  if (runtime == Runtime::kGo || main->state == 'Z') return nullptr;
+  // The launcher starts one thread for `main`, and joins it.
+  if (runtime == Runtime::kJvm && threads.size() > 1) return &threads[1];
+  // glibc joins a thread by waiting on a futex that holds the thread's id.
+  for (const Thread& later : threads) {
+    if (main->blocked_in.call == SYS_futex &&
+        main->call->arguments[2] == static_cast<uint64_t>(later.id))
+      main = &later;
+  }
+  return main;
+}
 
 // The child that a wait call names, or 0.
 pid_t AwaitedChild(const Thread& thread) {
@@ -37,10 +66,7 @@ pid_t AwaitedChild(const Thread& thread) {
 void AddChildWait(const Thread& thread, Subject& subject) {
   Wait& wait = subject.Add(Cause::kWaitingForChild, "waits for");
   // The JVM reaps each child in a thread, whether or not anybody waits for it.
-  if (absl::StartsWith(thread.name, "process reaper")) {
-    wait.verb = "may or may not be waiting for";
-    wait.decisive = false;
-  }
+  wait.decisive = !IsJvmsOwn(thread, subject.finding);
   const pid_t pid = AwaitedChild(thread);
   // In another PID namespace, the number means another process.
   const std::optional<Process> child =
@@ -94,7 +120,7 @@ bool AddThreadWaits(const Thread& thread, Subject& subject) {
   switch (thread.activity()) {
     case Activity::kChild:
       AddChildWait(thread, subject);
-      return finding.waits.back().decisive;
+      return true;
     case Activity::kSignal:
       finding.may_await_children = true;
       // This is how dash's `wait` waits.
@@ -139,23 +165,6 @@ bool IsLoop(const Thread& thread) {
          thread.activity() == Activity::kEpoll;
 }
 
-void AddEmptyLoop(const Thread& thread, Subject& subject) {
-  for (const Wait& wait : subject.finding.waits) {
-    // Another thread has a loop that watches something.
-    if (wait.in_loop && wait.condition == Condition::kAlways) return;
-  }
-  Wait& wait = subject.Add(Cause::kWatching, "is in an event loop");
-  wait.condition = Condition::kUnlessShared;
-  wait.guessed =
-      thread.activity() != Activity::kEpoll && thread.blocked_in.call < 0;
-  const Descriptors& descriptors = subject.descriptors();
-  if (!descriptors.complete || descriptors.list.empty()) return;
-  subject.finding.may_await_children = true;
-  wait.object = thread.blocked_in.timeout == Timeout::kSet
-                    ? "where only a timer is left"
-                    : "that watches nothing outside the process";
-}
-
 // Returns whether the process is held as a whole, so that what its threads were
 // doing does not matter.
 bool AddHold(Subject& subject) {
@@ -177,24 +186,79 @@ bool AddHold(Subject& subject) {
   return first.state == 't' || first.state == 'T';
 }
 
-// For a process none of whose threads waits for anything outside it.
-void AddInnerWait(Subject& subject) {
-  const Sample& sample = subject.sample;
-  const Finding& finding = subject.finding;
-  const Thread& first = sample.threads[0];
-  if (first.activity() == Activity::kSleep && finding.runtime != Runtime::kGo) {
-    return AddSleep(first, subject);
+// For a process that waits for nothing outside it. `main` may be null.
+void AddInnerWait(const Thread* main, Subject& subject) {
+  constexpr size_t kMostNamed = 5;
+  const std::vector<Thread>& threads = subject.sample.threads;
+  Finding& finding = subject.finding;
+  if (main != nullptr && main->activity() == Activity::kSleep)
+    return AddSleep(*main, subject);
+  if (main != nullptr && main->activity() == Activity::kEpoll) {
+    Wait& wait = subject.Add(Cause::kWatching, "is in an event loop");
+    wait.condition = Condition::kUnlessShared;
+    const Descriptors& descriptors = subject.descriptors();
+    if (!descriptors.complete || descriptors.list.empty()) return;
+    finding.may_await_children = true;
+    wait.object = main->blocked_in.timeout == Timeout::kSet
+                      ? "where only a timer is left"
+                      : "that watches nothing outside the process";
+    return;
   }
-  for (const Thread& thread : sample.threads) {
-    // A loop beside the main thread is most often an idle part of the runtime.
-    const bool is_main_loop =
-        &thread == &first || (finding.runtime == Runtime::kGo &&
-                              thread.blocked_in.timeout == Timeout::kSet);
-    if (IsLoop(thread) && is_main_loop) return AddEmptyLoop(thread, subject);
+  if (finding.causes.Has(Cause::kBusy) || !subject.sample.has_all_threads ||
+      (main != nullptr && (main->state == 'R' || main->state == '?')))
+    return;
+  Wait& wait = subject.Add(Cause::kThreads, "waits inside", "the process");
+  if (main != nullptr && IsLoop(*main)) {
+    wait.condition = Condition::kUnlessShared;
+    wait.guessed = main->blocked_in.call < 0;
+    finding.may_await_children = true;
+  } else if (threads.size() == 1) {
+    finding.on_shared_semaphore =
+        threads[0].blocked_in.call == SYS_futex &&
+        (threads[0].call->arguments[1] & FUTEX_PRIVATE_FLAG) == 0;
   }
-  if (sample.has_all_threads && first.state != 'R' && first.state != '?') {
-    AddThreadsWait(sample.threads, subject);
+  size_t named = 0;
+  for (const Thread& thread : threads) {
+    if (thread.name == finding.process.comm || IsJvmsOwn(thread, finding) ||
+        thread.name.empty() || ++named > kMostNamed)
+      continue;
+    absl::StrAppend(&finding.thread_names, named > 1 ? ", " : "",
+                    Quoted(thread.name));
   }
+  if (named > kMostNamed)
+    absl::StrAppend(&finding.thread_names, " and ", named - kMostNamed,
+                    " more");
+}
+
+// Adds the waits of a thread other than the main one, and returns whether one
+// of them is the process's own.
+bool AddSideWaits(const Thread& thread, bool main_waits_inside,
+                  Subject& subject) {
+  // No thread idles in these.
+  constexpr CauseSet kStuck =
+      CauseSet::Of(Cause::kPipeWrite, Cause::kLock, Cause::kVfork);
+  Finding& finding = subject.finding;
+  const size_t before = finding.waits.size();
+  const bool outside = AddThreadWaits(thread, subject);
+  finding.only_peers_wake_it &= !outside || finding.waits.size() > before;
+  bool any_counts = false;
+  for (Wait& wait : absl::MakeSpan(finding.waits).subspan(before)) {
+    // A second loop of Node's is a worker, which keeps the process alive.
+    const bool counts =
+        main_waits_inside && (kStuck.Has(wait.cause) || wait.connects ||
+                              (finding.runtime == Runtime::kNode &&
+                               wait.endpoint != Endpoint::kNone));
+    any_counts |= counts;
+    if (counts) continue;
+    wait.of_side_thread = true;
+    // A thread waits for a child, and Go watches a pipe, because it was told
+    // to.
+    wait.decisive &=
+        main_waits_inside &&
+        (wait.cause == Cause::kWaitingForChild ||
+         (finding.runtime == Runtime::kGo && wait.endpoint == Endpoint::kNone));
+  }
+  return any_counts;
 }
 
 void AddStarvation(Subject& subject) {
@@ -220,8 +284,7 @@ bool MayPollForChildren(const Sample& sample, Runtime runtime) {
 bool WaitsWithoutTimer(const Thread& thread, const Finding& finding) {
   if (thread.activity() == Activity::kFutex) {
     return thread.blocked_in.timeout == Timeout::kNone ||
-           (finding.runtime == Runtime::kJvm &&
-            IsRuntimeThread(thread, finding));
+           IsJvmsOwn(thread, finding);
   }
   return !IsLoop(thread) && thread.activity() != Activity::kSleep &&
          thread.activity() != Activity::kUnknown;
@@ -233,37 +296,27 @@ void ReadWaits(Subject& subject) {
   const Sample& sample = subject.sample;
   if (sample.threads.empty()) return;
   Finding& finding = subject.finding;
-  std::vector<Wait>& waits = finding.waits;
   finding.runtime = FindRuntime(finding.process.pid, sample);
   if (AddHold(subject) || AddInitWait(subject)) return;
   if (finding.causes.Has(Cause::kStarved)) return AddStarvation(subject);
-  // Where the main thread has a wait of its own, the rest are its helpers. Go
-  // has no main thread in that sense.
-  const Thread& first = sample.threads[0];
-  const bool first_decides = first.activity() != Activity::kFutex &&
-                             first.state != 'Z' &&
-                             finding.runtime != Runtime::kGo;
   finding.may_await_children = MayPollForChildren(sample, finding.runtime);
-  bool waits_outside = false;
-  bool first_waits_outside = false;
-  bool untimed = sample.has_all_threads;
+  const Thread* main = MainThread(sample.threads, finding.runtime);
+  bool waits_outside = main != nullptr && AddThreadWaits(*main, subject);
+  const bool main_waits_inside =
+      !waits_outside &&
+      (main == nullptr || main->activity() != Activity::kSleep);
+  finding.only_peers_wake_it =
+      sample.has_all_threads && (!waits_outside || !finding.waits.empty());
   for (const Thread& thread : sample.threads) {
-    if (waits.size() >= kMostWaits || !subject.sources.limit.Allows()) return;
-    const size_t before = waits.size();
-    const bool outside = AddThreadWaits(thread, subject);
-    waits_outside |= outside;
-    if (&thread == &first) first_waits_outside = outside;
-    untimed &= WaitsWithoutTimer(thread, finding) &&
-               (!outside || waits.size() > before);
-    for (size_t i = before;
-         first_decides && &thread != &first && i < waits.size(); ++i) {
-      waits[i].decisive = false;
+    if (finding.waits.size() >= kMostWaits || !subject.sources.limit.Allows()) {
+      finding.only_peers_wake_it = false;
+      break;
     }
+    finding.only_peers_wake_it &= WaitsWithoutTimer(thread, finding);
+    if (&thread != main)
+      waits_outside |= AddSideWaits(thread, main_waits_inside, subject);
   }
-  if (!(first_decides ? first_waits_outside : waits_outside)) {
-    AddInnerWait(subject);
-  }
-  finding.only_peers_wake_it = untimed;
+  if (!waits_outside) AddInnerWait(main, subject);
 }
 
 }  // namespace foster

@@ -8,50 +8,33 @@
 namespace foster {
 namespace {
 
-struct KnownChannel {
-  char part_of_name[23];  // A pointer would cost a relocation.
+struct KnownChannels {
   Activity activity;
+  const char* parts_of_names;
 };
 
 // The first that matches counts.
-constexpr KnownChannel kChannels[] = {
-    {"futex", Activity::kFutex},
-    {"do_wait_", Activity::kUnknown},  // As in a read of an eventfd.
-    {"do_wait", Activity::kChild},
-    {"sigsuspend", Activity::kSignal},
-    {"sigtimedwait", Activity::kSignal},
-    {"pipe_read", Activity::kRead},
-    {"pipe_wait_readable", Activity::kRead},
-    {"pipe_write", Activity::kWrite},
-    {"pipe_wait_writable", Activity::kWrite},
-    {"pipe_wait", Activity::kReadOrWrite},
-    {"unix_stream_read", Activity::kRead},
-    {"unix_stream_data_wait", Activity::kRead},
-    {"sk_wait_data", Activity::kRead},
-    {"sock_alloc_send", Activity::kWrite},
-    {"sk_stream_wait_memory", Activity::kWrite},
-    {"wait_for_more_packets", Activity::kReadOrWrite},
-    {"wait_woken", Activity::kReadOrWrite},
-    {"unix_wait_for_peer", Activity::kReadOrWrite},
-    {"inet_csk_accept", Activity::kAccept},
-    {"epoll", Activity::kEpoll},
-    {"ep_poll", Activity::kEpoll},
-    {"do_select", Activity::kSelect},
-    {"core_sys_select", Activity::kSelect},
-    {"sys_poll", Activity::kPoll},
-    {"do_poll", Activity::kPoll},
-    {"poll_schedule", Activity::kPoll},
-    {"nanosleep", Activity::kSleep},
-    {"locks_lock", Activity::kLock},
-    {"flock_lock", Activity::kLock},
-    {"fcntl_setlk", Activity::kLock},
-    {"wait_for_partner", Activity::kOpen},
-    {"fifo_open", Activity::kOpen},
-    {"kernel_clone", Activity::kVfork},
-    {"do_fork", Activity::kVfork},
-    {"vfork", Activity::kVfork},
-    {"freezer_trap", Activity::kFrozen},
-    {"refrigerator", Activity::kFrozen},
+constexpr KnownChannels kChannels[] = {
+    {Activity::kFutex, "futex"},
+    {Activity::kUnknown, "do_wait_"},  // As in a read of an eventfd.
+    {Activity::kChild, "do_wait"},
+    {Activity::kSignal, "sigsuspend sigtimedwait"},
+    {Activity::kRead,
+     "pipe_read pipe_wait_readable unix_stream_read unix_stream_data_wait "
+     "sk_wait_data"},
+    {Activity::kWrite,
+     "pipe_write pipe_wait_writable sock_alloc_send sk_stream_wait_memory"},
+    {Activity::kReadOrWrite,
+     "pipe_wait wait_for_more_packets wait_woken unix_wait_for_peer"},
+    {Activity::kAccept, "inet_csk_accept"},
+    {Activity::kEpoll, "epoll ep_poll"},
+    {Activity::kSelect, "do_select core_sys_select"},
+    {Activity::kPoll, "sys_poll do_poll poll_schedule"},
+    {Activity::kSleep, "nanosleep"},
+    {Activity::kLock, "locks_lock flock_lock fcntl_setlk"},
+    {Activity::kOpen, "wait_for_partner fifo_open"},
+    {Activity::kVfork, "kernel_clone do_fork vfork"},
+    {Activity::kFrozen, "freezer_trap refrigerator"},
 };
 
 struct KnownCall {
@@ -109,8 +92,10 @@ constexpr KnownCall kCalls[] = {
 };
 
 Activity ActivityIn(absl::string_view channel) {
-  for (const KnownChannel& known : kChannels) {
-    if (absl::StrContains(channel, known.part_of_name)) return known.activity;
+  for (const KnownChannels& known : kChannels) {
+    for (const absl::string_view part : SplitFields(known.parts_of_names)) {
+      if (absl::StrContains(channel, part)) return known.activity;
+    }
   }
   return Activity::kUnknown;
 }

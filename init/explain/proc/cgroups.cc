@@ -1,4 +1,3 @@
-#include "init/explain/proc/cgroups.h"
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"

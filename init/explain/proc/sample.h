@@ -35,24 +35,25 @@ struct Sample {
   bool may_signal = true;
 };
 
-Sample TakeSample(const Process& process, Ancestor* ancestor,
+Sample TakeSample(const Process& process, EngineLink* engine,
                   const TimeLimit& limit);
 
 // Looks again at the threads in a state that is often over in a moment, such as
 // R and D. Returns whether any is still in one.
-bool SampleAgain(Sample& sample, Ancestor* ancestor, const TimeLimit& limit);
+bool SampleAgain(Sample& sample, EngineLink* engine, const TimeLimit& limit);
 
 // A number that changes whenever a blocked thread has run. Nothing if one is no
 // longer blocked as `sample` has it.
-std::optional<uint64_t> CountSleeps(const Sample& sample, Ancestor* ancestor);
+std::optional<uint64_t> CountSleeps(const Sample& sample, EngineLink* engine);
 
 // The child that `thread` made with vfork, if it seems to have one.
 std::optional<Process> FindVforkChild(pid_t thread);
 
-enum class Runtime { kOther, kShell, kPython, kNode, kGo, kJvm, kInit };
+enum class Runtime { kOther, kShell, kInit, kPython, kNode, kRuby, kGo, kJvm };
 
 Runtime FindRuntime(pid_t pid, const Sample& sample);
 
+absl::Duration AgeOf(const Process& process);
 std::string ReadTitle(const Process& process);
 
 }  // namespace foster

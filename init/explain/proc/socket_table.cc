@@ -1,5 +1,3 @@
-#include "init/explain/proc/socket_table.h"
-
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
@@ -7,6 +5,7 @@
 #include <unistd.h>
 
 #include "absl/strings/match.h"
+#include "init/explain/proc/sockets.h"
 #include "init/explain/proc/task_text.h"
 #include "reaper/os/files.h"
 #include "reaper/proc/proc_fs.h"

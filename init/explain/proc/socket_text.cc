@@ -1,5 +1,3 @@
-#include "init/explain/proc/socket_text.h"
-
 #include <arpa/inet.h>
 #include <linux/netlink.h>
 #include <linux/unix_diag.h>
@@ -9,6 +7,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "init/explain/proc/sockets.h"
 #include "reaper/proc/proc_text.h"
 
 namespace foster {

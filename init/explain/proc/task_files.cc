@@ -48,21 +48,21 @@ std::string ReadStartOf(const std::string& path, size_t limit) {
   return text;
 }
 
-std::optional<std::string> ReadCallText(pid_t id, Ancestor* ancestor) {
+std::optional<std::string> ReadCallText(pid_t id, EngineLink* engine) {
   std::string text;
   const Fd file = Open(ProcPath(id, "syscall"), O_RDONLY);
   if (file && ReadAll(file.get(), SIZE_MAX, text)) return text;
   if (errno == ENOENT || errno == ESRCH) return "";
-  if (ancestor != nullptr && WasRefused()) text = ancestor->ReadSystemCall(id);
+  if (engine != nullptr && WasRefused()) text = engine->ReadSystemCall(id);
   if (text.empty()) return std::nullopt;
   return text;
 }
 
 std::string ReadMemory(pid_t pid, uint64_t address, size_t size,
-                       Ancestor* ancestor) {
+                       EngineLink* engine) {
   Fd memory = Open(ProcPath(pid, "mem"), O_RDONLY);
-  if (!memory && ancestor != nullptr && WasRefused()) {
-    memory = ancestor->OpenMemory(pid);
+  if (!memory && engine != nullptr && WasRefused()) {
+    memory = engine->OpenMemory(pid);
   }
   std::string bytes(size, '\0');
   const ssize_t count =
@@ -83,10 +83,10 @@ bool KernelHasOtherCallNumbers() {
 // An id of -1 changes nothing, and so reads the current one.
 AsOwner::AsOwner(const TaskStatus& status)
     : user_(setfsuid(-1)), group_(setfsgid(-1)) {
-  if (status.uid == user_ && status.gid == group_) return;
+  if (status.euid == user_ && status.egid == group_) return;
   const Privileges own = Privileges::Current();
   switched_ = own.Has(CAP_SETUID) && !own.Has(CAP_SYS_PTRACE);
-  if (switched_) SwitchFilesystemIds(status.uid, status.gid);
+  if (switched_) SwitchFilesystemIds(status.euid, status.egid);
 }
 
 AsOwner::~AsOwner() {

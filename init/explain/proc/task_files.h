@@ -17,14 +17,14 @@ std::optional<TaskStatus> ReadTaskStatus(pid_t id);
 // Up to `limit` bytes from the start of the file, or "".
 std::string ReadStartOf(const std::string& path, size_t limit);
 
-// Yama guards the next two. `ancestor` may be null.
+// Yama guards the next two. `engine` may be null.
 
 // The text of `syscall`: "" if the kernel has no such file or the thread has
 // ended, and nothing if it was refused.
-std::optional<std::string> ReadCallText(pid_t id, Ancestor* ancestor);
+std::optional<std::string> ReadCallText(pid_t id, EngineLink* engine);
 // The bytes at `address`, or fewer, or none where they may not be read.
 std::string ReadMemory(pid_t pid, uint64_t address, size_t size,
-                       Ancestor* ancestor);
+                       EngineLink* engine);
 
 // True under an emulator, where the kernel numbers its calls in another way.
 bool KernelHasOtherCallNumbers();
@@ -44,5 +44,19 @@ class AsOwner {
   gid_t group_;
   bool switched_ = false;
 };
+
+// Most processes of a tree share their cgroups, so this keeps its last answer.
+class Freezers {
+ public:
+  // The cgroup of `pid` that says it is frozen, or "".
+  const std::string& FrozenGroup(pid_t pid);
+
+ private:
+  std::string groups_;
+  std::string frozen_;
+};
+
+// The nearest cgroup above `pid` that its CPU limit has throttled, or "".
+std::string ThrottledGroup(pid_t pid);
 
 }  // namespace foster

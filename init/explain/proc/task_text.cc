@@ -33,11 +33,11 @@ std::optional<TaskStat> ParseTaskStat(absl::string_view text) {
 
 std::optional<TaskStatus> ParseTaskStatus(absl::string_view text) {
   TaskStatus status = {ParseStatus(text).value_or(Disposition())};
-  if (!ReadEffectiveId(text, "Uid:", status.uid) ||
-      !ReadEffectiveId(text, "Gid:", status.gid)) {
+  if (!ReadEffectiveId(text, "Uid:", status.euid) ||
+      !ReadEffectiveId(text, "Gid:", status.egid)) {
     return std::nullopt;
   }
-  ReadNumber(FindField(text, "ShdPnd:").value_or(""), status.pending.bits, 16);
+  ReadNumber(FindField(text, "CapPrm:").value_or(""), status.capabilities, 16);
   status.tracer = static_cast<pid_t>(NumberField(text, "TracerPid:"));
   status.sleeps = NumberField(text, "voluntary_ctxt_switches:");
   status.dumps_core = NumberField(text, "CoreDumping:") != 0;

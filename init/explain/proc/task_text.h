@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
 #include "reaper/proc/proc_text.h"
 
 namespace foster {
@@ -15,12 +17,12 @@ struct TaskStat : Process {
 };
 
 struct TaskStatus : Disposition {
-  uid_t uid = 0;
-  gid_t gid = 0;
-  SignalSet pending;  // For the whole process.
+  uid_t euid = 0;
+  gid_t egid = 0;
   pid_t tracer = 0;
   uint64_t sleeps = 0;  // How often this thread has gone to sleep.
   bool dumps_core = false;
+  uint64_t capabilities = 0;  // The permitted ones.
 };
 
 struct SystemCall {
@@ -54,5 +56,17 @@ std::vector<absl::string_view> SplitAt(absl::string_view text, char separator);
 
 // Whether `word` is among the words of `list`.
 bool IsOneOf(absl::string_view word, absl::string_view list);
+
+inline constexpr size_t kLongestTitle = 80;
+
+// What a path means to the process.
+enum class FileKind { kNone, kPlain, kExecutable };
+
+// An interpreter's script, module or main class, or the fixed words of a known
+// server's title; "" if there is none, or if `comm` says as much. Other
+// arguments may be secrets, so in doubt there is no title. It is not yet safe
+// to print.
+std::string FindTitle(absl::string_view comm, absl::string_view cmdline,
+                      absl::FunctionRef<FileKind(absl::string_view)> kind_of);
 
 }  // namespace foster

@@ -1,9 +1,8 @@
-#include "init/explain/text/advice.h"
-
 #include <csignal>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "init/explain/text/wording.h"
 
 namespace foster {
 namespace {
@@ -11,106 +10,90 @@ namespace {
 constexpr char kOnStdin[] =
     "It may be at a prompt, or its parent never closed its input. Turn the "
     "prompt off, or give it </dev/null.";
-constexpr char kOnSharedPipe[] =
-    "It holds the write end too, so the pipe never ends. Close that end, or "
-    "find out who should write: a queue's producer, or a job that kept make's "
-    "token.";
-constexpr char kOnInheritedLock[] =
-    "It was forked without an exec, and a lock that another thread held then "
-    "stays locked. Fork before starting threads, or spawn instead.";
+
+struct CauseAdvice {
+  Cause cause;
+  const char* text;
+};
 
 // What holds for any program.
+constexpr CauseAdvice kGeneralAdvice[] = {
+    {Cause::kDeadlock,
+     "No timeout will help. Read a child's output, close its input and release "
+     "locks before waiting for it."},
+    {Cause::kDumpingCore,
+     "KILL cuts the dump short. Allow more time, or turn dumps off with ulimit "
+     "-c 0."},
+    {Cause::kStarved,
+     "It need not be stuck. Raise its CPU limit, or run less beside it."},
+    {Cause::kRetrying,
+     "What it polls for has not happened. Check that, and give the loop a "
+     "limit."},
+    {Cause::kFrozen, "Thaw the cgroup. No handler runs until then."},
+    {Cause::kTraced, "Detach or end the tracer. CONT does not help."},
+    {Cause::kStopped, "Send it CONT."},
+    {Cause::kUninterruptible, "Look for a dead disk, NFS or FUSE mount."},
+    {Cause::kNoPermission,
+     "Give foster CAP_KILL, or run both as the same user."},
+    {Cause::kBlocked,
+     "It must unblock the signal, or read it. A process inherits its parent's "
+     "mask."},
+    {Cause::kLock,
+     "The holder must unlock or end. A lock lasts until every copy of its "
+     "descriptor is closed, also those that children have inherited."},
+    {Cause::kFifoOpen,
+     "Opening a FIFO waits for its other end. Start that first."},
+    {Cause::kTerminal,
+     "It wants an answer from the terminal. Turn the prompt off, redirect its "
+     "input, or run it in the foreground."},
+    {Cause::kPipeRead,
+     "A reader sees the end only when every writer has closed."},
+    {Cause::kPipeWrite, "The other end must read, or close the pipe."},
+    {Cause::kSocket, "Look at the other end, and give the call a timeout."},
+    {Cause::kSleeping, "Check the length of the sleep."},
+    {Cause::kZombie,
+     "The parent must wait for it. foster reaps it when the parent ends."},
+};
+
 const char* GeneralAdvice(Cause cause) {
-  switch (cause) {
-    case Cause::kDeadlock:
-      return "No timeout will help. Read a child's output, close its input and "
-             "release locks before waiting for it.";
-    case Cause::kDumpingCore:
-      return "KILL cuts the dump short. Allow more time, or turn dumps off "
-             "with ulimit -c 0.";
-    case Cause::kStarved:
-      return "It need not be stuck. Raise its CPU limit, or run less beside "
-             "it.";
-    case Cause::kRetrying:
-      return "What it polls for has not happened. Check that, and give the "
-             "loop a limit.";
-    case Cause::kFrozen:
-      return "Thaw the cgroup. No handler runs until then.";
-    case Cause::kTraced:
-      return "Detach or end the tracer. CONT does not help.";
-    case Cause::kStopped:
-      return "Send it CONT.";
-    case Cause::kUninterruptible:
-      return "Look for a dead disk, NFS or FUSE mount.";
-    case Cause::kNoPermission:
-      return "Give foster CAP_KILL, or run both as the same user.";
-    case Cause::kBlocked:
-      return "It must unblock the signal, or read it. A process inherits its "
-             "parent's mask.";
-    case Cause::kBusy:
-      return "It may need more time, or be in a loop; look with perf top or "
-             "gdb.";
-    case Cause::kLock:
-      return "The holder must unlock or end. A lock lasts until every copy of "
-             "its descriptor is closed, also those that children have "
-             "inherited.";
-    case Cause::kFifoOpen:
-      return "Opening a FIFO waits for its other end. Start that first.";
-    case Cause::kTerminal:
-      return "It wants an answer from the terminal. Turn the prompt off, "
-             "redirect its input, or run it in the foreground.";
-    case Cause::kPipeRead:
-      return "A reader sees the end only when every writer has closed. "
-             "Redirect the output of background processes.";
-    case Cause::kPipeWrite:
-      return "The other end must read, or close the pipe.";
-    case Cause::kSocket:
-      return "Look at the other end, and give the call a timeout.";
-    case Cause::kWatching:
-      return "Close the listeners, connections and timers that should not "
-             "outlive the work.";
-    case Cause::kSleeping:
-      return "Check the length of the sleep, or what its loop is polling for.";
-    case Cause::kZombie:
-      return "The parent must wait for it. foster reaps it when the parent "
-             "ends.";
-    default:
-      return "";
+  for (const CauseAdvice& advice : kGeneralAdvice) {
+    if (advice.cause == cause) return advice.text;
   }
+  return "";
 }
 
-const char* StackDumpAdvice(Runtime runtime) {
+const char* StacksAdvice(Runtime runtime) {
   switch (runtime) {
     case Runtime::kGo:
-      return "QUIT makes a Go program print its goroutines and exit.";
+      return "The stop step `dump`, or QUIT, makes Go print its stacks and "
+             "exit.";
     case Runtime::kJvm:
-      return "QUIT, or jcmd PID Thread.print, makes the JVM print its threads "
-             "and their locks.";
+      return "The stop step `dump`, or jcmd PID Thread.print, shows its "
+             "stacks.";
     case Runtime::kPython:
-      return "With PYTHONFAULTHANDLER=1, ABRT makes Python print its threads "
-             "and exit. Python waits at exit for threads that are not daemons.";
+      return "The stop step `dump`, or ABRT with PYTHONFAULTHANDLER=1, makes "
+             "Python print its stacks and exit.";
     case Runtime::kNode:
       return "With --report-on-signal, USR2 makes node write its stack and its "
-             "open handles to a report.";
+             "open handles to a report, which also holds its environment.";
+    case Runtime::kRuby:
+      return "rbspy snapshot --pid PID, or the gem sigdump, shows its stacks.";
     default:
-      return "gdb -p PID -batch -ex 'thread apply all bt' prints its threads.";
+      return "gdb -p PID -batch -ex 'thread apply all bt' shows its stacks.";
   }
 }
 
 const char* NotSignalledAdvice(KillMode mode, const WaitGraph& graph,
                                size_t node) {
-  if (graph[node].may_have_been_relayed) {
+  if (graph[node].may_have_been_relayed)
     return "If its parent passes the signal on, it may only need more time.";
-  }
-  if (mode == KillMode::kLeader) {
-    return "Its parent must pass the signal on: use exec in a wrapper script, "
-           "or --kill-mode group.";
-  }
-  return graph.parent(node)
-             ? "Its parent must pass the signal on, or keep it in the group "
-               "(timeout has --foreground)."
-             : "A daemon gets the signal once the leader has ended, or after "
-               "half of the step.";
+  if (!graph.parent(node))
+    return "A daemon gets the signal once the leader has ended, or shortly "
+           "before KILL.";
+  return mode == KillMode::kGroup
+             ? "Its parent must pass the signal on, or keep it in the group."
+             : "Its parent must pass the signal on. If it cannot, --kill-mode "
+               "group signals its whole process group.";
 }
 
 const char* AfterSignalAdvice(const WaitGraph& graph, size_t node) {
@@ -134,22 +117,6 @@ std::string IgnoredAdvice(const Explanation& explanation,
                                : "A process inherits what its parent ignores.");
 }
 
-std::string WatchingAdvice(const Finding& finding) {
-  bool listens = false;
-  bool is_connected = false;
-  for (const Wait& wait : finding.waits) {
-    listens |= wait.endpoint == Endpoint::kListener;
-    is_connected |= wait.endpoint == Endpoint::kConnection;
-  }
-  const bool hides_its_tasks =
-      finding.runtime == Runtime::kGo || finding.runtime == Runtime::kNode;
-  return absl::StrCat(
-      is_connected && !listens ? "If it awaits an answer, look at the other "
-                                 "end. If not, close the connection."
-                               : GeneralAdvice(Cause::kWatching),
-      " ", hides_its_tasks ? StackDumpAdvice(finding.runtime) : "");
-}
-
 }  // namespace
 
 std::string Advice(const Explanation& explanation, const WaitGraph& graph,
@@ -158,8 +125,12 @@ std::string Advice(const Explanation& explanation, const WaitGraph& graph,
   const Wait* wait = MainWait(graph[node], cause);
   if (wait != nullptr && wait->holding == Holding::kWriteEnd &&
       wait->IsHeldBy(graph[node].process.pid)) {
-    return kOnSharedPipe;
+    return "It holds the write end too, so the pipe never ends. Close that "
+           "end, or find out who should write.";
   }
+  if (wait != nullptr && wait->connects && wait->of_peer.empty())
+    return "Nothing answers at that address. Check it, and any firewall on the "
+           "way.";
   if (wait != nullptr && wait->ReadsStdin()) return kOnStdin;
   if (wait != nullptr && wait->holding == Holding::kLock)
     return GeneralAdvice(Cause::kLock);
@@ -176,11 +147,15 @@ std::string Advice(const Explanation& explanation, const WaitGraph& graph,
                  ? "The trap is slow, or does not exit. A shell runs a trap "
                    "only after its foreground command ends."
                  : "The handler is slow, or does not end the program.";
+    case Cause::kBusy:
+      return absl::StrCat("It may need more time, or be in a loop. ",
+                          StacksAdvice(runtime));
     case Cause::kThreads:
-      return graph[node].may_have_inherited_lock ? kOnInheritedLock
-                                                 : StackDumpAdvice(runtime);
+      return StacksAdvice(runtime);
     case Cause::kWatching:
-      return WatchingAdvice(graph[node]);
+      return absl::StrCat(
+          "If its work is done, something was left open or running. ",
+          StacksAdvice(runtime));
     default:
       break;
   }
@@ -196,11 +171,14 @@ const char* AdviceOnHeld(const Process& waiter, const Wait& wait,
     return GeneralAdvice(Cause::kSocket);
   // A background process that has inherited the pipe is younger than its
   // reader.
-  const bool is_left_over = (holder.fd == 1 || holder.fd == 2) &&
-                            std::tie(holder.start_ticks, holder.pid) >
-                                std::tie(waiter.start_ticks, waiter.pid);
-  return wait.ReadsStdin() && !is_left_over ? kOnStdin
-                                            : GeneralAdvice(Cause::kPipeRead);
+  const bool is_left_over = std::tie(holder.start_ticks, holder.pid) >
+                            std::tie(waiter.start_ticks, waiter.pid);
+  if (is_left_over) {
+    return "A reader sees the end only when every writer has closed. Redirect "
+           "the output of background processes, and close the other "
+           "descriptors that they inherit.";
+  }
+  return wait.ReadsStdin() ? kOnStdin : GeneralAdvice(Cause::kPipeRead);
 }
 
 }  // namespace foster

@@ -1,9 +1,9 @@
-#include "init/explain/text/explanation_json.h"
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/json_writer.h"
 #include "init/explain/causes/holdup.h"
+#include "init/explain/text/formats.h"
+#include "reaper/report/brief.h"
 
 namespace foster {
 namespace {
@@ -32,12 +32,13 @@ std::string FindingJson(const Finding& finding) {
   json.Int("pid", process.pid)
       .Int("ppid", process.ppid)
       .Int("pgid", process.pgid)
-      .String("comm", process.comm)
+      .String("comm", ShownName(process.comm))
       .String("state", absl::string_view(&process.state, 1))
       .Strings("causes", finding.causes.Names());
   if (!finding.title.empty()) json.String("title", finding.title);
-  if (finding.causes.HasAny(kCausesWithPeers))
-    json.Raw("peers", PeersJson(finding));
+  const std::string peers = PeersJson(finding);
+  if (finding.causes.HasAny(kCausesWithPeers) || peers != "[]")
+    json.Raw("peers", peers);
   if (finding.unreadable) json.Bool("unreadable", true);
   return json.Text();
 }

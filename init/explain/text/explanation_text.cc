@@ -1,12 +1,9 @@
-#include "init/explain/text/explanation_text.h"
-
 #include <algorithm>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "init/explain/text/advice.h"
-#include "init/explain/text/headline.h"
+#include "init/explain/text/formats.h"
 #include "init/explain/text/wording.h"
 
 namespace foster {
@@ -38,7 +35,7 @@ class TextBuilder {
         findings_.size() == 1 && holdup_.node && !findings_[0].unreadable &&
         findings_[0].causes.List().size() == CausesOf(0).size() &&
         CausesOf(0).size() <= 1 && findings_[0].waits.size() <= 1 &&
-        !holdup_.hidden;
+        findings_[0].thread_names.empty() && !holdup_.hidden;
     if (!headline_says_all) AddTree();
     if (!explanation_.complete)
       text_ += "  ... and more, not examined in time\n";
@@ -139,6 +136,12 @@ class TextBuilder {
                       FullSentence(explanation_, graph_, node, cause), " (",
                       CauseName(cause), ")\n");
     }
+    if (!finding.thread_names.empty())
+      absl::StrAppend(&text_, indent, "has the threads ", finding.thread_names,
+                      "\n");
+    if (const std::string side = SideSentence(graph_, node); !side.empty())
+      absl::StrAppend(&text_, indent, "another thread, maybe an idle one, ",
+                      side, "\n");
     if (finding.unreadable) {
       absl::StrAppend(&text_, indent, "what it waits for ",
                       DenialSentence(finding.denial), "\n");
@@ -152,8 +155,6 @@ class TextBuilder {
       return Advise(Cause::kDeadlock, Advice(explanation_, graph_,
                                              *holdup_.node, Cause::kDeadlock));
     }
-    if (holdup_.has_idle_pool)
-      return Advise(Cause::kWatching, kAdviceOnIdlePool);
     const bool holds = holdup_.blames_last_wait;
     if (holds) {
       const Wait& wait = *holdup_.last_wait;

@@ -1,4 +1,3 @@
-#include "init/explain/text/headline.h"
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -90,21 +89,31 @@ std::string HoldupSentence(const Explanation& explanation,
   }
   if (holdup.blames_last_wait ||
       (!holdup.node && holdup.last_wait != nullptr)) {
-    return absl::StrCat(LabelOf(graph, holdup.last_waiter), " ",
+    return absl::StrCat(holdup.last_wait->of_side_thread ? "A thread of " : "",
+                        LabelOf(graph, holdup.last_waiter), " ",
                         LinkSentence(graph, holdup.last_waiter,
                                      *holdup.last_wait, holdup.holder));
   }
   const size_t node = holdup.node.value_or(0);
   if (graph[node].causes.Has(Cause::kDeadlock))
     return CycleSentence(graph, node);
-  const std::string own = holdup.has_idle_pool
-                              ? "waits for its workers, but they are all idle"
-                              : OwnSentence(explanation, graph, node);
+  const std::string own = OwnSentence(explanation, graph, node);
   // The waiter is left out if the sentence names it anyway.
   if (!holdup.waiter ||
       absl::StrContains(
           own, absl::StrCat("[", graph[*holdup.waiter].process.pid, "]"))) {
     return absl::StrCat(LabelOf(graph, node), " ", own);
+  }
+  // /proc shows no difference between a stuck worker and an idle one.
+  std::vector<Peer> alike;
+  for (const size_t end : holdup.ends) {
+    if (graph[node].causes == CauseSet::Of(Cause::kThreads) &&
+        graph[end].causes == graph[node].causes)
+      alike.push_back(graph.AsPeer(end));
+  }
+  if (alike.size() > 1) {
+    return absl::StrCat("Any of ", ProcessLabels(alike), " may hold up ",
+                        LabelOf(graph, *holdup.waiter), ": each ", own);
   }
   const bool is_unsure =
       holdup.doubt == Doubt::kElsewhere && holdup.doubted >= *holdup.waiter;

@@ -1,6 +1,7 @@
 #include "init/explain/text/wording.h"
 
 #include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
 
@@ -129,14 +130,15 @@ const char* Joint(const Wait& wait, bool is_first) {
   return wait.guessed && !wait.in_loop ? "; or " : "; and ";
 }
 
-// All the waits with this cause, in one sentence.
-std::string WaitsSentence(const WaitGraph& graph, size_t node, Cause cause) {
+// All the waits that are `wanted`, and `more` that are not listed, in one
+// sentence.
+std::string WaitsSentence(const WaitGraph& graph, size_t node, size_t more,
+                          absl::FunctionRef<bool(const Wait&)> wanted) {
   std::string text;
   std::vector<std::string> told;
-  size_t more = cause == Cause::kWatching ? graph[node].unlisted_waits : 0;
   const Wait* last = nullptr;
   for (const Wait& wait : graph[node].waits) {
-    if (wait.cause != cause) continue;
+    if (!wanted(wait)) continue;
     const std::vector<Peer> others = OtherPeers(graph, node, wait);
     // A child's stdout and stderr are two pipes, and one peer.
     std::string gist =
@@ -196,9 +198,21 @@ std::string ProcessLabels(const std::vector<Peer>& processes) {
 
 std::string FullSentence(const Explanation& explanation, const WaitGraph& graph,
                          size_t node, Cause cause) {
-  return MainWait(graph[node], cause) != nullptr
-             ? WaitsSentence(graph, node, cause)
-             : PlainCause(explanation, graph[node], cause);
+  if (MainWait(graph[node], cause) == nullptr)
+    return PlainCause(explanation, graph[node], cause);
+  return WaitsSentence(
+      graph, node, cause == Cause::kWatching ? graph[node].unlisted_waits : 0,
+      [cause](const Wait& wait) {
+        return wait.cause == cause && !wait.of_side_thread;
+      });
+}
+
+std::string SideSentence(const WaitGraph& graph, size_t node) {
+  return WaitsSentence(graph, node, 0, [](const Wait& wait) {
+    return wait.of_side_thread &&
+           (wait.endpoint != Endpoint::kNone ||
+            wait.cause == Cause::kTerminal || wait.cause == Cause::kFifoOpen);
+  });
 }
 
 std::string BriefSentence(const Explanation& explanation,

@@ -1,4 +1,4 @@
-// An explanation for programs. Pure.
+// An explanation for people and for programs. Pure.
 #pragma once
 
 #include <string>
@@ -6,6 +6,10 @@
 #include "init/explain/causes/explanation.h"
 
 namespace foster {
+
+// A headline, a tree, and what to try: a few dozen lines at most, however large
+// the tree.
+std::string ExplanationText(const Explanation& explanation);
 
 // The `processes` array, with at most `most` entries: the first ones, and the
 // one that holds the others up.
