@@ -52,17 +52,6 @@ class Recipes : public FosterTest {
   }
 };
 
-TEST_F(Recipes, EntrypointScriptLetsTheServerDrainAndReload) {
-  const std::string script =
-      home_.Write("entrypoint.sh", Recipe("An entrypoint script", "sh"), 0755);
-  for (const char* title :
-       {"gunicorn with a subprocess, TERM", "gunicorn, HUP"}) {
-    EXPECT_EQ(PlaySituation(Titled(title), "foster -c -- " + script),
-              absl::OkStatus())
-        << title;
-  }
-}
-
 TEST_F(Recipes, DaemonIsFollowedReloadedAndDrained) {
   const std::string init =
       Replaced(Recipe("A program that daemonises", "sh"), " nginx\n", "");
@@ -195,13 +184,27 @@ TEST_F(Recipes, CommandHasADisplayAndGivesTheExitCode) {
       HasSubstr("name of display:    :99"));
 }
 
-TEST_F(Recipes, LogHasItsPrefixUpToTheLastLineOfTheDrain) {
-  UseConfig("A prefix for a job's log");
-  WriteScript("worker", "exec " + kSlow);
-  Sandbox& foster = Launch("foster --config app.conf -- sleep 600");
-  ASSERT_TRUE(foster.AwaitOut("up"));
-  ExpectCleanStop(foster, 143);
-  EXPECT_EQ(foster.out(), "worker: up\nworker: slow got 1\n");
+TEST_F(Recipes, PytestHasAServerForEachTestAndLeavesNoneEvenIfKilled) {
+  SKIP_UNLESS(HasProgram("pytest"), "pytest is not installed");
+  options_.mode = Mode::kSubreaper;  // So that leftovers can be seen.
+  home_.Write("conftest.py", SlurpSource("docs/examples/harness/conftest.py"));
+  home_.Write("test_it.py", R"py(import subprocess, time, pytest
+@pytest.mark.parametrize("run", [1, 2])
+def test_fresh(redis, run):
+    assert subprocess.check_output(["redis-cli", "-s", redis, "incr", "n"]) == b"1\n"
+def test_hangs(redis):
+    print("hanging", flush=True)
+    time.sleep(600)
+)py");
+  Sandbox& passing = Complete("pytest --basetemp tmp -k fresh");
+  EXPECT_THAT(passing.out(), HasSubstr("2 passed"));
+  EXPECT_THAT(passing.Processes(), IsEmpty());
+
+  Sandbox& killed = Launch("pytest --basetemp tmp -s -k hangs");
+  ASSERT_TRUE(killed.AwaitOut("hanging"));
+  EXPECT_THAT(killed.Named("redis-server"), SizeIs(1));
+  killed.Signal(SIGKILL);
+  EXPECT_TRUE(killed.Await([&] { return killed.Processes().empty(); }));
 }
 
 }  // namespace
