@@ -16,7 +16,7 @@
 #include "reaper/keeper/signal_sorter.h"
 #include "reaper/os/files.h"
 #include "reaper/report/helper.h"
-#include "reaper/streams/shared_streams.h"
+#include "reaper/streams/child_streams.h"
 
 namespace foster {
 namespace {

@@ -73,7 +73,7 @@ void Engine::OnCommand(const Command& command) {
 }
 
 void Engine::Handle(const command::Stop& stop) {
-  streams_.Hurry();
+  if (stop.order.by_signal) streams_.Hurry();
   Perform(life_.Stop(Now(), stop.order, stop.asked_at));
 }
 

@@ -4,7 +4,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "reaper/streams/shared_streams.h"
+#include "reaper/streams/child_streams.h"
 
 namespace foster {
 namespace {

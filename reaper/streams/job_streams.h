@@ -23,8 +23,8 @@ class JobStreams {
 
   // From here on, a stalled reader costs the PTY's output and not time.
   void BeginStop();
-  // Somebody waits for the job's end, so once it is empty a stalled reader
-  // costs its other output too.
+  // The stop is being timed, so once the job is empty a stalled reader costs
+  // its other output too.
   void Hurry();
   // Gives up on the output that its reader has not taken.
   void DropOutput();
@@ -54,8 +54,7 @@ class JobStreams {
   std::vector<std::unique_ptr<OwnStream>> own_streams_;
   int output_ = 1;
   int errors_ = 2;
-  std::vector<OutputCopier*>
-      copiers_;  // Those of the PTY and of `own_streams_`.
+  std::vector<OutputCopier*> copiers_;  // The PTY's too.
   size_t unfinished_ = 0;
   bool hurried_ = false;
 };

@@ -4,10 +4,12 @@
 
 #include <filesystem>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/time/clock.h"
 #include "reaper/os/clock.h"
 #include "reaper/os/files.h"
 #include "tests/support/foster_test.h"
@@ -128,6 +130,23 @@ TEST_P(SharedStreams, EachUserOpensThemByNameAfterAnotherHasRestarted) {
     EXPECT_EQ(LinesBehind(log, prefix), Sequence(3)) << log;
 }
 
+TEST_P(SharedStreams, TwoUsersLoseNothingBehindASlowReader) {
+  SKIP_UNLESS(IsRoot(), "changing the user needs root");
+  std::filesystem::permissions(home_.path(), std::filesystem::perms::all);
+  home_.Write("say", kUnblock + "; head -c 1000000 /dev/zero | tr -c x $1 " +
+                         "> /dev/stdout && : > said$1");
+  Run(R"([Job a]
+      User=33:33
+      ExecStart=sh say A
+      [Main]
+      User=101:101
+      ExecStart=sh -c 'sh say B; until [ -e saidA ]; do sleep .01; done')");
+  AwaitHeldBack("tr", 2);
+  const std::string log = Log();
+  EXPECT_EQ(absl::c_count(log, 'A'), 1000000);
+  EXPECT_EQ(absl::c_count(log, 'B'), 1000000);
+}
+
 TEST_P(SharedStreams, JobOfAnotherUserSeesATerminalOnlyIfFosterHasOne) {
   SKIP_UNLESS(IsRoot(), "changing the user needs root");
   Run("[Job a]\nType=oneshot\nUser=33:33\nExecStart=test -t 1\n"
@@ -244,6 +263,21 @@ TEST_F(LogPrefixGuards, StopGivesUpOnAReaderThatNeverComesBack) {
   foster.Stall(Sandbox::kOut);
   ASSERT_TRUE(foster.AwaitState("yes", 'S'));
   ExpectCleanStop(foster, 143);
+}
+
+TEST_F(LogPrefixGuards, EndOfTheMainJobCostsASidecarNoLineAfterALongStall) {
+  home_.Write("app.conf", R"([Job side]
+      ExecStart=sh -c 'seq 12000; : > said; exec sleep 600'
+      ReadyPath=said
+      [Main]
+      ExecStart=true)");
+  Sandbox& foster = Start("--log-prefix --config app.conf");
+  foster.Stall(Sandbox::kOut);
+  foster.AwaitEvent("end", "main");
+  absl::SleepFor(absl::Seconds(5));  // More than a timed stop would allow.
+  foster.Stall(Sandbox::kOut, false);
+  EXPECT_EQ(foster.Wait(), 0);
+  EXPECT_TRUE(foster.out() == Sequence(12000, "side | "));
 }
 
 TEST_F(LogPrefixGuards, OutputThatCannotBeWrittenIsNoSuccess) {
