@@ -36,14 +36,6 @@ void TryToGive(int fd, uid_t user) {
   std::ignore = fchown(fd, user, static_cast<gid_t>(-1));
 }
 
-// Opening /dev/stdout checks the owner of what is behind it, which the runtime
-// made as root. This changes only anonymous pipes and terminals, where it may.
-void LetUserOpen(int fd, uid_t user) {
-  // Only a process that holds such a pipe has a path to it.
-  if (IsAnonymousPipe(fd) ? fchmod(fd, 0666) != 0 : !!TerminalOwner(fd))
-    TryToGive(fd, user);
-}
-
 // 1 or 2 if `path` is that stream of the process `foster`, and otherwise 0.
 int StreamNamedBy(const std::string& path, pid_t foster) {
   for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
@@ -154,10 +146,10 @@ absl::Status SetUpOutputs(const Launch& launch, int channel) {
 
 // A job that opens /dev/stdout would empty a file, and cannot open a socket.
 bool CanShare(int fd, const JobSpec& spec) {
-  const bool is_terminal = isatty(fd) != 0;
-  if (S_ISCHR(FactsOf(fd).st_mode) && !is_terminal) return true;
-  if (spec.traits.shares_session && (is_terminal || IsAnonymousPipe(fd)))
+  if (S_ISCHR(FactsOf(fd).st_mode) &&
+      (isatty(fd) == 0 || spec.traits.shares_session)) {
     return true;
+  }
   return (!spec.identity.account || IsAnonymousPipe(fd)) && OpenAgain(fd);
 }
 
@@ -172,12 +164,18 @@ void ShareStreams(const Launch& launch) {
         dup3(own.get(), fd, fd > STDERR_FILENO ? O_CLOEXEC : 0);
     }
   }
-  if (!spec.identity.account) return;
+  // Opening /dev/stdout checks the owner of what is behind it, which is root. A
+  // job beside others may also change its user by itself, as with gosu.
+  const auto& account = spec.identity.account;
+  if (!account && !spec.origin->several_jobs && !spec.prefixes_lines) return;
   for (const int fd :
        {STDIN_FILENO, launch.output, launch.errors, launch.pty_slave}) {
     // foster's terminal can have only one owner, which is the main job's user.
-    if (fd > STDERR_FILENO || spec.traits.shares_session || isatty(fd) == 0)
-      LetUserOpen(fd, spec.identity.account->uid);
+    const bool may_own = fd > STDERR_FILENO || spec.traits.shares_session;
+    // Only a process that holds an anonymous pipe has a path to it.
+    const bool gives = IsAnonymousPipe(fd) ? fchmod(fd, 0666) != 0
+                                           : may_own && TerminalOwner(fd);
+    if (gives && account) TryToGive(fd, account->uid);
   }
 }
 

@@ -147,6 +147,19 @@ TEST_P(SharedStreams, TwoUsersLoseNothingBehindASlowReader) {
   EXPECT_EQ(absl::c_count(log, 'B'), 1000000);
 }
 
+TEST_P(SharedStreams, JobThatChangesItsUserByItselfOpensThemByName) {
+  SKIP_UNLESS(IsRoot(), "changing the user needs root");
+  // A terminal has one owner, and foster cannot know this one.
+  const bool on_terminal = GetParam() == "terminal";
+  Run(R"([Job a]
+      Type=oneshot
+      ExecStart=setpriv --reuid 33 sh -c 'echo said > /dev/stdout'
+      [Main]
+      ExecStart=true)",
+      on_terminal ? "--log-prefix" : "");
+  EXPECT_EQ(Log(), on_terminal ? "a | said\n" : "said\n");
+}
+
 TEST_P(SharedStreams, JobOfAnotherUserSeesATerminalOnlyIfFosterHasOne) {
   SKIP_UNLESS(IsRoot(), "changing the user needs root");
   Run("[Job a]\nType=oneshot\nUser=33:33\nExecStart=test -t 1\n"
@@ -188,7 +201,7 @@ TEST_P(SharedStreams, PrefixedLinesOfBusyJobsStayWholeBehindASlowReader) {
 }
 
 IN_EVERY_WAY(LogPrefix);
-using LogPrefixGuards = FosterTest;
+using SharedStreamGuards = FosterTest;
 
 TEST_P(LogPrefix, EachStreamKeepsItsLinesAndTheLastOneIsEnded) {
   Sandbox& foster = Complete(
@@ -258,14 +271,14 @@ TEST_P(LogPrefix, ReaderThatLeavesEndsTheJobAsAPipeWould) {
   EXPECT_THAT(foster.err(), Not(HasSubstr("dropped")));
 }
 
-TEST_F(LogPrefixGuards, StopGivesUpOnAReaderThatNeverComesBack) {
+TEST_F(SharedStreamGuards, StopGivesUpOnAReaderThatNeverComesBack) {
   Sandbox& foster = Start("--log-prefix --timeout-stop 1h -- yes");
   foster.Stall(Sandbox::kOut);
   ASSERT_TRUE(foster.AwaitState("yes", 'S'));
   ExpectCleanStop(foster, 143);
 }
 
-TEST_F(LogPrefixGuards, EndOfTheMainJobCostsASidecarNoLineAfterALongStall) {
+TEST_F(SharedStreamGuards, EndOfTheMainJobCostsASidecarNoLineAfterALongStall) {
   home_.Write("app.conf", R"([Job side]
       ExecStart=sh -c 'seq 12000; : > said; exec sleep 600'
       ReadyPath=said
@@ -280,14 +293,14 @@ TEST_F(LogPrefixGuards, EndOfTheMainJobCostsASidecarNoLineAfterALongStall) {
   EXPECT_TRUE(foster.out() == Sequence(12000, "side | "));
 }
 
-TEST_F(LogPrefixGuards, OutputThatCannotBeWrittenIsNoSuccess) {
+TEST_F(SharedStreamGuards, OutputThatCannotBeWrittenIsNoSuccess) {
   EXPECT_THAT(
       Complete("sh -c 'exec foster --log-prefix -- echo x > /dev/full'", 125)
           .err(),
       HasSubstr("dropped 9 bytes"));
 }
 
-TEST_F(LogPrefixGuards, ClientOfRunGetsItsBytesAsTheyAre) {
+TEST_F(SharedStreamGuards, ClientOfRunGetsItsBytesAsTheyAre) {
   Sandbox& foster = Serve("--pause --log-prefix");
   EXPECT_EQ(Complete("foster ctl --control ctl run -- printf x").out(), "x");
   Do("spawn web --wait -- echo y");
@@ -295,7 +308,16 @@ TEST_F(LogPrefixGuards, ClientOfRunGetsItsBytesAsTheyAre) {
   EXPECT_EQ(foster.out(), "web | y\n");
 }
 
-TEST_F(LogPrefixGuards, PlainCommandWritesStraightToFostersOpenFile) {
+TEST_F(SharedStreamGuards, JobsOpenThemByNameThoughFostersOwnUserCannot) {
+  SKIP_UNLESS(IsRoot(), "changing the user needs root");
+  std::filesystem::permissions(home_.path(), std::filesystem::perms::all);
+  const std::string say = "ExecStart=sh -c 'echo $FOSTER_JOB > /dev/stdout'\n";
+  home_.Write("app.conf", "[Job a]\nType=oneshot\n" + say + "[Main]\n" + say);
+  EXPECT_EQ(Complete("setpriv --reuid 33 foster --config app.conf").out(),
+            "a\nmain\n");
+}
+
+TEST_F(SharedStreamGuards, PlainCommandWritesStraightToFostersOpenFile) {
   Complete("sh -c 'exec foster -- test -f /dev/stdout > log'");
 }
 
