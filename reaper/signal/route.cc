@@ -36,6 +36,9 @@ class RoutePlanner {
       case Phase::kForward:
       case Phase::kFirst:
         return BeginAtLeader(top);
+      case Phase::kLeftButWork:
+        if (!top.Heeds(BestSignal(top)) && !IsIdler(top)) return;
+        [[fallthrough]];
       case Phase::kLeftButReaders:
         if (top.reads_pipe) return;
         [[fallthrough]];

@@ -18,6 +18,7 @@ enum class Phase {
   kForward,  // It is only passed on.
   kFirst,    // A step begins, and this is the leader.
   // The leader and all who had the signal are gone.
+  kLeftButWork,  // Not yet for those who would die of it, nor for readers.
   kLeftButReaders,
   kLeft,
   // The late pass, for those whom a trap or a launcher has passed over.

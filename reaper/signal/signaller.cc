@@ -286,8 +286,11 @@ void Signaller::SendToWhatIsLeft(Delivery& step, absl::Time now) {
   }
   // A reader of a pipe ends by itself once it has read all, as `tee` must.
   readers_due_ = std::min(readers_due_, now + FiniteLinger(job_));
-  const Phase phase =
-      now >= readers_due_ ? Phase::kLeft : Phase::kLeftButReaders;
+  // Whoever raises LingerSec has other such work, like the tasks of cron.
+  const Phase phase = now >= readers_due_ ? Phase::kLeft
+                      : FiniteLinger(job_) > kDefaultLinger
+                          ? Phase::kLeftButWork
+                          : Phase::kLeftButReaders;
   if (leader_ == 0) {
     for (const pid_t pid : Children()) due_[pid] = phase;
     return;

@@ -188,6 +188,16 @@ TEST_P(Wrappers, ReaderOfAPipeGetsTheSignalLastAndAfterTheLinger) {
   EXPECT_GE(foster.AwaitEvent("end")["stop_ms"].asInt(), 300);
 }
 
+TEST_P(Wrappers, RaisedLingerSparesWorkButDelaysNoServer) {
+  Sandbox& foster = Term(
+      "-c --linger 1h -- victim fork [ say up sleep 700 say finished ] fork [ "
+      "count TERM say up await say server ] pause",
+      2);
+  EXPECT_EQ(foster.Wait(), 143);
+  EXPECT_THAT(foster.out(), HasSubstr("finished"));
+  EXPECT_THAT(foster.out(), HasSubstr("server"));
+}
+
 TEST_P(Wrappers, InitInsideGetsAHarmlessStopSignalOnce) {
   Sandbox& foster = Start(
       "-c --stop-on WINCH -- foster --stop-on '' -- victim count WINCH count "

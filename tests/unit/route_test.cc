@@ -132,6 +132,9 @@ const RouteRow kRouteRows[] = {
     {Phase::kLeftButReaders, SIGQUIT, "nginx+QUIT", "nginx"},
     {Phase::kLeftButReaders, SIGINT, "sleep-INT", "sleep TERM"},
     {Phase::kLeftButReaders, SIGTERM, "|tee", ""},
+    {Phase::kLeftButWork, SIGTERM, "task", ""},
+    {Phase::kLeftButWork, SIGTERM, "sleep", "sleep"},
+    {Phase::kLeftButWork, SIGTERM, "server+TERM", "server"},
     {Phase::kLeft, SIGTERM, "|tee", "tee"},
     {Phase::kLeft, SIGTERM, "server+TERM*", ""},
     // The late pass never kills work.
