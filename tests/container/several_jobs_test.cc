@@ -66,7 +66,7 @@ TEST_F(SeveralJobs,
   ASSERT_TRUE(AwaitLines("worker | done 20000", 1));
 
   Must(
-      "docker exec app sh -c 'cd /dev/shm; rm release; "
+      "docker exec app sh -ec 'cd /dev/shm; busybox rm release; "
       "kill -KILL $(cat worker.pid)'");
   ASSERT_TRUE(AwaitHealth("unhealthy"));
   Must(Recipe("sh"));
@@ -75,10 +75,12 @@ TEST_F(SeveralJobs,
 
   EXPECT_EQ(Must(R"(docker stop -t 600 app >/dev/null &
       until test $(docker logs app 2>&1 | grep -c draining) = 3; do sleep 0.1; done
-      docker exec app touch /dev/shm/release || true
+      docker exec app sh -c 'test -e /dev/shm/release || echo in flight'
+      # The container may end before this does.
+      docker exec app touch /dev/shm/release &>/dev/null || true
       wait
       docker wait app)"),
-            "0\n");
+            "in flight\n0\n");
   Must(R"(docker logs app >log 2>errors
       sed -n 's/^main | done //p' log | cmp - <(seq 20000)
       sed -n 's/^worker | done //p' log | cmp - <(seq 20000; seq 20000))");
