@@ -9,7 +9,6 @@
 #include "init/invocation.h"
 #include "init/tools/commands.h"
 #include "init/tools/help.h"
-#include "init/version.h"
 #include "reaper/os/fd.h"
 #include "reaper/os/signal_inbox.h"
 #include "reaper/output/log.h"

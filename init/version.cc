@@ -1,6 +1,7 @@
-#include "init/version.h"
-
+// What this binary is, and what is in it.
 #include <elf.h>
+
+#include "init/tools/commands.h"
 
 namespace foster {
 namespace {

@@ -3,8 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "init/repeat/remains.h"
-#include "init/repeat/scratch.h"
+#include "init/repeat/run_files.h"
 #include "reaper/os/wire.h"
 
 namespace foster {

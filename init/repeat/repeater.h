@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
+#include "init/repeat/conditions.h"
 #include "init/repeat/file_trigger.h"
-#include "init/repeat/load.h"
 #include "init/repeat/progress.h"
 #include "init/repeat/run.h"
 #include "init/repeat/tally.h"
@@ -69,8 +69,7 @@ class Repeater {
   std::optional<Progress> progress_;
   std::map<int64_t, Slot> slots_;  // By the keeper's id.
   Fd next_keepers_socket_;         // Only while it is being forked.
-  bool alone_ =
-      false;  // The runs are over, and a bad one is being tried alone.
+  bool alone_ = false;  // A bad run is being tried again, with none beside it.
   absl::Time start_no_later_;
   int64_t started_ = 0;
   int interrupted_by_ = 0;

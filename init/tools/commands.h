@@ -17,6 +17,8 @@ absl::StatusOr<int> RepeatMain(const Flags& flags,
                                const Environment& environment);
 
 absl::Status CopySelfTo(std::string path);
+// "foster 1.2.3". With `libraries`, a line follows for each that is linked in.
+std::string VersionText(bool libraries);
 
 // Writes a command's result. From here on signals act as in any program, so a
 // reader that has gone, or Ctrl-C, ends it.

@@ -1,9 +1,10 @@
-// The directories that runs work in.
+// The directories that runs work in, and what is kept of them.
 #pragma once
 
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "init/repeat/record.h"
 #include "reaper/identity/identity.h"
 
 namespace foster {
@@ -18,11 +19,16 @@ void RemoveScratchRoot(const std::string& root);
 absl::Status MakeRunDirectory(const std::string& path, const std::string& spare,
                               const Identity& owner);
 
-// Removes `path` and all below it. It follows no link, and enters no mount.
-absl::Status RemoveTree(const std::string& path);
+struct RunRemains {
+  std::string directory;
+  std::string output;
+  std::string pauses;
+  std::string stop_log;  // With the stacks that a tool has fetched.
+};
 
-// The same, but it all goes to the new path `target`. On another filesystem,
-// that gets the directories, plain files and links.
-absl::Status MoveTree(const std::string& path, const std::string& target);
+// Saves a bad run under `keep`, unless that is empty, and removes the run's
+// directory unless that is empty. What goes wrong becomes the record's warning.
+void TidyUp(const RunRemains& remains, const std::string& keep,
+            RunRecord& record);
 
 }  // namespace foster

@@ -1,4 +1,5 @@
-// Makes the machine busy and small, as a CI runner is.
+// What runs are given to run under: few processors, busy ones, or a network of
+// their own.
 #pragma once
 
 #include <sys/types.h>
@@ -26,5 +27,9 @@ class Load {
  private:
   std::vector<pid_t> pids_;
 };
+
+// Moves this process to a new network namespace, whose loopback is up. If it
+// lacks the privilege, it first enters a user namespace with its own ids.
+absl::Status EnterOwnNetwork();
 
 }  // namespace foster

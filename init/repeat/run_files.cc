@@ -1,4 +1,4 @@
-#include "init/repeat/scratch.h"
+#include "init/repeat/run_files.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>
@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "config/text/printable.h"
+#include "config/values/time_span.h"
 #include "reaper/os/files.h"
 #include "reaper/os/safe_path.h"
 
@@ -72,9 +73,9 @@ bool CopyEntry(const Fd& directory, const char* name, const Fd& mirror) {
           symlinkat(target, mirror.get(), name) == 0);
 }
 
-// Removes `path`. If `mirror` is open, what is below `path` is copied there
-// first. It holds one directory open and a list of names a level, so any depth
-// will do.
+// Removes `path`, following no link and entering no mount. If `mirror` is open,
+// what is below `path` is copied there first. It holds one directory open and a
+// list of names a level, so any depth will do.
 absl::Status Dismantle(const std::string& path, Fd mirror) {
   const size_t slash = path.rfind('/');
   Fd directory = Open(path.substr(0, slash + 1), O_PATH | O_DIRECTORY);
@@ -114,6 +115,42 @@ absl::Status Dismantle(const std::string& path, Fd mirror) {
   return status;
 }
 
+// On another filesystem, `target` gets the directories, plain files and links.
+absl::Status MoveTree(const std::string& path, const std::string& target) {
+  fchmod(Open(path, kDirectoryNoLink).get(), 0700);
+  const Place to(target);
+  if (to.directory && renameat(AT_FDCWD, path.c_str(), to.directory.get(),
+                               to.name.c_str()) == 0) {
+    return absl::OkStatus();
+  }
+  if (!MakeDirectory(target, 0700))
+    return SystemError("cannot make ", Quoted(target));
+  return Dismantle(path, OpenSafely(target, kDirectoryNoLink));
+}
+
+absl::Status KeepRun(const RunRemains& remains, const std::string& keep,
+                     const RunRecord& record) {
+  // A run that an earlier `repeat` kept may be the only one of its kind.
+  const std::string first = absl::StrCat(keep, "/run-", record.number);
+  std::string path = first;
+  for (int copy = 2; !MakeDirectory(path, 0777); ++copy) {
+    if (errno != EEXIST) return SystemError("cannot make ", Quoted(path));
+    path = absl::StrCat(first, ".", copy);
+  }
+  RETURN_IF_ERROR(WriteFile(path + "/output.txt", remains.output));
+  RETURN_IF_ERROR(WriteFile(
+      path + "/explanation.txt",
+      absl::StrCat(
+          "run ", record.number, ", delay ", FormatTimeSpan(record.delay), ": ",
+          ResultName(record.result), " (", record.causes, ")\n",
+          record.explanation,
+          remains.pauses.empty() ? "" : "The last pauses of --chaos:\n",
+          remains.pauses)));
+  if (!remains.stop_log.empty())
+    RETURN_IF_ERROR(WriteFile(path + "/stop.txt", remains.stop_log));
+  return MoveTree(remains.directory, path + "/files");
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> MakeScratchRoot(const std::string& parent) {
@@ -131,7 +168,7 @@ absl::StatusOr<std::string> MakeScratchRoot(const std::string& parent) {
 }
 
 void RemoveScratchRoot(const std::string& root) {
-  RemoveTree(root.substr(0, root.rfind('/'))).IgnoreError();
+  Dismantle(root.substr(0, root.rfind('/')), Fd()).IgnoreError();
 }
 
 absl::Status MakeRunDirectory(const std::string& path, const std::string& spare,
@@ -146,21 +183,15 @@ absl::Status MakeRunDirectory(const std::string& path, const std::string& spare,
   return SystemError("cannot make ", Quoted(path));
 }
 
-absl::Status RemoveTree(const std::string& path) {
-  if (rmdir(path.c_str()) == 0 || errno == ENOENT) return absl::OkStatus();
-  return Dismantle(path, Fd());
-}
-
-absl::Status MoveTree(const std::string& path, const std::string& target) {
-  fchmod(Open(path, kDirectoryNoLink).get(), 0700);
-  const Place to(target);
-  if (to.directory && renameat(AT_FDCWD, path.c_str(), to.directory.get(),
-                               to.name.c_str()) == 0) {
-    return absl::OkStatus();
-  }
-  if (!MakeDirectory(target, 0700))
-    return SystemError("cannot make ", Quoted(target));
-  return Dismantle(path, OpenSafely(target, kDirectoryNoLink));
+void TidyUp(const RunRemains& remains, const std::string& keep,
+            RunRecord& record) {
+  absl::Status status;
+  if (!keep.empty() && record.IsWorthTelling())
+    status = KeepRun(remains, keep, record);
+  const Fd directory = Open(remains.directory, kDirectoryNoLink);
+  if (!directory || !ListDirectory(directory).empty())
+    status.Update(Dismantle(remains.directory, Fd()));
+  record.warning = std::string(status.message());
 }
 
 }  // namespace foster
