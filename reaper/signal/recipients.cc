@@ -17,8 +17,10 @@ bool Recipients::Reached(const Process& process) const {
 
 bool Recipients::ExecedAfter(const Process& process) const {
   const Entry* entry = Find(process);
-  if (entry == nullptr || entry->process.comm.empty()) return false;
-  const Process& before = entry->process;
+  const auto member = members_.find(process.pid);
+  if (entry == nullptr && member == members_.end()) return !members_.empty();
+  const Process& before = entry != nullptr ? entry->process : member->second;
+  if (before.comm.empty()) return false;
   if (before.forked_without_exec && !process.forked_without_exec) return true;
   // A process can rename itself, so the name counts only as a last resort.
   if (before.stack_start != 0 && process.stack_start != 0)

@@ -28,6 +28,8 @@ class Recipients {
   void Add(Entry entry) { entries_[entry.process.pid] = std::move(entry); }
   // For a group whose members are not known one by one. -1 is everybody.
   void SetWholeGroup(pid_t group) { whole_group_ = group; }
+  // Who was in that group just before. Only an explanation uses it.
+  void NoteMember(const Process& process) { members_[process.pid] = process; }
   // The child has been reaped.
   void Forget(pid_t pid) { entries_.erase(pid); }
 
@@ -38,7 +40,8 @@ class Recipients {
   bool StartedAfter(const Process& process) const {
     return process.start_ticks > ticks_;
   }
-  // An exec drops handlers, and with them a signal that one has caught.
+  // An exec drops handlers, and with them a signal that one has caught. This is
+  // also true of one that has joined the whole group since.
   bool ExecedAfter(const Process& process) const;
 
  private:
@@ -46,6 +49,7 @@ class Recipients {
   uint64_t ticks_;
   pid_t whole_group_ = 0;
   std::map<pid_t, Entry> entries_;
+  std::map<pid_t, Process> members_;
 };
 
 }  // namespace foster

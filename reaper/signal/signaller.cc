@@ -42,6 +42,12 @@ void Signaller::ForwardNow(int signal, absl::Time now) {
   Delivery& delivery = forwarded_.emplace(NewDelivery(order));
   watch_until_ = absl::InfinitePast();
   if (leader_ == 0) return ForwardToAdopted(delivery);
+  // `repeat` takes the time to look, so as to say who started after its signal.
+  if (job_.role == JobRole::kRepeated && order.mode == KillMode::kGroup) {
+    for (const pid_t pid :
+         table_.MembersOf(leader_).value_or(std::vector<pid_t>()))
+      delivery.had.NoteMember(table_.Read(pid).value_or(Process{.pid = pid}));
+  }
   const Tree tree = Look(leader_, order);
   const Route route = sender_.Plan(tree, order, delivery.had);
   sender_.Send(route, tree, Sender::Top::kChild, order, delivery);
