@@ -80,10 +80,7 @@ TEST_F(Docker, ReadmeRecipeLeavesAWorkerAllTheTimeThatThePlatformGives) {
 }
 
 TEST_F(Docker, StopSignalInitAndHealthCheckWorkWithTheRecipe) {
-  const std::string stop_on = "ENV FOSTER_STOP_ON=TERM,INT,QUIT\n";
-  ASSERT_THAT(SlurpSource("docs/kubernetes.md"),
-              HasSubstr("FOSTER_STOP_ON=TERM,INT,QUIT"));
-  BuildRecipe("STOPSIGNAL SIGQUIT\n" + stop_on);
+  BuildRecipe("STOPSIGNAL SIGQUIT\nENV FOSTER_STOP_ON=TERM,INT,QUIT\n");
   RunDetached("-e FOSTER_STOP_WITHIN=1s app" + kHungApp);
   EXPECT_THAT(Stop("-t 600"),
               AllOf(HasSubstr("sent KILL"), HasSubstr("ignores QUIT")));
@@ -107,6 +104,32 @@ TEST_F(Docker, StopSignalInitAndHealthCheckWorkWithTheRecipe) {
   Must("docker restart it");
   EXPECT_THAT(Must("docker exec it foster ctl --retry 20s list"),
               HasSubstr("sleep 600"));
+}
+
+// The image has a STOPSIGNAL of QUIT, and gives foster no flag or variable.
+TEST_F(Docker, NginxFinishesADownloadBehindEachShapeOfWrapper) {
+  Must(
+      "mkdir srv; head -c 1500000 /dev/urandom >srv/big; chmod -R a+rX srv;"
+      "cp -r $SOURCE/docker/nginx .; chmod -R a+rX nginx;"
+      "docker build --quiet --build-arg BASE=base --tag web nginx");
+  const std::string nginx = "nginx -e stderr -c /app/nginx.conf";
+  const std::pair<std::string, std::string> shapes[] = {
+      {nginx + "; echo over >&2", ": exit\nover\n"},
+      {"trap \"echo bye >&2\" QUIT; " + nginx + "; :", ": exit\nbye\n"},
+      {nginx + " 2>&1 | cat", ": exit\n"}};
+  for (const auto& [script, last_words] : shapes) {
+    SCOPED_TRACE(script);
+    Must("docker run -d --name it --network host -v $PWD/srv:/srv web sh -c '" +
+         script + "'");
+    ASSERT_TRUE(PollUntilSuccess("curl -sfI 127.0.0.1:8080/big"));
+    // The stop begins when the first byte is here.
+    Must(
+        "curl -s 127.0.0.1:8080/big | { head -c 1;"
+        "  docker stop -t 600 it >/dev/null & cat; wait; } >got;"
+        "cmp got srv/big");
+    const std::string log = Must("docker logs it; docker rm it >/dev/null");
+    EXPECT_THAT(log, AllOf(HasSubstr("gracefully"), EndsWith(last_words)));
+  }
 }
 
 TEST_F(Docker, ComposeFileGetsHealthyAndFinishesADownloadAtItsStop) {

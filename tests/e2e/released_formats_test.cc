@@ -84,6 +84,14 @@ TEST_F(ReleasedFormats, SameFilesAndScenesGiveTheSameResultsAndFields) {
   }
 }
 
+TEST_F(ReleasedFormats, RepeatStillWritesEachFieldOfTheThirdRelease) {
+  Complete("foster repeat -n 1 --json repeat.json -- sh -c 'echo no; false'",
+           1);
+  EXPECT_THAT(FieldsOfLines(home_ / "repeat.json"),
+              IsSupersetOf(FieldsOfLines(SOURCE_DIRECTORY
+                                         "/tests/fixtures/0.3.0/repeat.json")));
+}
+
 Config LoadEveryKey(const std::string& release) {
   return LoadConfig(
              {}, {}, {"FOSTER_CONFIG=every-key.conf", "HOME=/h"},
