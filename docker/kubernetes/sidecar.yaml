@@ -31,7 +31,6 @@ spec:
         - {name: FOSTER_TERMINATION_LOG, value: /dev/termination-log}
       volumeMounts:
         - {name: control, mountPath: /run/control}
-      # Not `ready`, which is false whenever one of the app's jobs is starting.
       readinessProbe:
         exec:
           command: [foster, ctl, list]
