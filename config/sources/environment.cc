@@ -54,6 +54,7 @@ constexpr std::pair<absl::string_view, const char*> kExpectedNames[] = {
     {"FOSTER_KILL_MODE", "SINGLECHILD"},
     {"FOSTER_KILL_SIGNAL", "STOPSIGNAL"},
     {"FOSTER_TIMEOUT_STOP", "STOPTIMEOUT"},
+    {"EnvironmentFile in the config file", "ENVFILE ENVIRONMENTFILE"},
     {kConnectVariable, "CONNECT"},
 };
 

@@ -59,6 +59,10 @@ absl::Status RefuseShellSyntax(absl::string_view line, std::vector<Word> words,
           ? "no shell reads the leading NAME=VALUE; "
           : absl::StrCat("no shell reads '", found,
                          "'; quote it if it is an argument, or else ");
+  if (found == ";" && words.back().bare == ";" &&
+      absl::StrContains(line, " -exec")) {
+    return Error("a bare ; is refused; for find's, write \\;");
+  }
   // foster needs no `&` to run the next job, and a shell would end at once.
   std::string& last = words.back().bare;
   if (!absl::EndsWith(last, "&&") &&

@@ -120,7 +120,8 @@ absl::StatusOr<Words> Expander::Expand(const CommandLine& command) {
       AppendWordsOfValue(value, out);
     }
   }
-  return out;
+  if (!out.empty() || tolerates_unset()) return out;
+  return Error("its variables give no command; set them");
 }
 
 }  // namespace foster

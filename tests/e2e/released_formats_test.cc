@@ -114,6 +114,18 @@ TEST_F(ReleasedFormats, KeysOfTheSecondReleaseKeepTheirMeaning) {
   EXPECT_EQ(config.main.pty_size.value().columns, 132);
 }
 
+// The .out file is what 0.3.0 printed for it.
+TEST_F(ReleasedFormats, FileWithEveryKeyOfTheThirdReleaseRunsTheSame) {
+  const std::string file = SOURCE_DIRECTORY "/tests/fixtures/0.3.0/every-key";
+  options_.environment = {absl::StrCat("PUID=", geteuid()),
+                          absl::StrCat("PGID=", getegid()), "ON=yes"};
+  home_.Write("keys", "typed\n");
+  const Sandbox& foster = Complete("foster --config " + file + ".conf");
+  EXPECT_EQ(foster.out() + foster.err() + Slurp(home_ / "out.log") +
+                Slurp(home_ / "err.log"),
+            Slurp(file + ".out"));
+}
+
 // The values that `check` does not print.
 TEST_F(ReleasedFormats, EveryKeyKeepsItsMeaning) {
   const Config config = LoadEveryKey(kReleased);

@@ -87,6 +87,8 @@ TEST_F(Variables, UnsetOneStartsNothingAndCheckListsIt) {
     EXPECT_THAT(Complete("foster check --config conf").out(),
                 HasSubstr("must be set at the start: PW (not set here)\n"));
   }
+  EXPECT_THAT(RunFile(first + "ExecStart=$CMD", 125).err(),
+              HasSubstr("give no command"));
   EXPECT_FALSE(Exists("ran"));
   options_.environment = {"DIR="};
   EXPECT_THAT(
@@ -302,6 +304,8 @@ TEST_F(Remedies, ForShellSyntaxIsTheLineThatWorks) {
     EXPECT_EQ(Slurp(home_ / "out"), "text\n") << remedy;
     unlink((home_ / "out").c_str());
   }
+  const std::string find = "[Main]\nExecStart=find in -exec cat {} ";
+  EXPECT_EQ(RunFile(find + Remedy(find + ";", "\\;")).out(), "text\n");
   RunFile("[Main]\n" + Remedy("[Main]\nExecStart=rm -f i*", "ExecStart="));
   EXPECT_FALSE(Exists("in"));
 }
