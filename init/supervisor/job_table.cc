@@ -26,6 +26,8 @@ std::string ListEntry(const Job& job, pid_t pid, absl::string_view state,
   if (last_end != nullptr) {
     entry.String("outcome", OutcomeName(last_end->outcome))
         .Int("status", last_end->status);
+    if (last_end->leader.signal != 0)
+      entry.String("signal", SignalName(last_end->leader.signal));
   }
   return entry.Text();
 }
@@ -80,7 +82,8 @@ Job JobTable::NewJob(const JobSettings& settings) const {
              .argv_json = JsonStrings(settings.command.words)};
   if (!serves_list_) return job;
   // The longest pid and end, and a comma.
-  const JobEnd longest = {.outcome = Outcome::kUnreapable, .status = 255};
+  JobEnd longest = {.outcome = Outcome::kUnreapable, .status = 255};
+  longest.leader.signal = kLastSignal - 1;  // RTMIN+29
   job.list_bytes = ListEntry(job, kLargestPid, "ended", &longest).size() + 1;
   if (job.role != JobRole::kSpawned) job.list_bytes += kRoomForLaterRuns;
   return job;

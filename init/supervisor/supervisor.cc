@@ -44,7 +44,11 @@ void Supervisor::RequestStop() {
 
 absl::StatusOr<Job*> Supervisor::RequestRestart(const Job& named) {
   ASSIGN_OR_RETURN(Job* const job, schedule_.AskRestart(named, Now()));
-  if (job->asked_to_restart) jobs_.Stop(*job, {});
+  if (job->asked_to_restart) {
+    jobs_.Stop(*job, {});
+  } else {
+    Log(Level::kWarning, "job ", job->name, " is to start, as requested");
+  }
   restart_timer_.Set(schedule_.NextRestart());
   return job;
 }

@@ -1,5 +1,6 @@
 // What earlier releases read is read the same, and each field that they wrote
 // is still there.
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -90,6 +91,21 @@ TEST_F(ReleasedFormats, RepeatStillWritesEachFieldOfTheThirdRelease) {
   EXPECT_THAT(FieldsOfLines(home_ / "repeat.json"),
               IsSupersetOf(FieldsOfLines(SOURCE_DIRECTORY
                                          "/tests/fixtures/0.3.0/repeat.json")));
+}
+
+TEST_F(ReleasedFormats, EventsAndRepliesKeepTheFieldsOfTheThirdRelease) {
+  const std::string release = SOURCE_DIRECTORY "/tests/fixtures/0.3.0/control/";
+  std::set<std::string> now;
+  std::set<std::string> then = FieldsOfLines(release + "events.jsonl");
+  then.merge(FieldsOfLines(release + "replies.jsonl"));
+  // On a loaded machine, the scene may leave no time to find the causes.
+  Eventually([&] {
+    Complete("sh " + release + "record.sh");
+    for (const char* name : {"events.jsonl", "replies.jsonl"})
+      now.merge(FieldsOfLines(home_ / name));
+    return std::ranges::includes(now, then);
+  });
+  EXPECT_THAT(now, IsSupersetOf(then));
 }
 
 Config LoadEveryKey(const std::string& release) {

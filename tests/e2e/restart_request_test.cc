@@ -38,7 +38,7 @@ TEST_P(RestartRequests, JobThatDiesIsUnhealthyUntilItIsRestartedOrClosed) {
   for (const char* remedy : {"restart w", "close w"}) {
     Do("signal w KILL");
     Do("wait w");
-    Complete("foster ctl ready", 1);
+    EXPECT_EQ(Complete("foster ctl ready", 1).out(), "not ready: w\n");
     EXPECT_THAT(
         Do("explain")["text"].asString(),
         StartsWith("job w has ended as exited with status 137.\njob main"));
@@ -47,12 +47,13 @@ TEST_P(RestartRequests, JobThatDiesIsUnhealthyUntilItIsRestartedOrClosed) {
   }
   EXPECT_THAT(
       Complete("foster ctl list").out(),
-      ContainsRegex("\nw +4 +- +closed .exited, status 137. +1 +sleep"));
+      ContainsRegex("\nw +4 +- +closed .died of KILL, status 137. +1 +sleep"));
   EXPECT_THAT(Complete("foster ctl restart w").out(),
               StartsWith("w: ready, id 5"));
   EXPECT_THAT(Complete("foster ctl stop w", 125).err(),
               HasSubstr("close NAME or restart NAME"));
   ExpectCleanStop(foster, 143);
+  EXPECT_EQ(CountOf(foster.err(), "job w is to start, as requested"), 2);
 }
 
 TEST_P(RestartRequests, JobInItsPauseShowsWhyAndIsHealthyOnlyAfterASuccess) {
@@ -69,8 +70,9 @@ TEST_P(RestartRequests, JobInItsPauseShowsWhyAndIsHealthyOnlyAfterASuccess) {
       "job w waits for restart 1; its last run ended as exited with status 137";
   EXPECT_THAT(Refusal("signal w HUP"), HasSubstr(why));
   EXPECT_THAT(Do("explain w")["text"].asString(), HasSubstr(why));
-  EXPECT_THAT(Complete("foster ctl --control ctl list").out(),
-              ContainsRegex("restarting .last run: exited, status 137. +1 "));
+  EXPECT_THAT(
+      Complete("foster ctl --control ctl list").out(),
+      ContainsRegex("restarting .last run: died of KILL, status 137. +1 "));
   Do("restart w");
   EXPECT_EQ(Do("ready")["ready"], true);
 }

@@ -38,6 +38,7 @@ TEST(ListBudget, ProjectionIsTheEncodersOwnMeasure) {
     job.pid = 4 << 20;
     job.state = JobState::kEnded;
     job.end = {.outcome = Outcome::kUnreapable, .status = 255};
+    job.end.leader.signal = kLastSignal - 1;
     // The last entry has no comma.
     ASSERT_EQ(table.ProjectedListBytes(true), table.ListReply().size() + 1);
   }

@@ -21,8 +21,11 @@ std::string StateText(const JsonValue& job) {
   const absl::string_view run = state == "ended" ? "" : "last run: ";
   if (waits) state = "restarting";
   if (state == "ended" && job["closed"].text == "true") state = "closed";
-  return absl::StrCat(state, " (", run, job["outcome"].text, ", status ",
-                      job["status"].text, ")");
+  const std::string& signal = job["signal"].text;
+  const bool died = job["outcome"].text == "exited" && !signal.empty();
+  return absl::StrCat(state, " (", run,
+                      died ? "died of " + signal : job["outcome"].text,
+                      ", status ", job["status"].text, ")");
 }
 
 std::string ListText(const JsonValue& jobs) {
@@ -62,6 +65,15 @@ std::string EndText(const JsonValue& end) {
   return text;
 }
 
+// This is all that Docker keeps of a health check.
+std::string ReadyText(const JsonValue& reply) {
+  std::string text = reply["ready"].text == "true" ? "ready" : "not ready";
+  const char* separator = ": ";
+  for (const JsonValue& name : reply["down"].items)
+    absl::StrAppend(&text, std::exchange(separator, ", "), name.text);
+  return text + "\n";
+}
+
 bool IsEnd(const JsonValue& reply) { return !reply["outcome"].text.empty(); }
 
 }  // namespace
@@ -89,7 +101,7 @@ std::string ReplyText(const Request& request, const JsonValue& reply) {
     case Verb::kList:
       return ListText(reply["jobs"]);
     case Verb::kReady:
-      return reply["ready"].text == "true" ? "ready\n" : "not ready\n";
+      return ReadyText(reply);
     case Verb::kExplain:
       return reply["text"].text;
     default:

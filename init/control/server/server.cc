@@ -1,6 +1,5 @@
 #include "init/control/server/server.h"
 
-#include "absl/algorithm/container.h"
 #include "config/text/status.h"
 #include "config/warnings.h"
 #include "init/control/protocol/replies.h"
@@ -189,8 +188,7 @@ absl::Status ControlServer::Dispatch(int64_t client, Request request,
       if (client != kNoClient) Answer(client, jobs_.table().ListReply());
       break;
     case Verb::kReady:
-      Answer(client,
-             JsonObject().Bool("ok", true).Bool("ready", IsReady(job)).Line());
+      Answer(client, ReadyReply(job));
       break;
     case Verb::kExplain:
       if (client != kNoClient) Explain(client, job);
@@ -254,12 +252,17 @@ absl::Status ControlServer::Signal(int64_t client, const Request& request,
   return absl::OkStatus();
 }
 
-bool ControlServer::IsReady(const Job* job) const {
-  if (supervisor_.winding_down()) return false;
-  if (job != nullptr) return RunsOrIsDone(*job);
-  return absl::c_all_of(jobs_.table().jobs(), [](const auto& entry) {
-    return IsHealthy(entry.second);
-  });
+std::string ControlServer::ReadyReply(const Job* job) const {
+  JsonObject reply = JsonObject().Bool("ok", true);
+  if (supervisor_.winding_down()) return reply.Bool("ready", false).Line();
+  if (job != nullptr) return reply.Bool("ready", RunsOrIsDone(*job)).Line();
+  Words down;
+  for (const auto& [id, other] : jobs_.table().jobs()) {
+    if (!IsHealthy(other)) down.push_back(other.name);
+  }
+  reply.Bool("ready", down.empty());
+  if (!down.empty()) reply.Raw("down", JsonStrings(down));
+  return reply.Line();
 }
 
 void ControlServer::Explain(int64_t client, const Job* job) {

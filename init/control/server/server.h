@@ -36,7 +36,7 @@ class ControlServer {
   absl::Status Spawn(int64_t client, Request request);
   void CloseJob(int64_t client, const Request& request, Job& job);
   absl::Status Signal(int64_t client, const Request& request, const Job& job);
-  bool IsReady(const Job* job) const;
+  std::string ReadyReply(const Job* job) const;
   void Explain(int64_t client, const Job* job);
   void Answer(int64_t client, const absl::StatusOr<std::string>& reply);
 
