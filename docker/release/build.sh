@@ -101,7 +101,7 @@ write_tools() {
 # copies the files that its link command names.
 build_musl() {
   local cache=${ZIG_GLOBAL_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/zig}
-  [[ -e $musl/complete ]] && return
+  [[ $musl/complete -nt $0 ]] && return
   mkdir -p "$musl"
   echo 'int main(void) { return 0; }' >"$musl/empty.c"
   ZIG_VERBOSE_LINK=1 "$zig" cc -target "$arch-linux-musl" -Os -s -fPIE -pie -static \
@@ -109,6 +109,10 @@ build_musl() {
     die "zig cannot link: $(tail -n 5 "$musl/log" | cut -c -300)"
   grep '^ld.lld .* -pie ' "$musl/log" | grep -oE 'o/[0-9a-f]+/(rcrt1\.o|lib\w+\.a)' |
     (cd "$cache" && xargs cp -t "$musl")
+  # memcpy is in zig's own runtime, which under -Os copies one byte at a time.
+  : >"$musl/empty.zig"
+  "$zig" build-lib -target "$arch-linux-musl" -OReleaseFast -fstrip -fPIC -fcompiler-rt \
+    "$musl/empty.zig" -femit-bin="$musl/libcompiler_rt.a"
   touch "$musl/complete"
 }
 
