@@ -108,7 +108,7 @@ std::string LinesOfTest(absl::string_view test, const Words& lines) {
   constexpr absl::string_view kHeadings =
       "\n=== |\n--- |\n---- |\n====|\n____|\n[ RUN|\n[  FAILED|\nFAIL|\nok |"
       "\nnot ok |\n# |\n● |\n✖ |\n✔ |\nfailures:|\nTest Suites:|\ntest at |"
-      "\nRan |\ncreated by |\nThread 0x|- Captured ";
+      "\nRan |\ncreated by |\nThread 0x|- Captured |\nSIGQUIT|\nFatal Python";
   constexpr size_t kAtEachEnd = 8;
   for (const absl::string_view mark : {"::", " > ", " › "}) {
     if (const size_t at = test.rfind(mark); at != absl::string_view::npos)

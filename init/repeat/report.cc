@@ -213,6 +213,12 @@ std::string BadRunsText(const Tally& tally, const RepeatSettings& repeat,
         &text, "\nThe output, explanation and files of each bad run are in ",
         Quoted(repeat.keep), ".\n");
   }
+  if (tally.count(Result::kHang) > 0) {
+    text +=
+        repeat.keep.empty()
+            ? "\nEach hang had the step `dump`; --keep DIR saves any stacks.\n"
+            : "Any stacks of a hang are in its output.txt or stop.txt.\n";
+  }
   const RunRecord& first = groups[0].example();
   return absl::StrCat(text, "\nTo try run ", first.number, " again:\n  ",
                       RetryCommand(tally, first, repeat, flags), "\n");

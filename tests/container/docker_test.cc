@@ -150,7 +150,7 @@ TEST_F(Docker, ComposeFileGetsHealthyAndFinishesADownloadAtItsStop) {
                 web, " 2>&1 | grep -q gracefully;",
                 "  do sleep 0.1; done; cat; wait; } | cmp - nginx/big;",
                 "docker wait ", web)),
-            "131\n");
+            "0\n");
   EXPECT_THAT(Must("docker logs " + web), Not(HasSubstr("sent KILL")));
 }
 

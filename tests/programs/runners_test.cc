@@ -85,18 +85,28 @@ func TestOnce(t *testing.T) {
 TEST_F(Runners, HungXdistRunIsNamedByItsStuckTestAndKeepsItsStack) {
   SKIP_UNLESS(Shell("/usr/bin/python3 -c 'import xdist'").status == 0,
               "pytest-xdist is not installed");
-  home_.Write("test_all.py", R"(import os, time
+  home_.Write("test_all.py", R"(import time
 def test_stuck():
-    open(os.environ["FOSTER_RUN_DIR"] + "/up", "w"); time.sleep(600)
+    time.sleep(600)
 def test_quick(): pass
 )");
-  const Json::Value group = Repeat(
-      "-n 1 --send URG --after-file up --timeout 2s --keep kept -- pytest-3 -n "
-      "2",
-      1)["groups"][0];
+  const Json::Value group =
+      Repeat("-n 1 --timeout 15s --keep kept -- pytest-3 -n 2", 1)["groups"][0];
   EXPECT_EQ(group["messages"][0]["message"], "test_all.py::test_stuck");
   EXPECT_THAT(Slurp(home_ / "kept/run-1/output.txt"),
               HasSubstr("line 3 in test_stuck"));
+}
+
+TEST_F(Runners, HungJvmsStacksAreKeptWithTheRun) {
+  SKIP_UNLESS(HasProgram("javac"), "there is no JDK");
+  home_.Write("Stuck.java", R"(class Stuck {
+  public static void main(String[] words) throws Exception {
+    Thread.currentThread().join();
+  }
+})");
+  Build("javac Stuck.java");
+  Repeat("-n 1 --timeout 5s --keep kept -- java Stuck", 1);
+  EXPECT_THAT(Slurp(home_ / "kept/run-1/stop.txt"), HasSubstr("Stuck.java:3"));
 }
 
 TEST_F(Runners, GoogleTest) {

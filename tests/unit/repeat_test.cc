@@ -92,6 +92,14 @@ TEST(Messages, EachTestHasItsOwnFailingLine) {
   }
 }
 
+TEST(Messages, OfATestThatFailedBeforeAHangEndWhereTheDumpBegins) {
+  EXPECT_EQ(
+      SymptomsOf("--- FAIL: TestA (0s)\n  a_test.go:3: no\nSIGQUIT: quit\n"
+                 "PC=0x4683a0\n")[0]
+          .lines,
+      "--- FAIL: TestA (0s)\na_test.go:3: no\n");
+}
+
 TEST(Messages, OfAHangNameNoTestThatPassed) {
   EXPECT_EQ(
       MessageOf(
