@@ -1,6 +1,7 @@
 #include "reaper/signal/process_table.h"
 
 #include <linux/capability.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -117,6 +118,14 @@ bool KernelProcessTable::CanKillDescendants() {
 std::optional<std::vector<pid_t>> KernelProcessTable::ListChildren() {
   if (lister_) return lister_();
   return own_children_.List();
+}
+
+// Each thread has its own list, and adds a link to the two of any directory.
+bool KernelProcessTable::IsChildless(pid_t pid) {
+  struct stat threads {};
+  return stat(ProcPath(pid, "task").c_str(), &threads) == 0 &&
+         threads.st_nlink == 3 &&
+         ReadProcFile(pid, absl::StrCat("task/", pid, "/children")) == "";
 }
 
 std::vector<pid_t> KernelProcessTable::ChildrenOf(const Process& parent) {

@@ -40,6 +40,8 @@ class ProcessTable {
   // only the slow and incomplete ProbeChildren.
   virtual std::optional<std::vector<pid_t>> ListChildren() = 0;
   virtual std::vector<pid_t> ProbeChildren() = 0;
+  // Whether a quick look shows that it has no child.
+  virtual bool IsChildless(pid_t pid) = 0;
   // The oldest comes first.
   virtual std::vector<pid_t> ChildrenOf(const Process& parent) = 0;
   // Nothing if a few milliseconds do not show them all.
@@ -83,6 +85,7 @@ class KernelProcessTable : public ProcessTable {
   uint64_t Ticks() override { return BootTicks(); }
   std::optional<std::vector<pid_t>> ListChildren() override;
   std::vector<pid_t> ProbeChildren() override { return OwnChildren::Probe(); }
+  bool IsChildless(pid_t pid) override;
   std::vector<pid_t> ChildrenOf(const Process& parent) override;
   std::optional<std::vector<pid_t>> MembersOf(pid_t group) override;
   std::optional<Process> Read(pid_t pid) override;

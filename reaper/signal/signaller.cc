@@ -38,7 +38,7 @@ void Signaller::Forward(int signal, absl::Time now) {
 }
 
 void Signaller::ForwardNow(int signal, absl::Time now) {
-  const SignalOrder order = {signal, Phase::kForward, job_.kill_mode};
+  SignalOrder order = {signal, Phase::kForward, job_.kill_mode};
   Delivery& delivery = forwarded_.emplace(NewDelivery(order));
   watch_until_ = absl::InfinitePast();
   if (leader_ == 0) return ForwardToAdopted(delivery);
@@ -94,8 +94,8 @@ void Signaller::NoteFatal(int signal, bool from_keyboard) {
 }
 
 void Signaller::BeginStep(int signal, bool may_use_term, absl::Time now) {
-  const SignalOrder order = {signal, Phase::kFirst, job_.kill_mode,
-                             may_use_term && signal != SIGTERM};
+  SignalOrder order = {signal, Phase::kFirst, job_.kill_mode,
+                       may_use_term && signal != SIGTERM};
   Delivery& step = step_.emplace(NewDelivery(order));
   in_step_ = true;
   if (fatal_ && fatal_->order.signal == signal) step.had = fatal_->had;
@@ -224,7 +224,11 @@ absl::Time Signaller::NextTurn(absl::Time now) const {
   return readers_due_ > now ? readers_due_ : absl::InfiniteFuture();
 }
 
-Tree Signaller::Look(pid_t pid, const SignalOrder& order) {
+// With no child to go on to, the route is that of `-c`, which needs no reading.
+Tree Signaller::Look(pid_t pid, SignalOrder& order) {
+  if (order.mode == KillMode::kAuto && NeedsTree(order) &&
+      table_.IsChildless(pid))
+    order.mode = KillMode::kLeader;
   if (NeedsTree(order)) return ReadTree(table_, pid, order.signal);
   return {.process = {.pid = pid}};
 }

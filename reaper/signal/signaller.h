@@ -64,7 +64,7 @@ class Signaller {
   void ForwardNow(int signal, absl::Time now);
   void ForwardToAdopted(Delivery& delivery);
   void EndPause();
-  Tree Look(pid_t pid, const SignalOrder& order);
+  Tree Look(pid_t pid, SignalOrder& order);
   void SendFrom(const Tree& tree, Sender::Top top, Phase phase);
   void FindWhoIsDue(Delivery& step, absl::Time now);
   void MakeLatePass(Delivery& step);

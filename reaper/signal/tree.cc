@@ -20,6 +20,8 @@ class TreeReader {
     if (!tree.disposition) return tree;
     const Conduct conduct = table_.ReadConduct(tree.process, *tree.disposition);
     if (conduct.waits_for_signal) tree.disposition->blocked = kAllSignals;
+    // A shell blocks signals only for a moment, as it forks. That is no trap.
+    if (conduct.is_shell) tree.disposition->blocked = {};
     tree.is_shell = conduct.is_shell;
     tree.waits_for_child = conduct.waits_for_child;
     tree.reads_pipe =

@@ -125,6 +125,9 @@ class FakeProcessTable : public ProcessTable {
     return ChildrenOf({.pid = kFoster});
   }
   std::vector<pid_t> ProbeChildren() override { return *ListChildren(); }
+  bool IsChildless(pid_t pid) override {
+    return ChildrenOf({.pid = pid}).empty();
+  }
   std::vector<pid_t> ChildrenOf(const Process& parent) override {
     std::vector<pid_t> children;
     for (const auto& [pid, entry] : all_) {
