@@ -116,6 +116,12 @@ absl::Status ValidateUnderInit(const JobSettings& job,
                                const InitSettings& init) {
   if (job.role == JobRole::kMain && init.pause)
     return RefuseUnusedByPause(job, !init.control.empty());
+  if (job.role == JobRole::kMain && !job.essential &&
+      job.origins.contains("Essential")) {
+    return SettingError(job.origins, "Essential",
+                        "the main job's end always stops everything; make it a "
+                        "[Job NAME] and use --pause (Pause=yes)");
+  }
   if (job.stop_delay >= init.stop_within) {
     return SettingError(
         job.origins, "StopDelaySec",

@@ -77,11 +77,6 @@ void WarnOfMain(const Config& config, Warner& warner) {
   WarnOfJob(main, warner);
   // With a FIFO, it is the default for spawned jobs too.
   if (config.init.control.empty()) WarnOfStopTimeout(main, warner);
-  if (!main.essential) {
-    warner.NoEffect("Essential",
-                    "the main job's end always stops everything; make it a "
-                    "[Job NAME] and use --pause (Pause=yes)");
-  }
   if (main.type == JobType::kOneshot && !main.timeout_start &&
       config.init.control.empty() && config.init.events.empty()) {
     warner.NoEffect("Type",

@@ -1,5 +1,6 @@
 #include "config/sources/assignment.h"
 
+#include <map>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -30,30 +31,6 @@ absl::Status Blame(const Assignment& assignment, const absl::Status& cause) {
 constexpr absl::string_view kSeemToAddUp[] = {
     "ExecStart", "StopInput", "ReadyPath", "Input",      "Group",
     "StopWith",  "config",    "send",      "after-file", "after-output"};
-
-// The last assignment of a source to each setting, by Setting::Name.
-class LastAssignments {
- public:
-  const Assignment* Find(absl::string_view name) const {
-    for (const Assignment* last : last_) {
-      if (last->setting->Name() == name) return last;
-    }
-    return nullptr;
-  }
-  // Returns the one that `assignment` follows, or null.
-  const Assignment* Exchange(const Assignment& assignment) {
-    for (const Assignment*& last : last_) {
-      if (last->setting->Name() == assignment.setting->Name()) {
-        return std::exchange(last, &assignment);
-      }
-    }
-    last_.push_back(&assignment);
-    return nullptr;
-  }
-
- private:
-  std::vector<const Assignment*> last_;
-};
 
 bool IsOfJob(const Setting& setting) {
   return (setting.scopes & (kJobScope | kFileJobScope)) != 0 ||
@@ -113,11 +90,12 @@ absl::Status AddUnsplit(Assignment assignment, Assignments& source) {
 }
 
 absl::Status Apply(const Assignments& source, Settings& settings) {
-  LastAssignments seen;
+  std::map<absl::string_view, const Assignment*> last;  // By Setting::Name.
   for (const Assignment& assignment : source) {
-    const Assignment* const earlier = seen.Exchange(assignment);
+    const Assignment* const earlier =
+        std::exchange(last[assignment.setting->Name()], &assignment);
     if (earlier != nullptr) RETURN_IF_ERROR(RefuseSecond(*earlier, assignment));
-    if (assignment.setting->Name() == "User" && seen.Find("Group") == nullptr) {
+    if (assignment.setting->Name() == "User" && !last.contains("Group")) {
       // A new user does not keep the group that went with the old one.
       settings.job.group.clear();
       settings.job.origins.erase("Group");

@@ -96,13 +96,21 @@ void TakeEscapeOrKeep(absl::string_view& line, Word& word) {
   word.pattern += absl::StrReplaceAll(meaning, {{"$", "$$"}});
 }
 
+// `line` follows the character. A `$` takes what belongs to it along.
+void TakeCharacter(absl::string_view& line, char quote, Word& word) {
+  const char* const start = line.data() - 1;
+  word.pattern +=
+      *start == '$' ? TakeDollar(line, quote == '\'') : std::string(1, *start);
+  word.text.append(start, line.data());
+  if (quote == 0) word.bare.append(start, line.data());
+}
+
 absl::StatusOr<Word> TakeWord(absl::string_view& line) {
   Word word;
   char quote = 0;
   while (!line.empty() &&
          (quote != 0 || !absl::StrContains(kSpaces, line[0]))) {
-    const char* const start = line.data();
-    const char next = *start;
+    const char next = line[0];
     line.remove_prefix(1);
     const bool is_quote = next == '"' || next == '\'';
     if (quote == 0 && (is_quote || next == '\\')) word.bare += '"';
@@ -111,10 +119,7 @@ absl::StatusOr<Word> TakeWord(absl::string_view& line) {
     } else if (is_quote && (quote == 0 || quote == next)) {
       quote = quote == 0 ? next : '\0';
     } else {
-      word.pattern +=
-          next == '$' ? TakeDollar(line, quote == '\'') : std::string(1, next);
-      word.text.append(start, line.data());
-      if (quote == 0) word.bare.append(start, line.data());
+      TakeCharacter(line, quote, word);
     }
   }
   if (quote != 0) {

@@ -116,7 +116,7 @@ absl::StatusOr<Words> ExpandEarlyPaths(const JobSettings& job,
   DefineEnvironment(job, expander).IgnoreError();
   Words out = paths;
   for (size_t i = 0; i < out.size(); ++i) {
-    const absl::Status status =
+    absl::Status status =
         ExpandPath(expander, OriginOf(job.origins, key, i), out[i]);
     if (status.ok()) continue;
     if (job.environment_files.empty()) return status;

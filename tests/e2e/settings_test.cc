@@ -368,6 +368,15 @@ TEST_F(Remedies, ForRemainAfterExitKeepsTheStop) {
             "up\nmain\ndown\n");
 }
 
+TEST_F(Remedies, ForAMainJobThatIsNotEssentialLetsTheOthersGoOn) {
+  EXPECT_NE(Remedy("[Main]\nExecStart=true\nEssential=no", "(Pause=yes)"), "");
+  EXPECT_EQ(RunFile("[Init]\nPause=yes\n[Job "
+                    "a]\nType=oneshot\nExecStart=true\nEssential=no\n"
+                    "[Job b]\nExecStart=echo b\nEssential=yes")
+                .out(),
+            "b\n");
+}
+
 TEST_F(Remedies, ThatNameAWrapperWork) {
   const auto main_with = [](const std::string& remedy, const char* command) {
     return "[Main]\nExecStart=" +

@@ -50,7 +50,6 @@ TEST(Warnings, NameTheSettingThatHasNoEffectAndGoWithTheRemedy) {
       {"--ready-path p --timeout-start 5 --runtime-max 2", "runs out first",
        "--runtime-max 6"},
       {"--type oneshot", "--type has no effect", "--events e"},
-      {"--essential=no", "--essential has no effect", "--essential"},
       {"--control-mode 0700 --control-mode 0600", "add --control",
        "--control c"},
       {"--control-allow list", "add --control", "--control c"},
