@@ -1,7 +1,7 @@
 #include "init/explain/answer.h"
 
 #include "absl/strings/str_join.h"
-#include "init/explain/causes/explainer.h"
+#include "init/explain/causes/explanation.h"
 #include "init/explain/causes/holdup.h"
 #include "init/explain/text/formats.h"
 
@@ -19,7 +19,8 @@ Answer AnswerQuestion(const Question& question) {
   if (found.findings.empty()) return answer;
   const Holdup holdup = FindHoldup(WaitGraph(found), found.signal);
   const Finding& holder = found.findings[holdup.node.value_or(0)];
-  answer.gist = {.holder = holdup.holder.pid, .causes = holder.causes.bits()};
+  answer.gist = {.holder = holdup.holder.pid,
+                 .cause = static_cast<int>(MainCause(holder, found.signal))};
   const Process& first = found.findings[0].process;
   if (!first.IsZombie()) answer.premises[0] = first.pid;
   // A script's short commands come and go, and the answer holds all the same.

@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "config/text/printable.h"
 #include "init/explain/answer.h"
-#include "init/explain/causes/explainer.h"
+#include "init/explain/causes/explanation.h"
 #include "init/explain/causes/holdup.h"
 #include "reaper/identity/identity.h"
 #include "reaper/identity/privileges.h"
@@ -63,7 +63,7 @@ std::vector<StackTarget> ChooseTargets(const Explanation& explanation) {
     const bool is_spared = places[node] == Place::kOffChain &&
                            one.runtime != Runtime::kJvm &&
                            absl::c_any_of(one.waits, [&one](const Wait& wait) {
-                             return wait.endpoint == Endpoint::kListener ||
+                             return wait.endpoint != Endpoint::kNone ||
                                     wait.IsHeldBy(one.process.ppid);
                            });
     if (!has_stacks || is_spared) continue;
@@ -223,7 +223,8 @@ class StackRequests {
     const bool has_answered = RunAs(status, kTimeForJcmd, output.get(), [&] {
       constexpr rlimit kOutputLimit = {kMostStackBytes, kMostStackBytes};
       setrlimit(RLIMIT_FSIZE, &kOutputLimit);
-      dup2(output.get(), STDOUT_FILENO);
+      for (const int fd : {STDOUT_FILENO, STDERR_FILENO})
+        dup2(output.get(), fd);
       // The job's JAVA_TOOL_OPTIONS could load an agent, or take a port.
       const char* const no_variables[] = {nullptr};
       return StillLives(process) &&
@@ -231,7 +232,8 @@ class StackRequests {
                     no_variables) == 0;
     });
     lseek(output.get(), 0, SEEK_SET);
-    has_answered ? LogRestOf(output) : Say("jcmd got no answer from " + label);
+    LogRestOf(output);
+    if (!has_answered) Say("jcmd got no answer from " + label);
     return has_answered;
   }
 
@@ -282,8 +284,8 @@ class StackRequests {
   }
 
   const Question& question_;
-  absl::Time passed_on_by_ =
-      absl::InfinitePast();  // Set once a target has ended.
+  // Set once a target has ended.
+  absl::Time passed_on_by_ = absl::InfinitePast();
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "config/text/printable.h"
 #include "config/text/status.h"
 #include "config/values/scalars.h"
-#include "init/explain/causes/explainer.h"
+#include "init/explain/causes/explanation.h"
 #include "init/explain/text/formats.h"
 #include "init/tools/commands.h"
 #include "reaper/os/signal_inbox.h"

@@ -135,10 +135,10 @@ void Engine::Handle(const action::LimitOutput& /*limit*/) {
 
 void Engine::Handle(const action::FinishOutput& /*finish*/) {
   CancelReadyProbe();
-  dump_.Cancel();
   signaller_.EndStep();
   signallers_turn_.Cancel();
-  streams_.Finish([this] { Perform(life_.OutputDone()); });
+  dump_.Finish(
+      [this] { streams_.Finish([this] { Perform(life_.OutputDone()); }); });
 }
 
 void Engine::Handle(const action::DropOutput& /*drop*/) {

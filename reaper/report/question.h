@@ -51,10 +51,10 @@ struct Question {
   bool wants_stacks = false;     // They go to the log, and the answer is empty.
 };
 
-// Two answers with the same gist blame the same process for the same reasons.
+// Two answers with the same gist blame the same process for the same reason.
 struct Gist {
   pid_t holder = 0;
-  uint32_t causes = 0;
+  int cause = 0;
   bool operator==(const Gist&) const = default;
 };
 

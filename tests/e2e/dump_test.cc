@@ -83,7 +83,7 @@ server = socket.create_server(("127.0.0.1", 0)); print("up", flush=True); server
 
 TEST_F(Dumping, StacksThatGoToAFileWithNoNameReachTheLog) {
   home_.Write("stuck.py", kStuckPython);
-  EXPECT_THAT(LogOf("-- sh -c 'exec 2> gone; rm gone; python3 stuck.py; :'"),
+  EXPECT_THAT(LogOf("-- sh -c 'exec 2> gone; rm gone; exec python3 stuck.py'"),
               HasSubstr("in stuck_here"));
 }
 

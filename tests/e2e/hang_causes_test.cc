@@ -151,6 +151,33 @@ call = socket.create_connection(("127.0.0.1", 7000)); call.send(b"x"); up(); cal
   AwaitFirstLine("prompt.* waits on the terminal");
 }
 
+TEST_F(RarerCauses, ClientIsBlamedAndNotTheServerInTheBackground) {
+  home_.Write("server.py", R"(import socket
+server = socket.create_server(("127.0.0.1", 7000)); open("up", "w")
+server.accept()[0].recv(1))");
+  home_.Write("client.py", R"(import select, socket
+select.select([socket.create_connection(("127.0.0.1", 7000))], [], []))");
+  home_.Write("main.sh",
+              "python3 server.py & until [ -e up ]; do sleep 0.05; done; sh -c "
+              "'python3 client.py; :'; :");
+  options_.private_network = true;
+  Serve("-- sh main.sh");
+  AwaitFirstLine("python3.* .client.py. holds up .* watches its connection");
+}
+
+TEST_F(RarerCauses, OrphanThatHoldsTheSideThreadsPipeIsNamedButNotBlamed) {
+  Python(R"(
+import subprocess
+starter = subprocess.Popen("sleep 300 &", shell=True, stdout=subprocess.PIPE); starter.wait()
+threading.Thread(target=starter.stdout.read).start(); up(); threading.Event().wait())");
+  EXPECT_TRUE(Eventually([&] {
+    return testing::Value(
+        Do("explain main")["text"].asString(),
+        testing::ContainsRegex("^[^\n]* waits inside the process.*another "
+                               "thread.* held open by sleep"));
+  }));
+}
+
 TEST_F(RarerCauses, LongSleepAfterManyShortOnesIsNoRetry) {
   Python(R"(
 for _ in range(200): time.sleep(0.003)

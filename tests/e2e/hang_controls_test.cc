@@ -255,20 +255,16 @@ TEST_F(NearMisses, FrozenWithTermPending) {
                           "THAWED");
 }
 
-TEST_F(NearMisses, PathsAddressesAndThreadNamesStayText) {
+TEST_F(NearMisses, PathsAndAddressesStayText) {
   Python(R"(
-def wait_in_thread():
-    threading.Thread(target=lambda: (name(b"\x1b[2J\nthread"), threading.Event().wait())).start()
-    threading.Event().wait()
 def accept():
     server = socket.socket(socket.AF_UNIX); server.bind(b"\0\x1b[2J\nsocket\xff"); server.listen(); server.accept()
-child(wait_in_thread, b"threaded"); child(accept, b"server")
+child(accept, b"server")
 for _ in range(2): up(); fcntl.flock(os.open(b"\x1b[2J\nlock", os.O_CREAT), fcntl.LOCK_EX))");
   std::string text;
   EXPECT_TRUE(Eventually([&] {
     text = Do("explain main")["text"].asString();
-    return absl::StrContains(text, R"(\x1b[2J\nthread)") &&
-           absl::StrContains(text, R"(@\x1b[2J\nsocket\xff)") &&
+    return absl::StrContains(text, R"(@\x1b[2J\nsocket\xff)") &&
            absl::StrContains(text, R"(\x1b[2J\nlock', held by itself)");
   })) << text;
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));

@@ -56,7 +56,7 @@ std::vector<Hang> LightHangs() {
       {"mp-join-before-get.py", "deadlock pipe-write waiting-for-child",
        "^Deadlock: python3 waits for python3; python3 waits to write to a full "
        "pipe",
-       kDenied},
+       "it waits inside the process.$"},
       {"mp-no-sentinel.py", "pipe-read threads waiting-for-child",
        "^python3 holds up python3: it .*(a pipe that it shares with python3|"
        "inside the process)|^python3 .* a pipe that it shares",
@@ -206,7 +206,7 @@ std::vector<Hang> HeavyHangs() {
        .first_line =
            "^java .Main. has handled TERM, and waits inside the process.$",
        .from_tool = "^java .Main. waits inside the process.$",
-       .before_signal = "'locked'"},
+       .before_signal = "listener .*7036"},
       {"java-idle-helper.java", "pipe-read threads",
        "^java .Main. waits inside the process.$"},
       {.file = "make-jobserver.sh",

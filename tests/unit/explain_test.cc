@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <sys/syscall.h>
 
-#include "init/explain/causes/explainer.h"
+#include "init/explain/causes/explanation.h"
 #include "init/explain/causes/waits.h"
 #include "init/explain/proc/sockets.h"
 #include "init/explain/text/formats.h"
@@ -48,7 +48,7 @@ TEST(SocketText, BothEndsOfADualStackConnectionReadAlike) {
       ParseInetSocket(SlurpSource("tests/fuzz/corpus/inet-socket/mapped"));
   ASSERT_TRUE(socket);
   EXPECT_EQ(socket->local, "127.0.0.1:7001");
-  EXPECT_EQ(socket->state, Socket::State::kConnected);
+  EXPECT_EQ(socket->state, TCP_ESTABLISHED);
   EXPECT_EQ(socket->inode, 0) << "it is not yet accepted";
 }
 

@@ -7,8 +7,6 @@
 namespace foster {
 namespace {
 
-constexpr size_t kMostGuesses = 16;
-
 const char* VerbFor(Activity activity) {
   switch (activity) {
     case Activity::kRead:
@@ -84,7 +82,7 @@ void AddWaitOn(const Descriptor& descriptor, const Thread& thread,
 }
 
 bool SocketFits(const Socket& socket, const Thread& thread) {
-  const bool listens = socket.state == Socket::State::kListening;
+  const bool listens = socket.state == TCP_LISTEN;
   const bool is_tcp = socket.kind == Socket::Kind::kTcp;
   const bool is_unix = socket.kind == Socket::Kind::kUnix;
   if (thread.activity() == Activity::kAccept) return is_tcp && listens;
@@ -92,7 +90,7 @@ bool SocketFits(const Socket& socket, const Thread& thread) {
     return !is_tcp && (listens || socket.peer == 0);
   }
   if (InChannel(thread, "unix_wait_for_peer")) {
-    return is_unix && socket.state == Socket::State::kOther;
+    return is_unix && socket.state == TCP_CLOSE;
   }
   const bool in_unix_code =
       InChannel(thread, "unix_") || InChannel(thread, "sock_alloc");
@@ -115,23 +113,20 @@ bool Fits(const Descriptor& descriptor, const Thread& thread,
   return socket != nullptr && SocketFits(*socket, thread);
 }
 
-void GuessDescriptor(const Thread& thread, Subject& subject) {
-  std::vector<const Descriptor*> fitting;
-  for (const Descriptor& descriptor : subject.descriptors().list) {
-    if (fitting.size() == kMostGuesses) break;
-    bool is_new = true;
-    for (const Descriptor* seen : fitting)
-      is_new &= seen->link != descriptor.link;
-    if (is_new && Fits(descriptor, thread, subject))
-      fitting.push_back(&descriptor);
+// Without the call, a wait is known only if one descriptor fits the channel, or
+// if another process turns out to hold the lock.
+void DeduceDescriptor(const Thread& thread, Subject& subject) {
+  constexpr size_t kMostFiles = 16;
+  std::map<std::string, const Descriptor*> fitting;
+  for (const Descriptor& one : subject.descriptors().list) {
+    if (fitting.size() < kMostFiles && Fits(one, thread, subject))
+      fitting.emplace(one.link, &one);
   }
-  std::vector<Wait>& waits = subject.finding.waits;
-  const size_t first = waits.size();
-  for (const Descriptor* descriptor : fitting) {
+  const bool is_sure = fitting.size() == 1 && subject.descriptors().complete;
+  if (!is_sure && thread.activity() != Activity::kLock) return;
+  for (const auto& [link, descriptor] : fitting) {
     AddWaitOn(*descriptor, thread, subject);
-  }
-  for (size_t i = first; i < waits.size(); ++i) {
-    waits[i].guessed = fitting.size() > 1 || !subject.descriptors().complete;
+    if (!is_sure) subject.finding.waits.back().condition = Condition::kIfShared;
   }
 }
 
@@ -145,27 +140,21 @@ void AddDescriptorWaits(const Thread& thread, Subject& subject) {
       return AddWaitOn(descriptor, thread, subject);
     }
   }
-  GuessDescriptor(thread, subject);
+  DeduceDescriptor(thread, subject);
 }
 
 void AddTerminalStop(const Thread& thread, Subject& subject) {
   const TaskStat process = ReadTaskStat(thread.id).value_or(TaskStat());
-  if (process.foreground_group <= 0 ||
-      process.foreground_group == process.pgid) {
+  const bool does_io = thread.call && (thread.activity() == Activity::kRead ||
+                                       thread.activity() == Activity::kWrite ||
+                                       thread.call->number == SYS_ioctl);
+  if (!does_io || process.foreground_group <= 0 ||
+      process.foreground_group == process.pgid)
     return;
+  if (const Descriptor used = DescriptorInCall(thread); used.IsTerminal()) {
+    subject.Add(Cause::kTerminal, "is stopped for using",
+                TerminalName(used) + " from the background");
   }
-  const Activity activity = thread.activity();
-  if (thread.call && activity != Activity::kRead &&
-      activity != Activity::kWrite && thread.call->number != SYS_ioctl) {
-    return;
-  }
-  const Descriptor used =
-      thread.call ? DescriptorInCall(thread) : Descriptor::Read(thread.id, 0);
-  if (!used.IsTerminal()) return;
-  subject
-      .Add(Cause::kTerminal, "is stopped for using",
-           TerminalName(used) + " from the background")
-      .guessed = !thread.call;
 }
 
 }  // namespace foster

@@ -1,9 +1,8 @@
-#include "init/explain/causes/explainer.h"
-
 #include <unistd.h>
 
 #include <csignal>
 
+#include "init/explain/causes/explanation.h"
 #include "init/explain/causes/wait_graph.h"
 #include "init/explain/causes/waits.h"
 #include "reaper/os/clock.h"
@@ -165,11 +164,13 @@ class Inquiry {
   void JudgeUnsignalled(const WaitGraph& graph) {
     for (size_t node = 0; node < graph.size(); ++node) {
       const std::optional<size_t> above = graph.parent(node);
-      if (!above || !graph[node].causes.Has(Cause::kNotSignalled)) continue;
+      const bool ignores = graph[node].causes.Has(Cause::kIgnored);
+      if (!above || !(ignores || graph[node].causes.Has(Cause::kNotSignalled)))
+        continue;
       const Finding& parent = graph[*above];
       Finding& child = findings()[node];
       // Start times are too coarse to show this of a trap's first command.
-      if (question_.kill_mode == KillMode::kGroup &&
+      if (!ignores && question_.kill_mode == KillMode::kGroup &&
           child.process.pgid == parent.process.pgid &&
           !parent.causes.Has(Cause::kNotSignalled)) {
         child.causes.Remove(Cause::kNotSignalled);
@@ -181,7 +182,7 @@ class Inquiry {
       child.may_have_been_relayed =
           parent.runtime != Runtime::kShell &&
           (parent.causes.Has(Cause::kCaught) || parent.may_have_been_relayed) &&
-          samples_[node].status.caught.Has(question_.signal);
+          (ignores || samples_[node].status.caught.Has(question_.signal));
     }
   }
 

@@ -1,4 +1,4 @@
-// What a tree of processes is waiting for.
+// What a tree of processes is waiting for, and the explainer that finds it.
 #pragma once
 
 #include <cstdint>
@@ -119,7 +119,6 @@ struct Wait {
   std::vector<Peer> peers;
   bool in_loop = false;  // An event loop watches it, and may not need it.
   bool decisive = true;  // It is up to the peers whether the process goes on.
-  bool guessed = false;  // It is one of several that fit what can be seen.
   // A healthy thread beside the main one may wait like this for ever. So it is
   // no cause, and at most a lead to another process.
   bool of_side_thread = false;
@@ -142,10 +141,8 @@ struct Finding {
   std::string channel;  // Where its first thread sleeps in the kernel, or "".
   std::optional<absl::Duration> sleep_length;  // If that thread is in a sleep.
   Denial denial = Denial::kNone;
-  bool unreadable = false;  // Not even the kind of its wait can be seen.
+  bool unreadable = false;                 // What it waits for cannot be seen.
   Activity activity = Activity::kUnknown;  // Of that thread.
-  // The threads that the program has named, if it waits inside the process.
-  std::string thread_names;
   // Its only thread waits on a semaphore that other processes can release.
   bool on_shared_semaphore = false;
   // No timer or other thread can wake it: only the peers of its waits can.
@@ -174,5 +171,13 @@ struct Explanation {
 
   CauseSet AllCauses() const;
 };
+
+// The causes that need no descriptor. `signal` may be 0. `history` is null if
+// the signal was not sent by foster.
+CauseSet FindCauses(const Process& process, const Sample& sample, int signal,
+                    const Recipients* history);
+
+// Touches none of the processes. It can block, so an engine must not call it.
+Explanation Explain(const Question& question);
 
 }  // namespace foster

@@ -72,23 +72,15 @@ void DropRefutedWaits(Finding& finding) {
     return wait.peers.size() > 1 ||
            (!wait.peers.empty() && wait.peers[0].pid != pid);
   };
-  bool has_locked_file = false;
   bool shares_any = false;
   for (Wait& wait : finding.waits) {
     if (wait.cause == Cause::kRetrying) KeepRivals(pid, wait.peers);
-    has_locked_file |= wait.cause == Cause::kLock && !wait.peers.empty();
     shares_any |= wait.condition == Condition::kIfShared && is_shared(wait);
   }
   std::erase_if(finding.waits, [&](const Wait& wait) {
     if (wait.condition == Condition::kIfShared) return !is_shared(wait);
-    if (wait.condition == Condition::kUnlessShared) return shares_any;
-    // A file that nobody has locked is not the one whose lock is awaited.
-    return has_locked_file && wait.cause == Cause::kLock && wait.guessed &&
-           wait.peers.empty();
+    return wait.condition == Condition::kUnlessShared && shares_any;
   });
-  // If only one file is locked, that is the one.
-  if (has_locked_file && finding.waits.size() == 1)
-    finding.waits[0].guessed = false;
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ class HoldupSearch {
     size_t start = 0;
     while (start + 1 < graph_.size() && graph_[start].process.IsZombie())
       ++start;
-    reached_[start] = kDirectly | kThroughService;
+    reached_[start] = kDirectly | kThroughService | kInForeground;
     paths_.push_back({{.holder = graph_.AsPeer(start), .node = start}});
     size_t best = 0;
     absl::flat_hash_set<pid_t> ends;
@@ -42,7 +42,8 @@ class HoldupSearch {
     for (size_t next = 0; next < paths_.size(); ++next) {
       const bool is_end = !paths_[next].node || !Extend(next);
       if (is_end) ends.insert(paths_[next].holder.pid);
-      if (is_end && paths_[next].node) end_nodes.push_back(*paths_[next].node);
+      if (is_end && paths_[next].node && !paths_[next].through_background_job)
+        end_nodes.push_back(*paths_[next].node);
       const Rank rank =
           RankOf(paths_[next], is_end ? Place::kEnd : Place::kOnTheWay);
       if (next > 0 && !(rank < best_rank)) continue;
@@ -52,8 +53,7 @@ class HoldupSearch {
     Holdup found = Conclude(best);
     if (found.doubt == Doubt::kSeveral && ends.size() <= 1)
       found.doubt = Doubt::kNone;
-    if (std::get<Cause>(best_rank) >= Cause::kWatching) PreferAbnormal(found);
-    found.hidden = FindHidden(found);
+    found.hidden = FindHidden(found, ends.size() > 1);
     found.ends = std::move(end_nodes);
     return found;
   }
@@ -61,20 +61,20 @@ class HoldupSearch {
  private:
   struct Path : Holdup {
     size_t previous = 0;  // The path that this one continues.
-    size_t service =
-        0;  // The last one on the way that ends in a service, or 0.
+    size_t service = 0;   // The last one on the way that ends in a service.
     bool through_background_job = false;
   };
-  // A child can be reached again as the holder of a lock, which says more.
+  // A process can be reached again as the holder of a lock, or from the
+  // foreground, each of which says more.
   static constexpr char kDirectly = 1;
   static constexpr char kThroughService = 2;
+  static constexpr char kInForeground = 4;
 
   enum class Place { kDeadlock, kEnd, kOnTheWay };
   using Rank = std::tuple<Place, bool, Cause, int>;  // The least wins.
 
   Rank RankOf(const Path& path, Place place) const {
-    Cause cause =
-        Cause::kSleeping;  // With none, it still ranks above a zombie.
+    Cause cause = Cause::kSleeping;  // With none, it ranks above a zombie.
     bool ignores = false;
     if (path.node) {
       const Finding& finding = graph_[*path.node];
@@ -147,9 +147,11 @@ class HoldupSearch {
   // Whether a side thread's wait for `peer` may be why `from` is stuck.
   bool IsLead(size_t from, const Wait& wait, const Peer& peer) const {
     const std::optional<size_t> node = graph_.Find(peer.pid);
-    if (!node || *node <= from || wait.endpoint != Endpoint::kNone ||
-        wait.guessed || graph_[*node].Listens())
-      return false;
+    if (wait.endpoint != Endpoint::kNone) return false;
+    if (!node)
+      return wait.decisive &&
+             peer.start_ticks >= graph_[from].process.start_ticks;
+    if (*node <= from || graph_[*node].Listens()) return false;
     if (graph_[*node].causes.HasAny(kAbnormal)) return true;
     return MainCause(graph_[from], signal_) >= Cause::kThreads &&
            (wait.decisive || IsWorthFollowing(*node));
@@ -225,16 +227,17 @@ class HoldupSearch {
 
   // Notes that the path at `at` goes on to `peer`, and returns whether that is
   // new.
-  bool Reach(size_t at, const Peer& peer, bool through_service) {
+  bool Reach(size_t at, const Peer& peer, const Path& path) {
     const std::optional<size_t> node = graph_.Find(peer.pid);
     if (!node) return outsiders_.insert(peer.pid).second;
     const char before = reached_[*node];
-    if ((before & (through_service ? kThroughService : kDirectly)) != 0)
-      return false;
+    const char ways = kDirectly | (path.service != 0 ? kThroughService : 0) |
+                      (path.through_background_job ? 0 : kInForeground);
+    if ((before & ways) == ways) return false;
     for (; before != 0 && at != 0; at = paths_[at].previous) {
       if (paths_[at].node == node) return false;
     }
-    reached_[*node] = through_service ? kDirectly | kThroughService : kDirectly;
+    reached_[*node] |= ways;
     return true;
   }
 
@@ -251,11 +254,12 @@ class HoldupSearch {
     // An event loop watches its helpers, whether or not it needs them now.
     const bool is_loose =
         wait == nullptr || wait->of_side_thread || (in_loop && is_child);
-    if (is_loose && IsIdleWorker(*node) &&
+    if (is_loose && node && IsIdleWorker(*node) &&
         !(in_loop && AwaitsEndOfInput(*node, from)))
       return false;
     if (wait != nullptr && IsForService(*wait)) next.service = paths_.size();
-    if (!Reach(at, peer, next.service != 0)) return true;
+    next.through_background_job |= is_child && IsInBackground(*node, from);
+    if (!Reach(at, peer, next)) return true;
     next.previous = at;
     next.holder = peer;
     next.node = node;
@@ -264,10 +268,8 @@ class HoldupSearch {
     if (wait == nullptr) next.waiter.reset();
     next.last_waiter = from;
     next.last_wait = wait;
-    next.through_background_job |= is_child && IsInBackground(*node, from);
-    const bool is_guess = wait != nullptr && wait->guessed;
-    if ((is_loose || is_guess) && next.doubt != Doubt::kHidden) {
-      next.doubt = is_guess ? Doubt::kHidden : Doubt::kElsewhere;
+    if (is_loose) {
+      next.doubt = Doubt::kElsewhere;
       next.doubted = from;
     }
     paths_.push_back(std::move(next));
@@ -307,7 +309,7 @@ class HoldupSearch {
     return found;
   }
 
-  std::optional<size_t> FindHidden(const Holdup& found) const {
+  std::optional<size_t> FindHidden(const Holdup& found, bool has_rivals) const {
     const Cause own =
         found.node ? MainCause(graph_[*found.node], signal_) : Cause::kZombie;
     // Its state shows these, though only its call tells state D from a vfork.
@@ -315,36 +317,17 @@ class HoldupSearch {
       return std::nullopt;
     const Finding& doubted = graph_[found.doubted];
     // A shell or an init waits for any child, so its call would add nothing.
-    const bool call_would_tell =
-        found.doubt == Doubt::kHidden ||
-        (found.doubt == Doubt::kSeveral && doubted.runtime != Runtime::kShell &&
-         doubted.runtime != Runtime::kInit);
-    if (call_would_tell && doubted.denial != Denial::kNone)
+    if (has_rivals && found.doubt != Doubt::kNone &&
+        doubted.denial != Denial::kNone && doubted.runtime != Runtime::kShell &&
+        doubted.runtime != Runtime::kInit)
       return found.doubted;
     if (found.blames_last_wait || !found.node ||
         graph_[*found.node].denial == Denial::kNone)
       return std::nullopt;
-    const bool is_known = absl::c_any_of(
-        graph_[*found.node].waits,
-        [own](const Wait& wait) { return wait.cause == own && !wait.guessed; });
+    const Finding& holder = graph_[*found.node];
+    const bool is_known =
+        !holder.unreadable && MainWait(holder, own) != nullptr;
     return is_known ? std::nullopt : found.node;
-  }
-
-  // A process that only idles may be polling for one that is plainly stuck.
-  void PreferAbnormal(Holdup& found) const {
-    if (!found.node || graph_[*found.node].causes.HasAny(kAbnormal) ||
-        (found.last_wait != nullptr && !IsForChild(*found.last_wait))) {
-      return;
-    }
-    for (size_t node = 0; node < graph_.size(); ++node) {
-      if (!graph_[node].causes.HasAny(kAbnormal)) continue;
-      found = {.holder = graph_.AsPeer(node),
-               .node = node,
-               .doubt = Doubt::kElsewhere,
-               .doubted = *paths_[0].node};
-      if (found.doubted == node) found.doubt = Doubt::kNone;
-      return;
-    }
   }
 
   const WaitGraph& graph_;

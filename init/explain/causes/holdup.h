@@ -11,7 +11,6 @@ namespace foster {
 enum class Doubt {
   kNone,
   kSeveral,    // A process waits for any of several others.
-  kHidden,     // Which descriptor it waits on cannot be seen.
   kElsewhere,  // It may be waiting for something else altogether.
 };
 
@@ -28,7 +27,8 @@ struct Holdup {
   bool blames_last_wait = false;
   // Set if the answer would be a guess, since this node's calls were denied.
   std::optional<size_t> hidden;
-  std::vector<size_t> ends;  // Of all the chains of waits, the chosen one too.
+  // Of all the chains of waits, but those through a background job.
+  std::vector<size_t> ends;
 };
 
 // The causes of `finding` that are worth a sentence, the most telling first:

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "init/explain/causes/waits.h"
 
@@ -71,38 +72,30 @@ Targets TargetsOf(const Thread& thread, Subject& subject) {
 
 class Loop {
  public:
-  Loop(const Thread& thread, Subject& subject)
+  explicit Loop(Subject& subject)
       : subject_(subject),
         waits_(subject.finding.waits),
-        first_(waits_.size()),
-        targets_(TargetsOf(thread, subject)) {}
+        first_(waits_.size()) {}
 
-  bool AddWaits() {
+  bool AddWaits(std::vector<int> targets) {
+    absl::c_sort(targets);
     const std::vector<Descriptor>& all = subject_.descriptors().list;
-    if (all.empty()) return false;
-    std::vector<char> watched(all.back().fd + 1, targets_ ? 0 : 1);
-    for (const int fd : targets_.value_or(std::vector<int>())) {
-      if (fd >= 0 && fd <= all.back().fd) watched[fd] = 1;
-    }
     for (const Descriptor& one : all) NoteOwnEnd(one);
-    for (const Descriptor& one : all) {
-      if (watched[one.fd] != 0 && IsListener(one)) Watch(one);
+    for (const bool listeners : {true, false}) {
+      for (const Descriptor& one : all) {
+        if (absl::c_binary_search(targets, one.fd) &&
+            IsListener(one) == listeners)
+          Watch(one);
+      }
     }
-    for (const Descriptor& one : all) {
-      // Most processes have stdio that they never poll.
-      const bool unlikely = !targets_ && one.fd <= 2;
-      if (watched[one.fd] != 0 && !unlikely && !IsListener(one)) Watch(one);
-    }
-    if (!targets_ && !has_more_than_stdio_ && all[0].fd == 0) Watch(all[0]);
     bool watches_any = false;
     for (size_t i = first_; i < waits_.size(); ++i) {
       waits_[i].in_loop = true;
-      waits_[i].guessed = !targets_;
       waits_[i].decisive &= !has_own_reason_;
       watches_any |= waits_[i].condition == Condition::kAlways;
     }
     // To watch a terminal and nothing else is to wait for a key.
-    if (targets_ && has_terminal_ && waits_.size() == first_ + 1)
+    if (has_terminal_ && waits_.size() == first_ + 1)
       waits_.back() = {Cause::kTerminal, "waits on", waits_.back().object};
     return watches_any;
   }
@@ -112,20 +105,19 @@ class Loop {
   static constexpr size_t kWriteEnd = 2;
 
   void NoteOwnEnd(const Descriptor& one) {
-    has_more_than_stdio_ |= one.fd > 2 && !one.IsFile();
     if (one.IsSocket()) own_ends_[one.link] = kReadEnd | kWriteEnd;
     if (one.IsPipe()) own_ends_[one.link] |= one.Reads() ? kReadEnd : kWriteEnd;
   }
 
   bool IsListener(const Descriptor& one) {
     const Socket* socket = subject_.SocketOf(one);
-    return socket != nullptr && socket->state == Socket::State::kListening;
+    return socket != nullptr && socket->state == TCP_LISTEN;
   }
 
   void Watch(const Descriptor& one) {
     if (one.IsSocket()) {
       WatchSocket(one);
-    } else if (one.IsPipe() || (targets_ && one.IsFile())) {
+    } else if (one.IsPipe() || one.IsFile()) {
       WatchPipe(one);
     } else if (one.IsTerminal()) {
       subject_.Add(Cause::kWatching, kWatches, TerminalName(one));
@@ -145,14 +137,12 @@ class Loop {
   }
 
   void WatchPipe(const Descriptor& pipe) {
-    const bool has_both_ends = own_ends_[pipe.link] == (kReadEnd | kWriteEnd);
-    const bool reads = pipe.Reads();
-    if (!targets_ && (has_both_ends || !reads)) return;
     Wait& wait =
         subject_.AddPipe(Cause::kWatching, kWatches, pipe,
-                         reads ? Holding::kWriteEnd : Holding::kReadEnd);
+                         pipe.Reads() ? Holding::kWriteEnd : Holding::kReadEnd);
     // A runtime wakes itself through a pipe that nobody else holds.
-    if (has_both_ends) wait.condition = Condition::kIfShared;
+    if (own_ends_[pipe.link] == (kReadEnd | kWriteEnd))
+      wait.condition = Condition::kIfShared;
   }
 
   void WatchSocket(const Descriptor& one) {
@@ -173,10 +163,8 @@ class Loop {
   Subject& subject_;
   std::vector<Wait>& waits_;
   const size_t first_;
-  const Targets targets_;
   std::map<std::string, size_t> own_ends_;
   bool has_terminal_ = false;
-  bool has_more_than_stdio_ = false;  // That it could poll.
   // The loop would run on whatever its peers did.
   bool has_own_reason_ = false;
 };
@@ -184,12 +172,13 @@ class Loop {
 }  // namespace
 
 bool AddLoopWaits(const Thread& thread, Subject& subject) {
-  // Without their arguments, all the loops of a process look the same.
-  for (const Wait& wait : subject.finding.waits) {
-    if (!thread.call && wait.in_loop && wait.condition == Condition::kAlways)
-      return true;
-  }
-  return Loop(thread, subject).AddWaits();
+  if (Targets targets = TargetsOf(thread, subject))
+    return Loop(subject).AddWaits(*std::move(targets));
+  Finding& finding = subject.finding;
+  finding.unreadable |=
+      finding.denial != Denial::kNone && thread.id == finding.process.pid;
+  subject.Add(Cause::kWatching, kWatches, "descriptors that cannot be seen");
+  return true;
 }
 
 }  // namespace foster

@@ -78,10 +78,12 @@ void AddSleep(const Thread& thread, Subject& subject) {
             : sleeps < kManySleeps) {
     return;
   }
-  Wait& loop = subject.Add(Cause::kRetrying, "sleeps briefly",
-                           "again and again, as a retry loop does");
-  loop.guessed = !pause;
-  loop.condition = Condition::kUnlessShared;
+  if (pause) {
+    subject
+        .Add(Cause::kRetrying,
+             "sleeps briefly again and again, as a retry loop does")
+        .condition = Condition::kUnlessShared;
+  }
   subject.finding.may_await_children = true;
   for (const Descriptor& file : subject.descriptors().list) {
     if (!file.IsFile() || subject.finding.waits.size() > kMostFiles) continue;

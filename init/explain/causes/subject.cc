@@ -1,14 +1,13 @@
-#include "init/explain/causes/subject.h"
-
 #include "absl/strings/str_cat.h"
 #include "config/text/printable.h"
+#include "init/explain/causes/waits.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {
 namespace {
 
 std::string SocketName(const Socket& socket, const Socket* other) {
-  const bool listens = socket.state == Socket::State::kListening;
+  const bool listens = socket.state == TCP_LISTEN;
   if (socket.kind == Socket::Kind::kUnix) {
     const std::string& name =
         socket.local.empty() && other != nullptr ? other->local : socket.local;
@@ -17,7 +16,7 @@ std::string SocketName(const Socket& socket, const Socket* other) {
   }
   if (listens) return "the listener " + socket.local;
   const bool udp = socket.kind == Socket::Kind::kUdp;
-  const bool has_remote = !udp || socket.state == Socket::State::kConnected;
+  const bool has_remote = !udp || socket.state == TCP_ESTABLISHED;
   return absl::StrCat(udp ? "the UDP socket " : "the connection ", socket.local,
                       has_remote ? "->" + socket.remote : "");
 }
@@ -61,7 +60,7 @@ Wait& Subject::AddSocket(Cause cause, const char* verb,
   const Socket* other = sources.sockets.OtherEnd(*socket);
   Wait& wait = Add(cause, verb, SocketName(*socket, other));
   wait.fd = descriptor.fd;
-  if (socket->state == Socket::State::kListening) {
+  if (socket->state == TCP_LISTEN) {
     wait.endpoint = Endpoint::kListener;
   } else if (!socket->local.empty() ||
              (other != nullptr && !other->local.empty())) {
@@ -73,7 +72,7 @@ Wait& Subject::AddSocket(Cause cause, const char* verb,
       PortOf(socket->local) > PortOf(socket->remote)) {
     wait.server = socket->remote;
   }
-  if (socket->state == Socket::State::kConnecting) {
+  if (socket->state == TCP_SYN_SENT) {
     wait.connects = true;
     wait.verb = "is still connecting to";
     wait.object = socket->remote;
@@ -106,7 +105,7 @@ void AddPeer(pid_t pid, Wait& wait) {
 void SetOtherEnd(const Socket& other, Wait& wait) {
   wait.link = SocketLink(other.inode);
   wait.holding = Holding::kSocket;
-  if (other.state == Socket::State::kListening) {
+  if (other.state == TCP_LISTEN) {
     wait.of_peer =
         absl::StrCat("has not accepted it (", other.unread, " in its queue)");
   } else if (other.unread > 0) {

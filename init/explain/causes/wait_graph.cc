@@ -11,7 +11,7 @@ std::vector<size_t> Wakers(const WaitGraph& graph, size_t node) {
   std::vector<size_t> wakers;
   if (!graph[node].only_peers_wake_it) return {};
   for (const Wait& wait : graph[node].waits) {
-    if (wait.guessed || wait.peers.size() == kMostPeers) return {};
+    if (wait.peers.size() == kMostPeers) return {};
     if (!wait.decisive && wait.cause == Cause::kWaitingForChild) continue;
     const size_t before = wakers.size();
     for (const Peer& peer : graph.PeersOf(node, wait)) {

@@ -188,7 +188,6 @@ bool AddHold(Subject& subject) {
 
 // For a process that waits for nothing outside it. `main` may be null.
 void AddInnerWait(const Thread* main, Subject& subject) {
-  constexpr size_t kMostNamed = 5;
   const std::vector<Thread>& threads = subject.sample.threads;
   Finding& finding = subject.finding;
   if (main != nullptr && main->activity() == Activity::kSleep)
@@ -210,24 +209,12 @@ void AddInnerWait(const Thread* main, Subject& subject) {
   Wait& wait = subject.Add(Cause::kThreads, "waits inside", "the process");
   if (main != nullptr && IsLoop(*main)) {
     wait.condition = Condition::kUnlessShared;
-    wait.guessed = main->blocked_in.call < 0;
     finding.may_await_children = true;
   } else if (threads.size() == 1) {
     finding.on_shared_semaphore =
         threads[0].blocked_in.call == SYS_futex &&
         (threads[0].call->arguments[1] & FUTEX_PRIVATE_FLAG) == 0;
   }
-  size_t named = 0;
-  for (const Thread& thread : threads) {
-    if (thread.name == finding.process.comm || IsJvmsOwn(thread, finding) ||
-        thread.name.empty() || ++named > kMostNamed)
-      continue;
-    absl::StrAppend(&finding.thread_names, named > 1 ? ", " : "",
-                    Quoted(thread.name));
-  }
-  if (named > kMostNamed)
-    absl::StrAppend(&finding.thread_names, " and ", named - kMostNamed,
-                    " more");
 }
 
 // Adds the waits of a thread other than the main one, and returns whether one

@@ -1,4 +1,3 @@
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "init/explain/proc/task_files.h"

@@ -27,10 +27,6 @@ Descriptor Descriptor::Read(pid_t pid, int fd) {
   return {pid, fd, ReadLink(LinkPath(pid, fd))};
 }
 
-bool Descriptor::IsPipe() const { return absl::StartsWith(link, "pipe:"); }
-
-bool Descriptor::IsSocket() const { return absl::StartsWith(link, "socket:"); }
-
 bool Descriptor::IsTerminal() const {
   return (absl::StartsWith(link, "/dev/pts/") && link != "/dev/pts/ptmx") ||
          absl::StartsWith(link, "/dev/tty") || link == "/dev/console";

@@ -17,8 +17,8 @@ struct Descriptor {
 
   static Descriptor Read(pid_t pid, int fd);
 
-  bool IsPipe() const;  // Not a FIFO, whose link is its path.
-  bool IsSocket() const;
+  bool IsPipe() const { return link.starts_with("pipe:"); }  // Not a FIFO.
+  bool IsSocket() const { return link.starts_with("socket:"); }
   bool IsTerminal() const;
   bool IsFile() const;  // It has a path outside /dev. A FIFO is one too.
 

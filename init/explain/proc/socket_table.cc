@@ -47,7 +47,7 @@ const Socket* SocketTable::OtherEnd(const Socket& socket) const {
     return socket.peer == 0 ? nullptr : At(SocketLink(socket.peer));
   }
   if (socket.kind == Socket::Kind::kUdp) return nullptr;
-  if (socket.state == Socket::State::kConnecting) {
+  if (socket.state == TCP_SYN_SENT) {
     const bool is_local = HostOf(socket.local) == HostOf(socket.remote) ||
                           absl::StartsWith(socket.remote, "127.");
     return is_local ? ListenerOn(socket.remote) : nullptr;
@@ -55,8 +55,7 @@ const Socket* SocketTable::OtherEnd(const Socket& socket) const {
   const Socket* other = At(AddressKey(socket.remote, socket.local));
   if (other == nullptr || other->inode != 0) return other;
   // An end that nobody holds is either not yet accepted, or closed.
-  return other->state == Socket::State::kConnected ? ListenerOn(socket.remote)
-                                                   : nullptr;
+  return other->state == TCP_ESTABLISHED ? ListenerOn(socket.remote) : nullptr;
 }
 
 const Socket* SocketTable::OnlyFullListener() const {
@@ -116,7 +115,7 @@ void SocketTable::ReadInetSockets(pid_t pid, const char* file,
       socket->kind = kind;
       positions_[SocketLink(socket->inode)] = sockets_.size();
       if (kind == Socket::Kind::kTcp) {
-        const bool listens = socket->state == Socket::State::kListening;
+        const bool listens = socket->state == TCP_LISTEN;
         positions_[AddressKey(socket->local, listens ? "" : socket->remote)] =
             sockets_.size();
       }

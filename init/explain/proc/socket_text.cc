@@ -1,7 +1,6 @@
 #include <arpa/inet.h>
 #include <linux/netlink.h>
 #include <linux/unix_diag.h>
-#include <netinet/tcp.h>
 
 #include <algorithm>
 #include <cstring>
@@ -12,19 +11,6 @@
 
 namespace foster {
 namespace {
-
-Socket::State SocketState(uint32_t kernel_state) {
-  switch (kernel_state) {
-    case TCP_LISTEN:
-      return Socket::State::kListening;
-    case TCP_SYN_SENT:
-      return Socket::State::kConnecting;
-    case TCP_ESTABLISHED:
-      return Socket::State::kConnected;
-    default:
-      return Socket::State::kOther;
-  }
-}
 
 // The kernel prints an address as one or four words in the host's byte order.
 // An IPv4 address in an IPv6 socket reads as IPv4, so that both ends agree.
@@ -76,7 +62,7 @@ void AddUnixSocket(absl::string_view body, std::vector<Socket>& sockets) {
   const auto head = RecordAt<unix_diag_msg>(body);
   body.remove_prefix(sizeof head);
   Socket socket = {.kind = Socket::Kind::kUnix,
-                   .state = SocketState(head.udiag_state),
+                   .state = head.udiag_state,
                    .inode = head.udiag_ino};
   while (!body.empty()) {
     const auto attribute = RecordAt<nlattr>(body);
@@ -89,7 +75,7 @@ void AddUnixSocket(absl::string_view body, std::vector<Socket>& sockets) {
     } else if (attribute.nla_type == UNIX_DIAG_RQLEN) {
       const auto queues = RecordAt<unix_diag_rqlen>(value);
       socket.unread = queues.udiag_rqueue;
-      socket.full = socket.state == Socket::State::kListening &&
+      socket.full = socket.state == TCP_LISTEN &&
                     queues.udiag_rqueue > queues.udiag_wqueue;
     } else if (attribute.nla_type == UNIX_DIAG_ICONS) {
       // Only the listener knows which clients wait in its queue.
@@ -112,15 +98,13 @@ std::optional<Socket> ParseInetSocket(absl::string_view line) {
   if (fields.size() < 10) return std::nullopt;
   Socket socket = {.local = InetAddress(fields[1]),
                    .remote = InetAddress(fields[2])};
-  uint32_t state = 0;
   const absl::string_view queues = fields[4];  // Unsent, a colon, unread.
   if (socket.local.empty() || socket.remote.empty() ||
-      !ReadNumber(fields[3], state, 16) ||
+      !ReadNumber(fields[3], socket.state, 16) ||
       !ReadNumber(queues.substr(queues.find(':') + 1), socket.unread, 16) ||
       !ReadNumber(fields[9], socket.inode)) {
     return std::nullopt;
   }
-  socket.state = SocketState(state);
   return socket;
 }
 

@@ -1,6 +1,8 @@
 // Reads the kernel's lists of sockets, and finds the other end of one.
 #pragma once
 
+#include <netinet/tcp.h>
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -14,11 +16,10 @@ namespace foster {
 
 struct Socket {
   enum class Kind { kTcp, kUdp, kUnix };
-  enum class State { kOther, kListening, kConnecting, kConnected };
 
   Kind kind = Kind::kTcp;
-  State state = State::kOther;
-  uint32_t inode = 0;  // 0 for a connection that nobody has accepted.
+  uint32_t state = TCP_CLOSE;  // Every kind has the states of TCP.
+  uint32_t inode = 0;          // 0 for a connection that nobody has accepted.
   // For a unix socket, the other end. Until a connection is accepted, that is
   // the listener.
   uint32_t peer = 0;

@@ -96,14 +96,14 @@ const char* NotSignalledAdvice(KillMode mode, const WaitGraph& graph,
                "group signals its whole process group.";
 }
 
-const char* AfterSignalAdvice(const WaitGraph& graph, size_t node) {
+std::string AfterSignalAdvice(const WaitGraph& graph, size_t node) {
   const std::optional<size_t> parent = graph.parent(node);
-  return parent && graph[*parent].causes.Has(Cause::kCaught)
-             ? "If its parent's handler started it, it may only need more "
-               "time. If not, send the "
-               "signal only once the program is fully up, or send it again."
-             : "A longer timeout will not help. Send the signal only once the "
-               "program is fully up, or send it again.";
+  return absl::StrCat(
+      parent && graph[*parent].causes.Has(Cause::kCaught)
+          ? "If its parent's handler started it, it may only need more time. "
+            "If not, send"
+          : "Send",
+      " the signal only once the program is fully up, or send it again.");
 }
 
 std::string IgnoredAdvice(const Explanation& explanation,
@@ -157,9 +157,8 @@ std::string Advice(const Explanation& explanation, const WaitGraph& graph,
           "If its work is done, something was left open or running. ",
           StacksAdvice(runtime));
     default:
-      break;
+      return GeneralAdvice(cause);
   }
-  return GeneralAdvice(cause);
 }
 
 const char* AdviceOnHeld(const Process& waiter, const Wait& wait,

@@ -35,7 +35,7 @@ class TextBuilder {
         findings_.size() == 1 && holdup_.node && !findings_[0].unreadable &&
         findings_[0].causes.List().size() == CausesOf(0).size() &&
         CausesOf(0).size() <= 1 && findings_[0].waits.size() <= 1 &&
-        findings_[0].thread_names.empty() && !holdup_.hidden;
+        !holdup_.hidden;
     if (!headline_says_all) AddTree();
     if (!explanation_.complete)
       text_ += "  ... and more, not examined in time\n";
@@ -136,9 +136,6 @@ class TextBuilder {
                       FullSentence(explanation_, graph_, node, cause), " (",
                       CauseName(cause), ")\n");
     }
-    if (!finding.thread_names.empty())
-      absl::StrAppend(&text_, indent, "has the threads ", finding.thread_names,
-                      "\n");
     if (const std::string side = SideSentence(graph_, node); !side.empty())
       absl::StrAppend(&text_, indent, "another thread, maybe an idle one, ",
                       side, "\n");

@@ -1,4 +1,3 @@
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -111,7 +110,7 @@ std::string HoldupSentence(const Explanation& explanation,
         graph[end].causes == graph[node].causes)
       alike.push_back(graph.AsPeer(end));
   }
-  if (alike.size() > 1) {
+  if (alike.size() > 1 && absl::c_linear_search(holdup.ends, node)) {
     return absl::StrCat("Any of ", ProcessLabels(alike), " may hold up ",
                         LabelOf(graph, *holdup.waiter), ": each ", own);
   }
@@ -120,19 +119,6 @@ std::string HoldupSentence(const Explanation& explanation,
   return absl::StrCat(LabelOf(graph, node),
                       is_unsure ? " may hold up " : " holds up ",
                       LabelOf(graph, *holdup.waiter), ": it ", own);
-}
-
-const char* DoubtSentence(Doubt doubt) {
-  switch (doubt) {
-    case Doubt::kSeveral:
-      return " waits for any of several processes, so this is only the "
-             "likeliest.\n";
-    case Doubt::kHidden:
-      return " does not show which descriptor it waits on, so this is only the "
-             "likeliest.\n";
-    default:
-      return " may be waiting for that, or for something else.\n";
-  }
 }
 
 }  // namespace
@@ -154,7 +140,10 @@ std::string Caveats(const WaitGraph& graph, const Holdup& holdup) {
   }
   if (holdup.doubt != Doubt::kNone) {
     absl::StrAppend(&text, "  ", LabelOf(graph, holdup.doubted),
-                    DoubtSentence(holdup.doubt));
+                    holdup.doubt == Doubt::kSeveral
+                        ? " waits for any of several processes, so this is "
+                          "only the likeliest.\n"
+                        : " may be waiting for that, or for something else.\n");
   }
   return text;
 }

@@ -125,11 +125,6 @@ std::string BriefWait(const WaitGraph& graph, size_t node, const Wait& wait,
   return Predicate(wait, Awaited(graph, node, shortened, others));
 }
 
-const char* Joint(const Wait& wait, bool is_first) {
-  if (is_first) return wait.guessed ? "probably " : "";
-  return wait.guessed && !wait.in_loop ? "; or " : "; and ";
-}
-
 // All the waits that are `wanted`, and `more` that are not listed, in one
 // sentence.
 std::string WaitsSentence(const WaitGraph& graph, size_t node, size_t more,
@@ -153,7 +148,7 @@ std::string WaitsSentence(const WaitGraph& graph, size_t node, size_t more,
     const std::string awaited =
         Awaited(graph, node, wait, others,
                 has_fd ? " as its " + DescriptorName(others[0].fd) : "");
-    text += Joint(wait, last == nullptr);
+    if (last != nullptr) text += "; and ";
     text += last != nullptr && last->verb == wait.verb
                 ? awaited
                 : Predicate(wait, awaited);
@@ -208,10 +203,16 @@ std::string FullSentence(const Explanation& explanation, const WaitGraph& graph,
 }
 
 std::string SideSentence(const WaitGraph& graph, size_t node) {
-  return WaitsSentence(graph, node, 0, [](const Wait& wait) {
+  // A pipe from a child is routine. One from an orphan is not.
+  const auto is_orphan = [&graph, node](const Peer& peer) {
+    const size_t other = graph.Find(peer.pid).value_or(0);
+    return other > node && !graph.parent(other);
+  };
+  return WaitsSentence(graph, node, 0, [&](const Wait& wait) {
     return wait.of_side_thread &&
            (wait.endpoint != Endpoint::kNone ||
-            wait.cause == Cause::kTerminal || wait.cause == Cause::kFifoOpen);
+            wait.cause == Cause::kTerminal || wait.cause == Cause::kFifoOpen ||
+            absl::c_any_of(wait.peers, is_orphan));
   });
 }
 
