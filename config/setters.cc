@@ -92,13 +92,14 @@ absl::StatusOr<KillMode> ParseKillMode(absl::string_view text) {
   if (absl::EqualsIgnoreCase(text, "group")) return KillMode::kGroup;
   if (absl::EqualsIgnoreCase(text, "leader")) return KillMode::kLeader;
   return BadChoice(text, {"auto", "group", "leader"},
-                   AdviceForSystemdKillMode(text));
+                   AdviceFor(Foreign::kSystemdKillMode, text));
 }
 
 absl::StatusOr<JobType> ParseJobType(absl::string_view text) {
   if (absl::EqualsIgnoreCase(text, "simple")) return JobType::kSimple;
   if (absl::EqualsIgnoreCase(text, "oneshot")) return JobType::kOneshot;
-  return BadChoice(text, {"simple", "oneshot"}, AdviceForSystemdType(text));
+  return BadChoice(text, {"simple", "oneshot"},
+                   AdviceFor(Foreign::kSystemdType, text));
 }
 
 absl::StatusOr<Restart> ParseRestart(absl::string_view text) {

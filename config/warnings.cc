@@ -52,9 +52,6 @@ void WarnOfJob(const JobSettings& job, Warner& warner) {
         "TimeoutStartSec",
         "the job is ready at its exec; add --ready-path or "
         "--ready-exec (ReadyPath, ReadyExec), or use --runtime-max");
-  } else if (job.timeout_start > job.runtime_max) {
-    warner.NoEffect("TimeoutStartSec",
-                    "--runtime-max (RuntimeMaxSec) runs out first; raise it");
   }
 }
 
@@ -72,36 +69,6 @@ void WarnOfPause(const Config& config, Warner& warner) {
   }
 }
 
-void WarnOfMain(const Config& config, Warner& warner) {
-  const JobSettings& main = config.main;
-  WarnOfJob(main, warner);
-  // With a FIFO, it is the default for spawned jobs too.
-  if (config.init.control.empty()) WarnOfStopTimeout(main, warner);
-  if (main.type == JobType::kOneshot && !main.timeout_start &&
-      config.init.control.empty() && config.init.events.empty()) {
-    warner.NoEffect("Type",
-                    "nothing waits for the main job to be ready; drop it");
-  }
-}
-
-void WarnOfStopDelay(const InitSettings& init, const JobSettings& job,
-                     Warner& warner) {
-  if (job.stop_delay == absl::ZeroDuration() || init.stop_on.bits != 0) return;
-  warner.NoEffect("StopDelaySec",
-                  "it follows a stop signal; name one in --stop-on (StopOn)");
-}
-
-void WarnOfControl(const InitSettings& init, Warner& warner) {
-  if (init.control.empty()) {
-    for (const char* name : {"ControlMode", "ControlAllow", "MaxJobs"}) {
-      warner.NoEffect(name, "there is no FIFO; add --control PATH (Control)");
-    }
-  } else if (init.control_allow &&
-             !init.control_allow->test(static_cast<size_t>(Verb::kSpawn))) {
-    warner.NoEffect("MaxJobs", "--control-allow (ControlAllow) lacks spawn");
-  }
-}
-
 void WarnOfRewrites(const Config& config, Warner& warner) {
   const JobSettings& main = config.main;
   for (const auto& [from, to] : config.init.rewrite) {
@@ -110,9 +77,7 @@ void WarnOfRewrites(const Config& config, Warner& warner) {
     const auto sends_it = [to = to](const Step& step) {
       return step.signal == to;
     };
-    if (from == to) {
-      warner.NoEffect("Rewrite", signal + " stays as it is; drop that pair");
-    } else if (stops && to == 0) {
+    if (stops && to == 0) {
       warner.NoEffect("StopOn", "--rewrite (Rewrite) drops " + signal +
                                     "; take it out of one of them");
     } else if (stops && (main.stop_ladder.empty()
@@ -124,24 +89,6 @@ void WarnOfRewrites(const Config& config, Warner& warner) {
                        "stop that ",
                        signal, " begins; put ", SignalName(to), " there"));
     }
-  }
-}
-
-void WarnOfRuns(const Settings& settings, Warner& warner) {
-  const JobSettings& job = settings.job;
-  WarnOfJob(job, warner);
-  WarnOfStopTimeout(job, warner);
-  if (job.essential) {
-    warner.NoEffect("Essential", "a run ends nothing; use --until-failure");
-  }
-  if (job.stop_delay > absl::ZeroDuration()) {
-    warner.NoEffect("StopDelaySec",
-                    "a run gets no stop signal; use --send with --delay");
-  }
-  if (job.type == JobType::kOneshot && !job.timeout_start) {
-    warner.NoEffect("Type",
-                    "it only keeps a run from being ready, which --send waits "
-                    "for; drop it");
   }
 }
 
@@ -161,29 +108,33 @@ Words JobWarnings(const JobSettings& job) {
 Words ConfigWarnings(const Config& config, const Environment& environment) {
   Words warnings = VariableWarnings(environment, kRunScopes);
   Warner of_init(config.init.origins, warnings);
-  WarnOfControl(config.init, of_init);
+  if (config.init.control.empty()) {
+    for (const char* name : {"ControlMode", "ControlAllow", "MaxJobs"})
+      of_init.NoEffect(name, "there is no FIFO; add --control PATH (Control)");
+  }
   WarnOfRewrites(config, of_init);
   for (const auto* jobs : {&config.file_jobs, &config.left_out}) {
-    for (const JobSettings& job : *jobs) {
+    for (const JobSettings& job : *jobs)
       absl::c_move(JobWarnings(job), std::back_inserter(warnings));
-      Warner of_job(job.origins, warnings);
-      WarnOfStopDelay(config.init, job, of_job);
-    }
   }
   Warner of_main(config.main.origins, warnings);
   if (config.init.pause) {
     WarnOfPause(config, of_main);
   } else {
-    WarnOfMain(config, of_main);
-    WarnOfStopDelay(config.init, config.main, of_main);
+    WarnOfJob(config.main, of_main);
+    // With a FIFO, it is the default for spawned jobs too.
+    if (config.init.control.empty()) WarnOfStopTimeout(config.main, of_main);
   }
   return warnings;
 }
 
 Words RepeatWarnings(const Settings& settings, const Environment& environment) {
   Words warnings = VariableWarnings(environment, kJobScope);
+  absl::c_move(JobWarnings(settings.job), std::back_inserter(warnings));
   Warner of_job(settings.job.origins, warnings);
-  WarnOfRuns(settings, of_job);
+  of_job.NoEffect("Essential", "a run ends nothing; use --until-failure");
+  of_job.NoEffect("StopDelaySec",
+                  "a run gets no stop signal; use --send with --delay");
   const RepeatSettings& repeat = settings.repeat;
   if (!repeat.chaos && repeat.delay_least == repeat.delay_most) {
     Warner(settings.init.origins, warnings)

@@ -8,7 +8,6 @@
 #include "init/init.h"
 #include "init/invocation.h"
 #include "init/tools/commands.h"
-#include "init/tools/help.h"
 #include "reaper/os/fd.h"
 #include "reaper/os/signal_inbox.h"
 #include "reaper/output/log.h"

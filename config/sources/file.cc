@@ -26,7 +26,7 @@ absl::Status Misplaced(const Setting& setting, unsigned scopes) {
                  scopes == kInitScope ? "[Main] or [Job NAME]" : "[Init]");
   }
   return Error(setting.key, " belongs in [Job NAME]; ",
-               AdviceForMainKey(setting.key));
+               AdviceFor(Foreign::kMainKey, setting.key));
 }
 
 absl::StatusOr<const Setting*> FindKey(absl::string_view key, unsigned scopes) {
@@ -42,11 +42,11 @@ absl::StatusOr<const Setting*> FindKey(absl::string_view key, unsigned scopes) {
     }
     known.emplace_back(setting.key);
   }
-  if (const absl::string_view advice = AdviceForSystemdKey(key);
+  if (const absl::string_view advice = AdviceFor(Foreign::kSystemdKey, key);
       !advice.empty()) {
     return Error("foster lacks systemd's key ", Quoted(key), "; ", advice);
   }
-  if (const absl::string_view advice = AdviceForSupervisordKey(key);
+  if (const absl::string_view advice = AdviceFor(Foreign::kSupervisordKey, key);
       !advice.empty()) {
     return Error("foster lacks supervisord's key ", Quoted(key), "; ", advice);
   }
@@ -81,9 +81,9 @@ absl::StatusOr<std::string> PlainValue(const Setting& setting,
 // Refuses what another tool would read as more than text.
 absl::Status RefuseForeignValue(const Setting& setting,
                                 absl::string_view value) {
-  absl::string_view advice = AdviceForSupervisordValue(value);
+  absl::string_view advice = AdviceFor(Foreign::kSupervisordValue, value);
   if (advice.empty() && absl::EndsWith(setting.key, "Output"))
-    advice = AdviceForOutput(value);
+    advice = AdviceFor(Foreign::kOutput, value);
   const bool is_optional =
       setting.Name() == "WorkingDirectory" && absl::StartsWith(value, "-");
   if (setting.form == Form::kText &&
@@ -106,8 +106,8 @@ absl::StatusOr<std::string> ReadValue(const Setting& setting,
 }
 
 absl::Status UnknownSection(absl::string_view line, absl::string_view kind) {
-  absl::string_view advice = AdviceForSystemdSection(kind);
-  if (advice.empty()) advice = AdviceForSupervisordSection(kind);
+  absl::string_view advice = AdviceFor(Foreign::kSystemdSection, kind);
+  if (advice.empty()) advice = AdviceFor(Foreign::kSupervisordSection, kind);
   return Error("the section ", Quoted(line),
                " is not [Init], [Main] or [Job NAME]",
                advice.empty() ? DidYouMean(kind, {"Init", "Main", "Job"})

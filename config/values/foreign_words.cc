@@ -151,61 +151,30 @@ constexpr ForeignAdvice kMainKeys[] = {
     {"ConditionEnvironment", "make this a [Job NAME] and set Pause=yes"},
 };
 
-absl::string_view FindAdvice(absl::Span<const ForeignAdvice> table,
-                             absl::string_view word) {
-  for (const ForeignAdvice& entry : table) {
+}  // namespace
+
+absl::string_view AdviceFor(Foreign kind, absl::string_view word) {
+  // In the order of Foreign.
+  constexpr absl::Span<const ForeignAdvice> kTables[] = {kSystemdSections,
+                                                         kSystemdKeys,
+                                                         kSystemdTypes,
+                                                         kSystemdKillModes,
+                                                         kSupervisordSections,
+                                                         kSupervisordKeys,
+                                                         kSupervisordValues,
+                                                         kOutputs,
+                                                         kMainKeys};
+  for (const ForeignAdvice& entry : kTables[static_cast<int>(kind)]) {
     for (absl::string_view pattern : SplitList(entry.words)) {
-      if (absl::ConsumeSuffix(&pattern, "*")
-              ? absl::StartsWithIgnoreCase(word, pattern)
-              : absl::EqualsIgnoreCase(word, pattern)) {
+      const bool is_start = absl::ConsumeSuffix(&pattern, "*");
+      if (kind == Foreign::kSupervisordValue ? absl::StrContains(word, pattern)
+          : is_start ? absl::StartsWithIgnoreCase(word, pattern)
+                     : absl::EqualsIgnoreCase(word, pattern)) {
         return entry.advice;
       }
     }
   }
   return "";
-}
-
-}  // namespace
-
-absl::string_view AdviceForSystemdSection(absl::string_view title) {
-  return FindAdvice(kSystemdSections, title);
-}
-
-absl::string_view AdviceForSystemdKey(absl::string_view key) {
-  return FindAdvice(kSystemdKeys, key);
-}
-
-absl::string_view AdviceForSystemdType(absl::string_view value) {
-  return FindAdvice(kSystemdTypes, value);
-}
-
-absl::string_view AdviceForSystemdKillMode(absl::string_view value) {
-  return FindAdvice(kSystemdKillModes, value);
-}
-
-absl::string_view AdviceForSupervisordSection(absl::string_view title) {
-  return FindAdvice(kSupervisordSections, title);
-}
-
-absl::string_view AdviceForSupervisordKey(absl::string_view key) {
-  return FindAdvice(kSupervisordKeys, key);
-}
-
-absl::string_view AdviceForSupervisordValue(absl::string_view value) {
-  for (const ForeignAdvice& entry : kSupervisordValues) {
-    for (const absl::string_view start : SplitList(entry.words)) {
-      if (absl::StrContains(value, start)) return entry.advice;
-    }
-  }
-  return "";
-}
-
-absl::string_view AdviceForOutput(absl::string_view value) {
-  return FindAdvice(kOutputs, value);
-}
-
-absl::string_view AdviceForMainKey(absl::string_view key) {
-  return FindAdvice(kMainKeys, key);
 }
 
 }  // namespace foster

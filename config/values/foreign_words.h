@@ -1,24 +1,24 @@
 // What to do in foster for the well-known words of systemd and supervisord that
-// it lacks. Each function returns "" for any other word.
+// it lacks.
 #pragma once
 
 #include "absl/strings/string_view.h"
 
 namespace foster {
 
-absl::string_view AdviceForSystemdSection(absl::string_view title);
-absl::string_view AdviceForSystemdKey(absl::string_view key);
-absl::string_view AdviceForSystemdType(absl::string_view value);
-absl::string_view AdviceForSystemdKillMode(absl::string_view value);
+enum class Foreign {
+  kSystemdSection,
+  kSystemdKey,
+  kSystemdType,
+  kSystemdKillMode,
+  kSupervisordSection,
+  kSupervisordKey,
+  kSupervisordValue,  // It holds an expression, such as %(program_name)s.
+  kOutput,            // A value of Output that names no file to the others.
+  kMainKey,           // A key that only a [Job NAME] takes, in [Main].
+};
 
-absl::string_view AdviceForSupervisordSection(absl::string_view title);
-absl::string_view AdviceForSupervisordKey(absl::string_view key);
-// For a `value` that holds one of its expressions, such as %(program_name)s.
-absl::string_view AdviceForSupervisordValue(absl::string_view value);
-// For a value of Output that would not name a file to the others.
-absl::string_view AdviceForOutput(absl::string_view value);
-
-// For one of foster's own keys that only a [Job NAME] takes, in [Main].
-absl::string_view AdviceForMainKey(absl::string_view key);
+// "" if `word` is not one of that kind.
+absl::string_view AdviceFor(Foreign kind, absl::string_view word);
 
 }  // namespace foster

@@ -16,6 +16,9 @@ absl::StatusOr<int> ExplainMain(const Flags& flags,
 absl::StatusOr<int> RepeatMain(const Flags& flags,
                                const Environment& environment);
 
+// `subcommand` is "" for foster itself.
+std::string HelpText(absl::string_view subcommand);
+
 absl::Status CopySelfTo(std::string path);
 // "foster 1.2.3". With `libraries`, a line follows for each that is linked in.
 std::string VersionText(bool libraries);

@@ -8,7 +8,6 @@
 #include "init/control/client/request_words.h"
 #include "init/control/client/run.h"
 #include "init/tools/commands.h"
-#include "init/tools/help.h"
 #include "reaper/output/log.h"
 
 namespace foster {

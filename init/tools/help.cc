@@ -1,7 +1,7 @@
-#include "init/tools/help.h"
-
+// The text of --help, from the settings table.
 #include "absl/strings/str_cat.h"
 #include "config/settings_table.h"
+#include "init/tools/commands.h"
 
 namespace foster {
 namespace {

@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "absl/status/statusor.h"
+#include "reaper/launch.h"
 #include "reaper/os/event_loop.h"
 #include "reaper/os/start_channel.h"
-#include "reaper/spawn/child_setup.h"
 
 namespace foster {
 

@@ -47,18 +47,11 @@ TEST(Warnings, NameTheSettingThatHasNoEffectAndGoWithTheRemedy) {
        "--exec-stop a"},
       {"--timeout-start 5", "ready at its exec", "--ready-exec a"},
       {"--timeout-start 5", "ready at its exec", "--type oneshot"},
-      {"--ready-path p --timeout-start 5 --runtime-max 2", "runs out first",
-       "--runtime-max 6"},
-      {"--type oneshot", "--type has no effect", "--events e"},
       {"--control-mode 0700 --control-mode 0600", "add --control",
        "--control c"},
       {"--control-allow list", "add --control", "--control c"},
       {"--max-jobs 3", "add --control", "--control c"},
-      {"--control c --control-allow list --max-jobs 3", "lacks spawn",
-       "--control-allow spawn"},
-      {"--stop-on '' --stop-delay 1", "name one in --stop-on", "--stop-on HUP"},
       {"--stop-on QUIT -r QUIT:0", "drops QUIT", "-r QUIT:TERM"},
-      {"-r HUP:HUP", "-r has no effect: HUP", "-r HUP:USR1"},
       {"-r TERM:QUIT --kill-signal INT", "the stop that TERM begins",
        "--kill-signal QUIT"},
   };
@@ -103,8 +96,8 @@ TEST(Warnings, CoverRepeat) {
     return RepeatWarnings(SettingsOfFlags(flags, kJobScope | kRepeatScope),
                           environment);
   };
-  for (const std::string flags : {"--seed 1", "--essential", "--stop-delay 1",
-                                  "--type oneshot", "--timeout-start 1"}) {
+  for (const std::string flags :
+       {"--seed 1", "--essential", "--stop-delay 1", "--timeout-start 1"}) {
     EXPECT_THAT(
         warnings(flags),
         ElementsAre(testing::StartsWith(flags.substr(0, flags.find(' ')))));
