@@ -75,7 +75,8 @@ stdout_logfile_maxbytes=0
 double MillionLinesASecond(bool is_foster, const std::string& script) {
   const LoggingInit init(is_foster, script);
   const absl::Time start = Now();
-  const int64_t lines = init.ReadLines(1'000'000);
+  int64_t lines = 0;
+  while (Now() < start + absl::Seconds(1)) lines += init.ReadLines(1);
   return static_cast<double>(lines) / absl::ToDoubleMicroseconds(Now() - start);
 }
 
