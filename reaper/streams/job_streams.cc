@@ -102,7 +102,7 @@ void JobStreams::DropOutput() {
   for (OutputCopier* copier : copiers_) copier->Drop();
 }
 
-void JobStreams::Finish(Callback done) {
+void JobStreams::Finish(const Callback& done) {
   if (copiers_.empty()) return done();
   if (pty_) pty_->HangUp();
   unfinished_ = copiers_.size();

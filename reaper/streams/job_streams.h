@@ -29,7 +29,7 @@ class JobStreams {
   // Gives up on the output that its reader has not taken.
   void DropOutput();
   // Calls `done` once all the output is written or dropped.
-  void Finish(Callback done);
+  void Finish(const Callback& done);
   size_t dropped_bytes() const;
   // Whether status 0 would be taken to mean that all the output has arrived.
   bool loss_is_failure() const {
