@@ -118,9 +118,9 @@ class Init {
     if (origin_.several_jobs) origin_.RaiseDescriptorLimit();
     if (!settings.control.empty()) {
       origin_.control = origin_.Resolve(settings.control);
-      server_ =
-          std::make_unique<ControlServer>(plan_, jobs_, supervisor_, events_);
-      RETURN_IF_ERROR(About("Control", server_->Open(origin_.control)));
+      server_ = std::make_unique<ControlServer>(origin_.control, plan_, jobs_,
+                                                supervisor_, events_);
+      RETURN_IF_ERROR(About("Control", server_->Open()));
     }
     if (settings.parent_death_signal != 0) {
       prctl(PR_SET_PDEATHSIG, settings.parent_death_signal, 0, 0, 0);

@@ -12,8 +12,8 @@
 #include "init/explain/causes/explanation.h"
 #include "init/explain/causes/holdup.h"
 #include "reaper/identity/identity.h"
-#include "reaper/identity/privileges.h"
 #include "reaper/os/files.h"
+#include "reaper/os/privileges.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {

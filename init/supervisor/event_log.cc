@@ -70,7 +70,7 @@ void EventLog::CountDropped(int64_t count) {
 
 void EventLog::Close(int exit_code, absl::Time deadline) {
   if (!outlet_) return;
-  outlet_->Unbound();
+  outlet_->Widen(SIZE_MAX);  // The last events must not be dropped.
   ReportDrops();
   Write(NewEvent("exit").Int("code", exit_code).Line(), Priority::kHigh);
   outlet_->Flush(absl::Milliseconds(500), deadline);

@@ -1,9 +1,10 @@
 #include "init/supervisor/job_table.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "config/text/printable.h"
+#include "config/text/status.h"
 
 namespace foster {
 namespace {
@@ -38,30 +39,20 @@ std::string EncodeList(const std::vector<std::string>& entries) {
 
 }  // namespace
 
-JobTable::JobTable(int max_jobs, bool serves_list)
-    : max_jobs_(max_jobs),
-      serves_list_(serves_list),
-      most_list_bytes_(EncodeList({}).size()) {}
-
 absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
   if (settings.role != JobRole::kMain && settings.name == kMainJobName) {
     return absl::AlreadyExistsError(
         "the name main is the main job's; pick another");
   }
-  if (const auto newest = newest_by_name_.find(settings.name);
-      newest != newest_by_name_.end()) {
-    const Job& holder = jobs_.find(newest->second)->second;
-    if (holder.live() && !holder.closed) {
-      return absl::AlreadyExistsError(
-          absl::StrCat("the job ", settings.name,
-                       " is live; close it, or pick another name"));
-    }
+  const auto holder = jobs_.find(NewestNamed(settings.name));
+  if (holder != jobs_.end() && holder->second.live() &&
+      !holder->second.closed) {
+    return absl::AlreadyExistsError(absl::StrCat(
+        "the job ", settings.name, " is live; close it, or pick another name"));
   }
-  if (settings.role == JobRole::kSpawned) {
-    if (absl::Status counts = CheckCounts(); !counts.ok()) return counts;
-  }
+  if (settings.role == JobRole::kSpawned) RETURN_IF_ERROR(CheckCounts());
   Job job = NewJob(settings);
-  if (most_list_bytes_ + job.list_bytes <= kLargestList) return job;
+  if (!serves_list_) return job;
   const size_t projected = ProjectedListBytes(false) + job.list_bytes;
   if (projected <= kLargestList) return job;
   return absl::ResourceExhaustedError(absl::StrCat(
@@ -104,17 +95,14 @@ absl::Status JobTable::CheckCounts() const {
 }
 
 Job& JobTable::Add(Job job) {
-  most_list_bytes_ += job.list_bytes;
-  size_t projected = most_list_bytes_ > kLargestList
-                         ? ProjectedListBytes(true) + job.list_bytes
-                         : 0;
+  size_t projected =
+      serves_list_ ? ProjectedListBytes(true) + job.list_bytes : 0;
   for (auto id = ended_.begin(); projected > kLargestList && id != ended_.end();
        ++id) {
     Job& old = *FindById(*id);
     if (std::exchange(old.listed, false)) projected -= old.list_bytes;
     std::string().swap(old.argv_json);
   }
-  newest_by_name_[job.name] = next_id_;
   return jobs_[next_id_++] = std::move(job);
 }
 
@@ -127,8 +115,7 @@ absl::StatusOr<int64_t> JobTable::Reserve(const JobSettings& settings) {
 void JobTable::AddSwitchedOff(const JobSettings& settings) {
   Job job = NewJob(settings);
   job.id = 0;
-  const std::string& entry = off_[job.name] = ListEntry(job, 0, "off", nullptr);
-  most_list_bytes_ += entry.size() + 1;
+  off_[job.name] = ListEntry(job, 0, "off", nullptr);
 }
 
 Job& JobTable::AddNextRun(Job& ended, const JobSettings& settings) {
@@ -136,8 +123,7 @@ Job& JobTable::AddNextRun(Job& ended, const JobSettings& settings) {
   next.restarts = ended.restarts + 1;
   next.was_ready = ended.was_ready;
   next.end = ended.end;
-  next.list_bytes = std::exchange(ended.list_bytes, 0);
-  most_list_bytes_ -= next.list_bytes;
+  next.list_bytes = ended.list_bytes;
   ended.listed = false;
   ended.next_run = next.id;
   RememberEnd(ended);
@@ -146,12 +132,8 @@ Job& JobTable::AddNextRun(Job& ended, const JobSettings& settings) {
 
 absl::StatusOr<Job*> JobTable::Find(absl::string_view name) {
   int64_t id = 0;
-  if (absl::string_view digits = name; absl::ConsumePrefix(&digits, "%")) {
-    if (!absl::SimpleAtoi(digits, &id)) id = 0;
-  } else if (const auto found = newest_by_name_.find(name);
-             found != newest_by_name_.end()) {
-    id = found->second;
-  }
+  if (!absl::StartsWith(name, "%") || !absl::SimpleAtoi(name.substr(1), &id))
+    id = NewestNamed(name);
   if (Job* job = FindById(id)) return job;
   if (off_.contains(name)) {
     return absl::NotFoundError(absl::StrCat(
@@ -160,6 +142,13 @@ absl::StatusOr<Job*> JobTable::Find(absl::string_view name) {
   return absl::NotFoundError(absl::StrCat(
       "there is no job ", Quoted(name), ", live or among the last ",
       kEndsRemembered, " that ended; see list"));
+}
+
+int64_t JobTable::NewestNamed(absl::string_view name) const {
+  for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) {
+    if (job->second.name == name) return job->first;
+  }
+  return 0;
 }
 
 Job* JobTable::FindById(int64_t id) {
@@ -183,14 +172,8 @@ void JobTable::RememberEnd(Job& job) {
   if (!job.listed) std::string().swap(job.argv_json);
   ended_.push_back(job.id);
   if (ended_.size() <= kEndsRemembered) return;
-  const auto oldest = jobs_.find(ended_.front());
+  jobs_.erase(ended_.front());
   ended_.pop_front();
-  const auto newest = newest_by_name_.find(oldest->second.name);
-  if (newest != newest_by_name_.end() && newest->second == oldest->first) {
-    newest_by_name_.erase(newest);
-  }
-  most_list_bytes_ -= oldest->second.list_bytes;
-  jobs_.erase(oldest);
 }
 
 std::string JobTable::ListReply() const {

@@ -6,11 +6,9 @@
 #include <map>
 #include <string>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "config/settings.h"
 #include "reaper/report/job_end.h"
-#include "reaper/report/reports.h"
 
 namespace foster {
 
@@ -57,7 +55,8 @@ class JobTable {
   static constexpr size_t kEndsRemembered = 1024;
 
   // Without a control FIFO there is no `list` to keep small.
-  JobTable(int max_jobs, bool serves_list);
+  JobTable(int max_jobs, bool serves_list)
+      : max_jobs_(max_jobs), serves_list_(serves_list) {}
 
   // The one guard: checks that a job may be added, and changes nothing.
   absl::StatusOr<Job> Admit(const JobSettings& settings) const;
@@ -89,31 +88,17 @@ class JobTable {
 
  private:
   Job NewJob(const JobSettings& settings) const;
+  // The id of the newest run that has `name`, or 0.
+  int64_t NewestNamed(absl::string_view name) const;
   absl::Status CheckCounts() const;
   void RememberEnd(Job& job);
 
   int max_jobs_;
   bool serves_list_;
   int64_t next_id_ = 1;
-  // Of all jobs in the table. While this fits, the exact sum is not needed.
-  size_t most_list_bytes_;
   std::map<int64_t, Job> jobs_;
-  absl::flat_hash_map<std::string, int64_t> newest_by_name_;
   std::list<int64_t> ended_;  // Those that may be forgotten, the oldest first.
   std::map<std::string, std::string, std::less<>> off_;  // Entries by name.
-};
-
-// What the parts of the init learn of jobs, after the table has taken it in.
-class JobObserver {
- public:
-  virtual ~JobObserver() = default;
-
-  // For every report. Those below come first.
-  virtual void OnReport(const Job& /*job*/, const Report& /*report*/) {}
-  virtual void OnReady(const Job& /*job*/) {}
-  virtual void OnExplained(const Job& /*job*/,
-                           const report::Explained& /*explained*/) {}
-  virtual void OnEnded(const Job& /*job*/) {}
 };
 
 }  // namespace foster

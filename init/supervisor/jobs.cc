@@ -17,16 +17,12 @@ Jobs::Jobs(const InitSettings& settings, const Origin& origin,
       table_(settings.max_jobs, !settings.control.empty()) {}
 
 void Jobs::Launch(JobSpec& spec) {
-  table_.FindById(spec.id)->launched = true;
-  if (const absl::Status status = Start(spec); !status.ok())
-    FailLaunch(spec, status);
-}
-
-void Jobs::FailLaunch(const JobSpec& spec, const absl::Status& cause) {
   Job& job = *table_.FindById(spec.id);
   job.launched = true;
+  const absl::Status status = Start(spec);
+  if (status.ok()) return;
   std::string trouble =
-      absl::StrCat(TraitsOf(spec.settings).log_prefix, cause.message(), "\n");
+      absl::StrCat(spec.traits.log_prefix, status.message(), "\n");
   LogText(Level::kError, trouble);
   EndUnstarted(job, std::move(trouble));
 }
@@ -65,18 +61,32 @@ void Jobs::Send(const Job& job, const Command& command) {
 void Jobs::OnReport(int64_t id, const Report& report) {
   Job* job = table_.FindById(id);
   if (job == nullptr) return;
-  std::visit([this, job](const auto& one) { Handle(*job, one); }, report);
+  if (const auto* started = std::get_if<report::Started>(&report)) {
+    job->pid = started->leader;
+    Log(Level::kVerbose, "job ", job->name, ": started as pid ", job->pid);
+    EmitWithCommand("start", *job, Priority::kHigh);
+  }
+  if (std::holds_alternative<report::Ready>(report)) {
+    job->was_ready = true;
+    if (job->state == JobState::kStarting) job->state = JobState::kRunning;
+    EmitWithCommand("ready", *job, Priority::kNormal);
+  }
+  if (const auto* ended = std::get_if<report::Ended>(&report))
+    OnEnded(*job, *ended);
   if (std::holds_alternative<report::Ending>(report))
     job->state = JobState::kStopping;
   if (const auto* event = std::get_if<report::Event>(&report))
     events_.Write(event->line, event->priority);
   if (const auto* dropped = std::get_if<report::EventsDropped>(&report))
     events_.CountDropped(dropped->count);
-  for (JobObserver* observer : observers_) observer->OnReport(*job, report);
+  for (const Observer& observer : observers_) observer(*job, report);
 }
 
 absl::Status Jobs::Start(JobSpec& spec) {
   spec.traits = TraitsOf(spec.settings);
+  // A user that has been found is never looked up again here.
+  if (spec.identity.pending)
+    RETURN_IF_ERROR(Store(ResolveIdentity(spec.settings), spec.identity));
   spec.origin = &origin_;
   spec.prefixes_lines = settings_.log_prefix;
   spec.wants_events = events_.enabled();
@@ -91,25 +101,7 @@ void Jobs::EndUnstarted(const Job& job, std::string trouble) {
                               .trouble = std::move(trouble)});
 }
 
-void Jobs::Handle(Job& job, const report::Started& started) {
-  job.pid = started.leader;
-  Log(Level::kVerbose, "job ", job.name, ": started as pid ", job.pid);
-  EmitWithCommand("start", job, Priority::kHigh);
-}
-
-void Jobs::Handle(Job& job, const report::Ready& /*ready*/) {
-  job.was_ready = true;
-  if (job.state == JobState::kStarting) job.state = JobState::kRunning;
-  EmitWithCommand("ready", job, Priority::kNormal);
-  for (JobObserver* observer : observers_) observer->OnReady(job);
-}
-
-void Jobs::Handle(Job& job, const report::Explained& explained) {
-  for (JobObserver* observer : observers_)
-    observer->OnExplained(job, explained);
-}
-
-void Jobs::Handle(Job& job, const report::Ended& ended) {
+void Jobs::OnEnded(Job& job, const report::Ended& ended) {
   job.end = ended.end;
   job.trouble = ended.trouble;
   if (job.launched) {
@@ -124,7 +116,6 @@ void Jobs::Handle(Job& job, const report::Ended& ended) {
     }
   }
   table_.MarkEnded(job);
-  for (JobObserver* observer : observers_) observer->OnEnded(job);
 }
 
 void Jobs::EmitWithCommand(absl::string_view event, const Job& job,

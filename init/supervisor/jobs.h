@@ -16,13 +16,14 @@ class Jobs {
   Jobs(const InitSettings& settings, const Origin& origin, JobRunner& runner,
        ReportQueue& reports, EventLog& events);
 
-  // `observer` must outlive this.
-  void AddObserver(JobObserver& observer) { observers_.push_back(&observer); }
+  // It gets every report, after the table has taken that in.
+  using Observer = std::function<void(const Job&, const Report&)>;
+  void AddObserver(Observer observer) {
+    observers_.push_back(std::move(observer));
+  }
 
   // Starts a job that the table has reserved. A failure is reported as its end.
   void Launch(JobSpec& spec);
-  // Ends a reserved job that cannot start, and logs why.
-  void FailLaunch(const JobSpec& spec, const absl::Status& cause);
   // Adds a job and starts it, or changes nothing.
   absl::StatusOr<Job*> Spawn(JobSpec spec);
 
@@ -38,12 +39,7 @@ class Jobs {
   void EndUnstarted(const Job& job, std::string trouble);
   void EmitWithCommand(absl::string_view event, const Job& job,
                        Priority priority);
-
-  void Handle(Job& job, const report::Started& started);
-  void Handle(Job& job, const report::Ready& ready);
-  void Handle(Job& job, const report::Explained& explained);
-  void Handle(Job& job, const report::Ended& ended);
-  void Handle(Job& /*job*/, const auto& /*other*/) {}
+  void OnEnded(Job& job, const report::Ended& ended);
 
   const InitSettings& settings_;
   const Origin& origin_;
@@ -51,7 +47,7 @@ class Jobs {
   ReportQueue& reports_;
   EventLog& events_;
   JobTable table_;
-  std::vector<JobObserver*> observers_;
+  std::vector<Observer> observers_;
 };
 
 }  // namespace foster

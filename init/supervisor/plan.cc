@@ -108,11 +108,6 @@ void RenewUsers(Plan& plan, size_t next) {
   plan.main.identity = plan.jobs.back().identity;
 }
 
-absl::Status FindPendingUser(JobSpec& spec) {
-  if (!spec.identity.pending) return absl::OkStatus();
-  return Store(ResolveIdentity(spec.settings), spec.identity);
-}
-
 StopOrder OrderInTurn(const Plan& plan, int turn, bool has_timeout_stop,
                       StopOrder cause) {
   const JobSettings& main = plan.main.settings;

@@ -34,8 +34,6 @@ absl::StatusOr<Plan> MakePlan(Config config);
 // only time that a user changes, so no job can choose who it or a later one
 // runs as.
 void RenewUsers(Plan& plan, size_t next);
-// For a job whose user has not been found so far.
-absl::Status FindPendingUser(JobSpec& spec);
 
 // How a job in `turn` is asked to stop when everything stops. `cause` has what
 // all jobs share.

@@ -22,7 +22,8 @@ Supervisor::Supervisor(Plan& plan, Jobs& jobs, EventLog& events,
       schedule_(plan, jobs.table()),
       verdict_(plan.init),
       restart_timer_([this] { StartDue(); }) {
-  jobs_.AddObserver(*this);
+  jobs_.AddObserver(
+      [this](const Job& job, const Report& report) { OnReport(job, report); });
 }
 
 absl::Status Supervisor::Reserve() {
@@ -69,6 +70,8 @@ bool Supervisor::OneshotsAreDone() const {
 }
 
 void Supervisor::OnReport(const Job& job, const Report& report) {
+  if (std::holds_alternative<report::Ready>(report)) OnReady(job);
+  if (std::holds_alternative<report::Ended>(report)) OnEnded(job);
   if (std::holds_alternative<report::Started>(report) && job.id == main_id_)
     terminal_.OnJobStarted(job.pid);
   if (std::holds_alternative<report::LeaderEnded>(report) && job.id == main_id_)
@@ -187,18 +190,14 @@ void Supervisor::LogEnd(const Job& job) const {
 
 void Supervisor::StartDue() {
   // One at a time, so that no signal waits for a batch of forks.
-  if (JobSpec* const spec = schedule_.TakeDueStart(Now())) Launch(*spec);
+  if (JobSpec* const spec = schedule_.TakeDueStart(Now())) {
+    if (spec->id == main_id_ && !spec->settings.pty)
+      spec->foreground_terminal = terminal_.OfferAtStart();
+    jobs_.Launch(*spec);
+  }
   restart_timer_.Set(schedule_.NextRestart());
   if (schedule_.started_up() && !started_up_ && !winding_down())
     FinishStartUp();
-}
-
-void Supervisor::Launch(JobSpec& spec) {
-  if (const absl::Status status = FindPendingUser(spec); !status.ok())
-    return jobs_.FailLaunch(spec, status);
-  if (spec.id == main_id_ && !spec.settings.pty)
-    spec.foreground_terminal = terminal_.OfferAtStart();
-  jobs_.Launch(spec);
 }
 
 void Supervisor::FinishStartUp() {

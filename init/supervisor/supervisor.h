@@ -12,7 +12,7 @@
 
 namespace foster {
 
-class Supervisor : public JobObserver {
+class Supervisor {
  public:
   // All of these must outlive this.
   Supervisor(Plan& plan, Jobs& jobs, EventLog& events,
@@ -40,18 +40,16 @@ class Supervisor : public JobObserver {
   absl::Time budget_end() const { return schedule_.budget_end(); }
   const Verdict& verdict() const { return verdict_; }
 
-  void OnReport(const Job& job, const Report& report) override;
-  void OnReady(const Job& job) override;
-  void OnEnded(const Job& job) override;
-
  private:
+  void OnReport(const Job& job, const Report& report);
+  void OnReady(const Job& job);
+  void OnEnded(const Job& job);
   void OnEnding(const Job& job, const report::Ending& ending);
   void RouteSignal(int signal, bool from_outside);
   void Forward(int signal);
   bool Restart(const Job& job);
   void LogEnd(const Job& job) const;
   void StartDue();
-  void Launch(JobSpec& spec);
   bool OneshotsAreDone() const;
   void FinishStartUp();
   void BeginStop(int signal, int rewritten);

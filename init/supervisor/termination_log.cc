@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "config/text/printable.h"
 #include "reaper/os/files.h"
 #include "reaper/os/safe_path.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "reaper/identity/identity.h"
-#include "reaper/identity/privileges.h"
+#include "reaper/os/privileges.h"
 
 namespace foster {
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "config/validate.h"
-#include "reaper/identity/privileges.h"
 #include "reaper/os/files.h"
+#include "reaper/os/privileges.h"
 
 namespace foster {
 namespace {

@@ -27,7 +27,7 @@ class Link {
 
   // Whether all that was sent is written, or never will be.
   bool settled() const { return outlet_.idle() || outlet_.error() != 0; }
-  void Unbound() { outlet_.Unbound(); }
+  void Unbound() { outlet_.Widen(SIZE_MAX); }
   int64_t TakeDropped() { return outlet_.TakeDropped(); }
 
  private:

@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "reaper/os/files.h"
+#include "reaper/os/privileges.h"
 
 namespace foster {
 namespace {
@@ -27,14 +28,6 @@ bool IsOursOrRoots(const struct stat& file) {
   return file.st_uid == 0 || file.st_uid == geteuid();
 }
 
-bool MayActAsAnyOwner() {
-  cap_t state = cap_get_proc();
-  cap_flag_value_t has = CAP_CLEAR;
-  cap_get_flag(state, CAP_FOWNER, CAP_EFFECTIVE, &has);
-  cap_free(state);
-  return has == CAP_SET;
-}
-
 // For where `nobody` is both a user here and the name of all who are outside.
 bool UserNobodyCanWrite(const Fd& directory) {
   const struct stat place = FactsOf(directory);
@@ -45,7 +38,7 @@ bool UserNobodyCanWrite(const Fd& directory) {
   // One who lacks it cannot tell, and takes the risk only if it is not root.
   if (OpenAt(directory, ".", O_RDONLY | O_NOATIME) || errno != EPERM)
     return true;
-  return geteuid() == 0 && !MayActAsAnyOwner();
+  return geteuid() == 0 && !Privileges::Current().Has(CAP_FOWNER);
 }
 
 // Whether any process in this user namespace could be `user`, who owns

@@ -8,65 +8,46 @@
 #include <utility>
 #include <variant>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 
 namespace foster {
 
-// A value is plain data, a string, a struct that lists such Fields(), a vector
-// of those, or a variant of them, whose type goes first.
-template <typename Value>
-void PutValue(Value& value, std::string& bytes) {
-  if constexpr (std::is_trivially_copyable_v<Value>) {
-    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-  } else if constexpr (std::is_same_v<Value, std::string>) {
-    const size_t size = value.size();
-    PutValue(size, bytes);
-    bytes += value;
-  } else if constexpr (requires { value.resize(0); }) {
-    const size_t size = value.size();
-    PutValue(size, bytes);
-    for (auto& one : value) PutValue(one, bytes);
-  } else if constexpr (requires { value.index(); }) {
-    bytes += static_cast<char>(value.index());
-    std::visit([&bytes](auto& one) { PutValue(one, bytes); }, value);
-  } else {
-    std::apply([&](auto&... field) { (PutValue(field, bytes), ...); },
-               value.Fields());
-  }
-}
-
-template <typename Value>
-void TakeValue(Value& value, absl::string_view& bytes);
+// Moves `size` bytes between `data` and the message, in the one direction or
+// the other.
+using CopyBytes = absl::FunctionRef<void(char* data, size_t size)>;
 
 template <typename Variant, size_t... kType>
-void TakeAlternative(Variant& value, size_t type, absl::string_view& bytes,
-                     std::index_sequence<kType...> /*all*/) {
-  ((type == kType ? TakeValue(value.template emplace<kType>(), bytes) : void()),
-   ...);
+void SetAlternative(Variant& value, size_t type,
+                    std::index_sequence<kType...> /*all*/) {
+  ((type == kType ? void(value.template emplace<kType>()) : void()), ...);
 }
 
+// A value is plain data, a string, a struct that lists such Fields(), a vector
+// of those, or a variant of them, whose type goes first. No string or vector
+// gets longer than `longest`.
 template <typename Value>
-void TakeValue(Value& value, absl::string_view& bytes) {
+void CopyValue(Value& value, CopyBytes copy, size_t longest) {
   if constexpr (std::is_trivially_copyable_v<Value>) {
-    bytes.remove_prefix(
-        bytes.copy(reinterpret_cast<char*>(&value), sizeof value));
-  } else if constexpr (std::is_same_v<Value, std::string>) {
-    size_t size = 0;
-    TakeValue(size, bytes);
-    value = std::string(bytes.substr(0, size));
-    bytes.remove_prefix(value.size());
+    copy(reinterpret_cast<char*>(&value), sizeof value);
   } else if constexpr (requires { value.resize(0); }) {
-    size_t size = 0;
-    TakeValue(size, bytes);
-    value.resize(std::min(size, bytes.size()));
-    for (auto& one : value) TakeValue(one, bytes);
+    size_t size = value.size();
+    CopyValue(size, copy, longest);
+    value.resize(std::min(size, longest));
+    if constexpr (std::is_same_v<Value, std::string>) {
+      copy(value.data(), value.size());
+    } else {
+      for (auto& one : value) CopyValue(one, copy, longest);
+    }
   } else if constexpr (requires { value.index(); }) {
-    unsigned char type = 0;
-    TakeValue(type, bytes);
-    TakeAlternative(value, type, bytes,
-                    std::make_index_sequence<std::variant_size_v<Value>>());
+    size_t type = value.index();
+    CopyValue(type, copy, longest);
+    if (type != value.index())
+      SetAlternative(value, type,
+                     std::make_index_sequence<std::variant_size_v<Value>>());
+    std::visit([&](auto& one) { CopyValue(one, copy, longest); }, value);
   } else {
-    std::apply([&](auto&... field) { (TakeValue(field, bytes), ...); },
+    std::apply([&](auto&... field) { (CopyValue(field, copy, longest), ...); },
                value.Fields());
   }
 }
@@ -74,14 +55,19 @@ void TakeValue(Value& value, absl::string_view& bytes) {
 template <typename Value>
 std::string Pack(Value value) {
   std::string bytes;
-  PutValue(value, bytes);
+  CopyValue(
+      value, [&](char* data, size_t size) { bytes.append(data, size); },
+      SIZE_MAX);
   return bytes;
 }
 
 template <typename Value>
 Value Unpack(absl::string_view bytes) {
   Value value{};
-  TakeValue(value, bytes);
+  const auto take = [&](char* data, size_t size) {
+    bytes.remove_prefix(bytes.copy(data, size));
+  };
+  CopyValue(value, take, bytes.size());
   return value;
 }
 

@@ -33,9 +33,6 @@ class Outlet {
   // Raises the capacity to at least this.
   void Widen(size_t capacity) { capacity_ = std::max(capacity_, capacity); }
 
-  // For the last few messages, which must not be dropped.
-  void Unbound() { capacity_ = SIZE_MAX; }
-
   // Forgets what is queued, and returns its size in bytes.
   size_t Discard();
 

@@ -10,9 +10,9 @@ using EventReaders = FosterTest;
 TEST_P(EventStream, LaggingEventReaderLosesOnlyTheLeastImportant) {
   Sandbox& foster = Serve("-- sleep 600");
   foster.Stall(Sandbox::kEvents);
-  // Each refusal is an event of about 400 bytes.
+  // Each refusal is an event of about 200 bytes.
   std::string nonsense;
-  for (int i = 0; i < 4000; ++i) nonsense += std::string(200, 'x') + "\n";
+  for (int i = 0; i < 8000; ++i) nonsense += "x\n";
   SendRaw(control(), nonsense);
   Do("spawn late --wait -- true");
   foster.Signal(SIGTERM);
@@ -25,7 +25,7 @@ TEST_P(EventStream, LaggingEventReaderLosesOnlyTheLeastImportant) {
   EXPECT_GT(dropped, 0);
   EXPECT_EQ(
       foster.Events("refused").size() + foster.Events("reap").size() + dropped,
-      4002);
+      8002);
   EXPECT_EQ(foster.Events().back()["code"], 143);
 }
 

@@ -370,6 +370,20 @@ TEST_F(Scheduling, NewestRunOfAJobOfTheFileIsNeverForgotten) {
   EXPECT_TRUE(table_.Find("once").ok());
 }
 
+TEST_F(Scheduling, JobOfTheFileHasItsNameBackWhenASpawnedOneIsForgotten) {
+  Load(Section("w"));
+  StartAll();
+  End("w");
+  for (size_t i = 0; i <= JobTable::kEndsRemembered; ++i) {
+    const std::string name = i == 0 ? "w" : "other";
+    ASSERT_TRUE(table_.Reserve({.name = name, .role = JobRole::kSpawned}).ok());
+    End(name);
+  }
+  ASSERT_TRUE(table_.Find("w").ok());
+  EXPECT_EQ(AskRestart("w"), "ok");
+  EXPECT_THAT(Starts(), ElementsAre("w"));
+}
+
 class RandomScheduling : public Scheduling,
                          public testing::WithParamInterface<int> {
  protected:

@@ -112,8 +112,9 @@ class Waiting : public testing::Test {
   Words Answered() { return std::exchange(answered_, {}); }
 
   void Explain(const Job& job, int64_t token) {
-    waiters_.OnExplained(job,
-                         {.token = token,
+    waiters_.OnReport(
+        job,
+        report::Explained{.token = token,
                           .processes_json = "[" + std::to_string(job.id) + "]",
                           .text = "why\n"});
   }
@@ -133,12 +134,12 @@ TEST_F(Waiting, EachClientIsAnsweredOnceAndOnlyByItsJob) {
   waiters_.AwaitReady(7, one_);
   waiters_.AwaitEnd(8, one_);
   waiters_.AwaitReady(9, two_);
-  waiters_.OnReady(one_);
+  waiters_.OnReport(one_, report::Ready{});
   EXPECT_THAT(Answered(), ElementsAre("7 ok"));
-  waiters_.OnEnded(EndedJob(1, {.status = 3}));
+  waiters_.OnReport(EndedJob(1, {.status = 3}), report::Ended{});
   EXPECT_THAT(Answered(), ElementsAre("8 ok"));
   EXPECT_EQ(last_["status"], 3);
-  waiters_.OnEnded(EndedJob(2, {}));
+  waiters_.OnReport(EndedJob(2, {}), report::Ended{});
   EXPECT_THAT(Answered(), ElementsAre("9 refused"));
 }
 
@@ -146,25 +147,36 @@ TEST_F(Waiting, RestartIsAnsweredByTheNextRunOrRefusedIfThereIsNone) {
   Job old = one_;
   old.asked_to_restart = true;
   waiters_.AwaitReady(7, old);
-  waiters_.OnReady(old);
+  waiters_.OnReport(old, report::Ready{});
   old.next_run = 2;
-  waiters_.OnEnded(old);
+  waiters_.OnReport(old, report::Ended{});
   EXPECT_THAT(Answered(), IsEmpty());
-  waiters_.OnReady(two_);
+  waiters_.OnReport(two_, report::Ready{});
   EXPECT_THAT(Answered(), ElementsAre("7 ok"));
   EXPECT_EQ(last_["id"], 2);
   old.next_run = 0;
   waiters_.AwaitReady(8, old);
-  waiters_.OnEnded(old);
+  waiters_.OnReport(old, report::Ended{});
   EXPECT_THAT(Answered(), ElementsAre("8 refused"));
 }
 
 TEST_F(Waiting, FailedStartThatNobodyAwaitsIsStillARefusal) {
   waiters_.AwaitReady(0, one_);
   waiters_.AwaitReady(0, two_);
-  waiters_.OnReady(two_);
-  waiters_.OnEnded(EndedJob(1, {}));
-  waiters_.OnEnded(EndedJob(2, {}));
+  waiters_.OnReport(two_, report::Ready{});
+  waiters_.OnReport(EndedJob(1, {}), report::Ended{});
+  waiters_.OnReport(EndedJob(2, {}), report::Ended{});
+  EXPECT_THAT(Answered(), ElementsAre("0 refused"));
+}
+
+TEST_F(Waiting, FailedRestartThatNobodyAwaitsIsStillARefusal) {
+  Job old = one_;
+  old.asked_to_restart = true;
+  waiters_.AwaitReady(0, old);
+  old.next_run = 2;
+  waiters_.OnReport(old, report::Ended{});
+  EXPECT_THAT(Answered(), IsEmpty());
+  waiters_.OnReport(EndedJob(2, {}), report::Ended{});
   EXPECT_THAT(Answered(), ElementsAre("0 refused"));
 }
 
@@ -183,7 +195,7 @@ TEST_F(Waiting, ExplanationsOfSeveralJobsAreJoinedAndAnEndCountsAsOne) {
   Explain(two_, 7);
   Explain(one_, 7);
   EXPECT_THAT(Answered(), IsEmpty());
-  waiters_.OnEnded(EndedJob(3, {}));
+  waiters_.OnReport(EndedJob(3, {}), report::Ended{});
   EXPECT_THAT(Strings(last_["processes"]), ElementsAre("2", "1"));
 }
 
@@ -232,6 +244,12 @@ TEST(Wire, ReportWithTextArrivesWhole) {
   EXPECT_EQ(arrived.token, 7);
   EXPECT_EQ(arrived.processes_json, "[]");
   EXPECT_EQ(arrived.text, text);
+}
+
+TEST(Wire, LengthPastTheMessageIsCutToItsSize) {
+  const std::string bytes = Pack(size_t{1} << 40);
+  EXPECT_LE(Unpack<std::string>(bytes).size(), bytes.size());
+  EXPECT_LE(Unpack<Words>(bytes).size(), bytes.size());
 }
 
 TEST(CommandQueues, KillAmongMergedStopsIsKept) {

@@ -4,6 +4,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "config/exit_codes.h"
 #include "config/settings_table.h"
@@ -13,7 +14,6 @@
 #include "config/values/scalars.h"
 #include "config/warnings.h"
 #include "init/control/client/reply_text.h"
-#include "init/control/client/running_check.h"
 #include "init/control/client/stream.h"
 #include "init/control/protocol/replies.h"
 #include "reaper/os/clock.h"
@@ -70,6 +70,53 @@ class Keyboard {
 
  private:
   std::optional<termios> saved_;
+};
+
+// Finds out whether the job has begun its command, and is not on its way out.
+// The job's FIFOs cannot show that.
+class RunningCheck {
+ public:
+  // `conversation` must outlive this. `suffix` names the FIFO for the replies.
+  RunningCheck(Conversation& conversation, std::string job, const char* suffix,
+               Callback on_running)
+      : conversation_(conversation),
+        job_(std::move(job)),
+        suffix_(suffix),
+        on_running_(std::move(on_running)) {}
+
+  // It first waits a moment, so that foster knows of a job that is just ending,
+  // and so that a short job costs no request. It asks until the answer is yes.
+  void Begin() {
+    next_.Set(Now() + pause_);
+    pause_ += pause_ / 2;
+  }
+
+ private:
+  void Ask() {
+    if (!conversation_.IsPending()) return Begin();
+    replies_ = conversation_.MakeFifo(suffix_, O_RDONLY, S_IWGRP | S_IWOTH)
+                   .value_or(Fd());
+    if (replies_ && conversation_.Tell({"ready", job_}, suffix_))
+      readable_.Start(replies_.get(), Watch::kReadable);
+  }
+
+  void Read() {
+    // The reply is short enough to come in one piece.
+    std::string reply;
+    ReadAll(replies_.get(), SIZE_MAX, reply);
+    readable_.Stop();
+    if (absl::StrContains(reply, R"("ready":true)")) on_running_();
+    if (absl::StrContains(reply, R"("ready":false)")) Begin();
+  }
+
+  Conversation& conversation_;
+  const std::string job_;
+  const char* const suffix_;
+  Callback on_running_;
+  absl::Duration pause_ = absl::Milliseconds(100);
+  Timer next_{[this] { Ask(); }};
+  Fd replies_;
+  Watch readable_{[this] { Read(); }};
 };
 
 class AttachedRun {

@@ -62,52 +62,64 @@ absl::Status WithoutQuotedText(const absl::Status& refusal) {
 
 }  // namespace
 
-ControlServer::ControlServer(const Plan& plan, Jobs& jobs,
+ControlServer::ControlServer(std::string path, const Plan& plan, Jobs& jobs,
                              Supervisor& supervisor, EventLog& events)
-    : plan_(plan),
+    : path_(std::move(path)),
+      plan_(plan),
       jobs_(jobs),
       supervisor_(supervisor),
       events_(events),
+      clients_(path_, owner_, [this](int64_t client) { OnClientGone(client); }),
       waiters_(
           [this](int64_t client, const absl::StatusOr<std::string>& reply) {
             Answer(client, reply);
           }) {
-  jobs_.AddObserver(waiters_);
+  jobs_.AddObserver(
+      [this](const Job& job, const Report& report) { OnReport(job, report); });
 }
 
-absl::Status ControlServer::Open(const std::string& path) {
+absl::Status ControlServer::Open() {
   // With no oneshot, this runs at once, and the files are made for their owner.
   supervisor_.AfterOneshots([this] {
     if (!plan_.main.identity.pending) owner_ = plan_.main.identity;
     if (fifo_) fifo_->HandOver();
   });
-  clients_.emplace(path, owner_,
-                   [this](int64_t client) { OnClientGone(client); });
-  attachments_.emplace(path, owner_, jobs_);
-  fifo_.emplace(path, plan_.init.control_mode, owner_,
+  fifo_.emplace(path_, plan_.init.control_mode, owner_,
                 [this](absl::string_view line, const absl::Status& flaw) {
                   OnLine(line, flaw);
                 });
   RETURN_IF_ERROR(fifo_->Open());
-  RemoveStaleFifos(path, owner_);
+  RemoveStaleFifos(path_, owner_);
   return absl::OkStatus();
 }
 
 void ControlServer::Close() {
   fifo_->StopReading();
-  clients_->Flush(supervisor_.budget_end());
+  clients_.Flush(supervisor_.budget_end());
   fifo_.reset();
 }
 
+void ControlServer::OnReport(const Job& job, const Report& report) {
+  waiters_.OnReport(job, report);
+  if (job.live()) return;
+  if (const auto attached = attachments_.extract(job.id))
+    RemoveOneShotFifos(path_, attached.mapped().reply_name, owner_);
+}
+
 void ControlServer::OnClientGone(int64_t client) {
-  attachments_->OnClientGone(client);
+  for (const auto& [id, attachment] : attachments_) {
+    if (attachment.client != client) continue;
+    Job& job = *jobs_.table().FindById(id);
+    job.Close();
+    jobs_.Stop(job, {});
+  }
   waiters_.Forget(client);
 }
 
 void ControlServer::OnLine(absl::string_view line, const absl::Status& flaw) {
   const absl::StatusOr<std::string> reply_name = TakeReplyName(line);
   const absl::StatusOr<int64_t> client =
-      reply_name.ok() ? clients_->Open(*reply_name) : reply_name.status();
+      reply_name.ok() ? clients_.Open(*reply_name) : reply_name.status();
   absl::Status status = flaw;
   if (status.ok())
     status = client.ok() ? Serve(*client, *reply_name, line) : client.status();
@@ -115,7 +127,7 @@ void ControlServer::OnLine(absl::string_view line, const absl::Status& flaw) {
   // Such a check can cross with the end of its job or client, which is no
   // fault.
   if (reply_name.ok() && IsRunningCheck(*reply_name))
-    return clients_->Answer(client.value_or(kNoClient), RefusalReply(status));
+    return clients_.Answer(client.value_or(kNoClient), RefusalReply(status));
   Answer(client.value_or(kNoClient), status);
 }
 
@@ -143,7 +155,7 @@ absl::Status ControlServer::Serve(int64_t client, std::string reply_name,
         allowed.message(), ", and the end of this job stops everything"));
   }
   if (client != kNoClient && MayWait(request, job)) {
-    RETURN_IF_ERROR(clients_->CheckRoomToWait());
+    RETURN_IF_ERROR(clients_.CheckRoomToWait());
   }
   return Dispatch(client, std::move(request), job);
 }
@@ -214,14 +226,34 @@ absl::Status ControlServer::Spawn(int64_t client, Request request) {
   const Words warnings = JobWarnings(request.job);
   ASSIGN_OR_RETURN(JobSpec spec,
                    SpecForRequest(std::move(request.job), plan_.main));
-  if (request.attached) RETURN_IF_ERROR(attachments_->ResolveStreams(spec));
+  if (request.attached) RETURN_IF_ERROR(ResolveClientStreams(spec));
   ASSIGN_OR_RETURN(Job* const job, jobs_.Spawn(std::move(spec)));
   for (const std::string& warning : warnings)
     warnings_.Warn(absl::StrCat("job ", job->name, ": ", warning));
-  if (request.attached)
-    attachments_->Add(*job, client, std::move(request.reply_name));
+  job->attached = request.attached;
+  if (job->attached)
+    attachments_[job->id] = {client, std::move(request.reply_name)};
   request.wait ? waiters_.AwaitEnd(client, *job)
                : waiters_.AwaitReady(client, *job);
+  return absl::OkStatus();
+}
+
+// Makes each @NAME among the job's input and outputs that FIFO in the reply
+// directory. A client in another container cannot know foster's path to it.
+absl::Status ControlServer::ResolveClientStreams(JobSpec& spec) const {
+  JobSettings& job = spec.settings;
+  spec.client_directory = ReplyDirectory(path_) + "/";
+  for (std::string* path : {&job.input, &job.output, &job.error_output}) {
+    if (path->empty() || path->front() != '@') continue;
+    if (LeavesRoot(spec.identity) && !owner_.account) {
+      return absl::PermissionDeniedError(
+          "the main job's user cannot open a client's FIFOs until the oneshots "
+          "are done; wait for foster ctl ready");
+    }
+    const std::string name = path->substr(1);
+    RETURN_IF_ERROR(CheckReplyName(name));
+    *path = spec.client_directory + name;
+  }
   return absl::OkStatus();
 }
 
@@ -286,13 +318,13 @@ void ControlServer::Explain(int64_t client, const Job* job) {
 
 void ControlServer::Answer(int64_t client,
                            const absl::StatusOr<std::string>& reply) {
-  if (reply.ok()) return clients_->Answer(client, *reply);
+  if (reply.ok()) return clients_.Answer(client, *reply);
   const absl::Status refusal = WithoutQuotedText(reply.status());
   refusals_.Warn(absl::StrCat("refused a request (", RefusalCode(refusal),
                               "): ", refusal.message()));
   JsonObject event = NewEvent("refused");
   events_.Write(AddRefusal(refusal, event).Line(), Priority::kLow);
-  clients_->Answer(client, RefusalReply(reply.status()));
+  clients_.Answer(client, RefusalReply(reply.status()));
 }
 
 }  // namespace foster

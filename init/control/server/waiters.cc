@@ -25,15 +25,6 @@ absl::Status NeverReady(const Job& job) {
                          trouble.empty() ? "" : "\n", trouble));
 }
 
-}  // namespace
-
-JsonObject JobReply(const Job& job) {
-  return JsonObject()
-      .Bool("ok", true)
-      .String("job", job.name)
-      .Int("id", job.id);
-}
-
 std::string EndReply(const Job& job) {
   JsonObject reply = JobReply(job);
   job.end.AddTo(reply);
@@ -43,6 +34,21 @@ std::string EndReply(const Job& job) {
     reply.String("message", absl::StripAsciiWhitespace(job.trouble));
   }
   return reply.Line();
+}
+
+// Whether the next run takes over the clients that wait for `ended` to be
+// ready.
+bool GoesOn(const Job& ended) {
+  return ended.asked_to_restart && ended.next_run != 0;
+}
+
+}  // namespace
+
+JsonObject JobReply(const Job& job) {
+  return JsonObject()
+      .Bool("ok", true)
+      .String("job", job.name)
+      .Int("id", job.id);
 }
 
 void Waiters::AwaitReady(int64_t client, const Job& job) {
@@ -65,66 +71,56 @@ void Waiters::AwaitExplanations(int64_t client, std::set<int64_t> jobs,
   waiting_[client] = std::move(waiter);
 }
 
-void Waiters::OnReady(const Job& job) {
-  if (job.asked_to_restart) return;
-  unattended_.erase(job.id);
-  AnswerWaiting(
-      job, [&job](int64_t /*client*/, Waiter& waiter) -> std::optional<Reply> {
-        if (waiter.want != Want::kReady) return std::nullopt;
-        return JobReply(job).Int("pid", job.pid).Line();
-      });
-}
-
-void Waiters::OnExplained(const Job& job, const report::Explained& explained) {
-  AnswerWaiting(
-      job, [&](int64_t client, Waiter& waiter) -> std::optional<Reply> {
-        if (waiter.want != Want::kExplanations || client > explained.token)
-          return std::nullopt;
-        if (waiter.processes.size() + waiter.text.size() <
-            kLargestExplanation) {
-          const absl::string_view array = explained.processes_json;
-          const absl::string_view elements = array.substr(1, array.size() - 2);
-          const bool comma = !waiter.processes.empty() && !elements.empty();
-          absl::StrAppend(&waiter.processes, comma ? "," : "", elements);
-          absl::StrAppend(&waiter.text, "job ", job.name, ": ", explained.text);
-        }
-        return CrossOff(job, waiter);
-      });
-}
-
-void Waiters::OnEnded(const Job& job) {
-  const bool goes_on = job.asked_to_restart && job.next_run != 0;
-  // With nobody to answer, a failed start is still a refusal for the events.
-  const bool closed_early = job.closed && job.end.outcome != Outcome::kFailed;
-  if (unattended_.erase(job.id) > 0 && !closed_early && !goes_on)
-    answer_(kNoClient, NeverReady(job));
-  AnswerWaiting(
-      job, [&](int64_t /*client*/, Waiter& waiter) -> std::optional<Reply> {
-        if (waiter.want == Want::kEnd) return EndReply(job);
-        if (waiter.want == Want::kReady && goes_on) {
-          waiter.jobs = {job.next_run};
-          return std::nullopt;
-        }
-        if (waiter.want == Want::kReady) return NeverReady(job);
-        return CrossOff(job, waiter);
-      });
-}
-
-void Waiters::AnswerWaiting(
-    const Job& job,
-    absl::FunctionRef<std::optional<Reply>(int64_t client, Waiter& waiter)>
-        reply_for) {
+void Waiters::OnReport(const Job& job, const Report& report) {
+  if (std::holds_alternative<report::Ended>(report)) {
+    // With nobody to answer, a failed start is still a refusal for the events.
+    const bool closed_early = job.closed && job.end.outcome != Outcome::kFailed;
+    if (unattended_.erase(job.id) > 0 && !closed_early) {
+      if (GoesOn(job)) {
+        unattended_.insert(job.next_run);
+      } else {
+        answer_(kNoClient, NeverReady(job));
+      }
+    }
+  } else if (std::holds_alternative<report::Ready>(report)) {
+    if (job.asked_to_restart) return;
+    unattended_.erase(job.id);
+  } else if (!std::holds_alternative<report::Explained>(report)) {
+    return;
+  }
   for (auto entry = waiting_.begin(); entry != waiting_.end();) {
     auto& [client, waiter] = *entry;
     const std::optional<Reply> reply =
-        waiter.jobs.contains(job.id) ? reply_for(client, waiter) : std::nullopt;
+        waiter.jobs.contains(job.id) ? ReplyTo(client, waiter, job, report)
+                                     : std::nullopt;
     if (reply) answer_(client, *reply);
     entry = reply ? waiting_.erase(entry) : std::next(entry);
   }
 }
 
-std::optional<Waiters::Reply> Waiters::CrossOff(const Job& job,
-                                                Waiter& waiter) {
+std::optional<Waiters::Reply> Waiters::ReplyTo(int64_t client, Waiter& waiter,
+                                               const Job& job,
+                                               const Report& report) {
+  if (std::holds_alternative<report::Ready>(report)) {
+    if (waiter.want != Want::kReady) return std::nullopt;
+    return JobReply(job).Int("pid", job.pid).Line();
+  }
+  if (const auto* explained = std::get_if<report::Explained>(&report)) {
+    if (waiter.want != Want::kExplanations || client > explained->token)
+      return std::nullopt;
+    if (waiter.processes.size() + waiter.text.size() < kLargestExplanation) {
+      const absl::string_view array = explained->processes_json;
+      const absl::string_view elements = array.substr(1, array.size() - 2);
+      const bool comma = !waiter.processes.empty() && !elements.empty();
+      absl::StrAppend(&waiter.processes, comma ? "," : "", elements);
+      absl::StrAppend(&waiter.text, "job ", job.name, ": ", explained->text);
+    }
+  } else if (waiter.want == Want::kEnd) {
+    return EndReply(job);
+  } else if (waiter.want == Want::kReady) {
+    if (!GoesOn(job)) return NeverReady(job);
+    waiter.jobs.insert(job.next_run);
+  }
   waiter.jobs.erase(job.id);
   if (!waiter.jobs.empty()) return std::nullopt;
   return ExplainReply(waiter);

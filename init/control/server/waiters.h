@@ -5,17 +5,15 @@
 #include <map>
 #include <set>
 
-#include "absl/functional/function_ref.h"
 #include "init/supervisor/job_table.h"
+#include "reaper/report/reports.h"
 
 namespace foster {
 
 // The reply that names a job.
 JsonObject JobReply(const Job& job);
-// The reply to `wait`.
-std::string EndReply(const Job& job);
 
-class Waiters : public JobObserver {
+class Waiters {
  public:
   using Reply = absl::StatusOr<std::string>;
   using Answer = std::function<void(int64_t client, const Reply& reply)>;
@@ -32,9 +30,7 @@ class Waiters : public JobObserver {
 
   void Forget(int64_t client) { waiting_.erase(client); }
 
-  void OnReady(const Job& job) override;
-  void OnExplained(const Job& job, const report::Explained& explained) override;
-  void OnEnded(const Job& job) override;
+  void OnReport(const Job& job, const Report& report);
 
  private:
   enum class Want { kReady, kEnd, kExplanations };
@@ -45,13 +41,9 @@ class Waiters : public JobObserver {
     std::string text;
   };
 
-  // Answers each client of `job` for whom `reply_for` has a reply.
-  void AnswerWaiting(
-      const Job& job,
-      absl::FunctionRef<std::optional<Reply>(int64_t client, Waiter& waiter)>
-          reply_for);
-  // The reply, if `job` was the last that it waited for.
-  static std::optional<Reply> CrossOff(const Job& job, Waiter& waiter);
+  // Nothing if `client` waits on after this report of one of its jobs.
+  static std::optional<Reply> ReplyTo(int64_t client, Waiter& waiter,
+                                      const Job& job, const Report& report);
   static std::string ExplainReply(const Waiter& waiter);
 
   Answer answer_;

@@ -8,8 +8,8 @@
 
 #include <csignal>
 
-#include "reaper/identity/privileges.h"
 #include "reaper/os/files.h"
+#include "reaper/os/privileges.h"
 #include "reaper/proc/proc_fs.h"
 
 namespace foster {

@@ -1,4 +1,4 @@
-#include "reaper/identity/privileges.h"
+#include "reaper/os/privileges.h"
 
 #include <sys/capability.h>
 
