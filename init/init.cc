@@ -129,14 +129,14 @@ class Init {
   }
 
   int Run() {
-    std::optional<TerminalOwnerGuard> terminal_owner;
+    Callback give_terminal_back;
     if (plan_.main.identity.account || plan_.jobs.size() > 1)
-      terminal_owner.emplace();
+      give_terminal_back = KeepTerminalOwner();
     supervisor_.Begin();
     RunLoopUntil([this] { return supervisor_.done(); });
     AwaitKilledHelpers();
     if (server_) server_->Close();
-    terminal_owner.reset();
+    if (give_terminal_back) give_terminal_back();
 
     const int code = supervisor_.verdict().ExitCode();
     termination_log_.Close(supervisor_.verdict().Reason());

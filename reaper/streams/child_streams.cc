@@ -185,14 +185,14 @@ absl::Status SetUpStreams(const Launch& launch, int channel) {
   return SetUpOutputs(launch, channel);
 }
 
-TerminalOwnerGuard::TerminalOwnerGuard() {
+std::function<void()> KeepTerminalOwner() {
+  std::vector<std::pair<int, uid_t>> owners;
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (const auto user = TerminalOwner(fd)) owners_.emplace_back(fd, *user);
+    if (const auto user = TerminalOwner(fd)) owners.emplace_back(fd, *user);
   }
-}
-
-TerminalOwnerGuard::~TerminalOwnerGuard() {
-  for (const auto& [fd, user] : owners_) TryToGive(fd, user);
+  return [owners] {
+    for (const auto& [fd, user] : owners) TryToGive(fd, user);
+  };
 }
 
 }  // namespace foster

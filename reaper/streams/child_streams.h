@@ -1,7 +1,7 @@
 // Gives a starting child its streams, so that it spoils them for no other job.
 #pragma once
 
-#include <vector>
+#include <functional>
 
 #include "absl/status/status.h"
 #include "reaper/launch.h"
@@ -19,16 +19,7 @@ void ShareStreams(const Launch& launch);
 // copying, so Input and Output are sent back over `channel`.
 absl::Status SetUpStreams(const Launch& launch, int channel);
 
-// Gives foster's terminal back to its owner at the end of the scope.
-class TerminalOwnerGuard {
- public:
-  TerminalOwnerGuard();
-  TerminalOwnerGuard(const TerminalOwnerGuard&) = delete;
-  TerminalOwnerGuard& operator=(const TerminalOwnerGuard&) = delete;
-  ~TerminalOwnerGuard();
-
- private:
-  std::vector<std::pair<int, uid_t>> owners_;  // By descriptor.
-};
+// Returns what gives foster's terminal back to the owner that it has now.
+std::function<void()> KeepTerminalOwner();
 
 }  // namespace foster

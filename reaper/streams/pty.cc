@@ -7,6 +7,8 @@
 
 #include <cstdlib>
 
+#include "reaper/identity/borrowed_identity.h"
+
 namespace foster {
 
 absl::StatusOr<FdPair> OpenPty() {
@@ -34,7 +36,34 @@ void Pty::StartOutput(Fd file, const std::string& prefix) {
 }
 
 void Pty::StartInput(Fd file) {
-  if (master_) typed_input_.emplace(std::move(file), master_, job_);
+  if (!master_) return;
+  input_ = std::move(file);
+  keyboard_ = Fd(fcntl(master_.get(), F_DUPFD_CLOEXEC, 0));
+  keys_.emplace(keyboard_.get(), FdWriter::Sharing::kPrivate, SIZE_MAX,
+                [this] { PaceInput(); });
+  PaceInput();
+}
+
+void Pty::TypeSome() {
+  char buffer[4096];
+  const bool is_fifo = IsFifo(input_);
+  std::optional<BorrowedIdentity> as_job;
+  if (!is_fifo) as_job.emplace(job_);
+  const ssize_t size = read(input_.get(), buffer, sizeof buffer);
+  as_job.reset();
+  if (size < 0 && errno == EAGAIN) return;
+  if (size > 0) {
+    keys_->Write(std::string(buffer, size));
+    return PaceInput();
+  }
+  input_readable_.Stop();
+  // This FIFO is open only for reading, so it is ready until a writer comes.
+  if (is_fifo) next_writer_.Set(Now() + absl::Milliseconds(20));
+}
+
+void Pty::PaceInput() {
+  keys_ && keys_->idle() ? input_readable_.Start(input_.get(), Watch::kReadable)
+                         : input_readable_.Stop();
 }
 
 bool Pty::Type(absl::string_view text) {
@@ -50,7 +79,10 @@ void Pty::Resize(TerminalSize size) {
 pid_t Pty::HangUp() {
   if (!master_) return -1;
   const pid_t session_leader = tcgetsid(master_.get());
-  typed_input_.reset();
+  keys_.reset();
+  PaceInput();
+  input_.Close();
+  keyboard_.Close();
   output_.Close();
   slave_.Close();
   return session_leader;

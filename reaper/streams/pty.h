@@ -5,7 +5,6 @@
 
 #include "reaper/job_spec.h"
 #include "reaper/streams/output_copier.h"
-#include "reaper/streams/typed_input.h"
 
 namespace foster {
 
@@ -26,7 +25,8 @@ class Pty {
   // Starts copying, to `file` or else to foster's stdout. `prefix` is only for
   // foster's own streams.
   void StartOutput(Fd file, const std::string& prefix);
-  // Types what `file` holds, and whatever comes to it later.
+  // Types what the non-blocking `file` holds, and whatever comes to it later,
+  // as fast as the terminal takes it.
   void StartInput(Fd file);
   // Writes `text` as if it were typed. False if it did not all fit.
   bool Type(absl::string_view text);
@@ -37,12 +37,19 @@ class Pty {
   pid_t HangUp();
 
  private:
+  void TypeSome();
+  void PaceInput();
+
   Fd master_;
   Fd slave_;  // Held, so that the master does not spin when the job closes it.
   const Identity& job_;
   Fd file_;
-  std::optional<TypedInput> typed_input_;
   OutputCopier output_{master_};
+  Fd input_;
+  Fd keyboard_;  // A copy of the master, which can have only one watch.
+  std::optional<Outlet> keys_;
+  Watch input_readable_{[this] { TypeSome(); }};
+  Timer next_writer_{[this] { PaceInput(); }};
 };
 
 }  // namespace foster
