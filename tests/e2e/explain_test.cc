@@ -85,14 +85,17 @@ TEST_F(Explaining, StartedAfterTheSignal) {
 }
 
 TEST_F(Explaining, ExecAfterTheSignalCountsButARenameDoesNot) {
-  Sandbox& foster = Hang(
-      "victim count TERM say up await name renamed pause & trap 'exec tail -f "
-      "/dev/null' TERM; sleep 300; :");
-  ASSERT_TRUE(foster.AwaitOut("up"));
+  Sandbox& foster = Hang("trap 'exec tail -f /dev/null' TERM; sleep 300 & wait",
+                         "--kill-mode auto");
   foster.Signal(SIGTERM);
-  ASSERT_TRUE(foster.AwaitState("tail", 'S') &&
-              foster.AwaitState("renamed", 'S'));
+  ASSERT_TRUE(foster.AwaitState("tail", 'S'));
   EXPECT_THAT(Causes("tail"), Contains("after-signal"));
+
+  Hang("sleep 300 & exec victim count TERM say up await name renamed pause",
+       "--kill-mode auto");
+  ASSERT_TRUE(foster_->AwaitOut("up"));
+  foster_->Signal(SIGTERM);
+  ASSERT_TRUE(foster_->AwaitState("renamed", 'S'));
   EXPECT_THAT(Causes("renamed"), ElementsAre("caught"));
 }
 

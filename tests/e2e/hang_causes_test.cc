@@ -154,14 +154,14 @@ call = socket.create_connection(("127.0.0.1", 7000)); call.send(b"x"); up(); cal
 TEST_F(RarerCauses, ClientIsBlamedAndNotTheServerInTheBackground) {
   home_.Write("server.py", R"(import socket
 server = socket.create_server(("127.0.0.1", 7000)); open("up", "w")
-server.accept()[0].recv(1))");
+client = server.accept()[0]; print("accepted", flush=True); client.recv(1))");
   home_.Write("client.py", R"(import select, socket
 select.select([socket.create_connection(("127.0.0.1", 7000))], [], []))");
   home_.Write("main.sh",
               "python3 server.py & until [ -e up ]; do sleep 0.05; done; sh -c "
               "'python3 client.py; :'; :");
   options_.private_network = true;
-  Serve("-- sh main.sh");
+  ASSERT_TRUE(Serve("-- sh main.sh").AwaitOut("accepted"));
   AwaitFirstLine("python3.* .client.py. holds up .* watches its connection");
 }
 
