@@ -20,19 +20,9 @@ inline constexpr Result kResults[] = {Result::kHang, Result::kFail,
                                       Result::kLeak, Result::kPass};
 
 inline absl::string_view ResultName(Result result) {
-  switch (result) {
-    case Result::kUnfinished:
-      return "unfinished";
-    case Result::kHang:
-      return "hang";
-    case Result::kFail:
-      return "fail";
-    case Result::kLeak:
-      return "leak";
-    case Result::kPass:
-      break;
-  }
-  return "pass";
+  constexpr const char* kNames[] = {"unfinished", "hang", "fail", "leak",
+                                    "pass"};
+  return kNames[static_cast<int>(result)];
 }
 
 inline constexpr absl::string_view kCauseSeparator = ", ";

@@ -71,16 +71,6 @@ absl::Status CheckDestinations(const RepeatSettings& repeat) {
   return absl::OkStatus();
 }
 
-// A keeper is refused this just as its parent is.
-void AdoptOrphansOfRuns(Tally& tally) {
-  const absl::Status status = BecomeSubreaper();
-  if (status.ok()) return;
-  Log(Level::kWarning, status.message(),
-      ", so repeat cannot tell whether a run leaks; use a foster that is built "
-      "for this machine, with no emulator");
-  tally.DoubtLeaks();
-}
-
 // Returns the exit code, if something other than the tally decides it.
 absl::StatusOr<std::optional<int>> Repeat(const RepeatSettings& repeat,
                                           JobSpec spec,
@@ -120,7 +110,14 @@ absl::StatusOr<int> RepeatMain(const Flags& flags,
       MakeScratchRoot(temporary.empty() ? "/tmp" : origin.Resolve(temporary)));
 
   Tally tally(repeat);
-  AdoptOrphansOfRuns(tally);
+  // A keeper is refused this just as its parent is.
+  if (const absl::Status status = BecomeSubreaper(); !status.ok()) {
+    Log(Level::kWarning, status.message(),
+        ", so repeat cannot tell whether a run leaks; use a foster that is "
+        "built "
+        "for this machine, with no emulator");
+    tally.DoubtLeaks();
+  }
   const absl::Time began = Now();
   const absl::StatusOr<std::optional<int>> cut_short =
       Repeat(repeat, spec, scratch, tally);

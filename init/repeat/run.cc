@@ -91,9 +91,8 @@ Run::Run(const RepeatSettings& repeat, const JobSpec& spec, RunOrder order,
       spec_(spec),
       order_(std::move(order)),
       sink_(std::move(sink)),
-      reports_([this](int64_t /*id*/, const Report& report) {
-        std::visit([this](const auto& one) { Handle(one); }, report);
-      }),
+      reports_(
+          [this](int64_t /*id*/, const Report& report) { OnReport(report); }),
       engine_(WithRunVariables(spec, order_),
               [this](Report report) { reports_.Post(0, std::move(report)); }),
       signals_(engine_, [](int /*signal*/, pid_t /*sender*/) {}),
@@ -112,7 +111,15 @@ void Run::Start() {
 
 absl::Status Run::Prepare() {
   RETURN_IF_ERROR(signals_.Open());
-  RETURN_IF_ERROR(CaptureOutput());
+  // The job inherits this process's stdout and stderr.
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return SystemError("cannot make a pipe");
+  pipe_ = Fd(ends[0]);
+  const Fd write_end(ends[1]);
+  dup2(write_end.get(), STDOUT_FILENO);
+  dup2(write_end.get(), STDERR_FILENO);
+  fcntl(pipe_.get(), F_SETFL, O_NONBLOCK);
+  readable_.Start(pipe_.get(), Watch::kReadable);
   RETURN_IF_ERROR(timeout_.Open());
   if (repeat_.private_network) RETURN_IF_ERROR(EnterOwnNetwork());
   if (repeat_.chaos)
@@ -122,19 +129,6 @@ absl::Status Run::Prepare() {
   // a long time.
   began_ = Now();
   timeout_.Set(began_ + repeat_.timeout);
-  return absl::OkStatus();
-}
-
-// The job inherits this process's stdout and stderr.
-absl::Status Run::CaptureOutput() {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) return SystemError("cannot make a pipe");
-  pipe_ = Fd(ends[0]);
-  const Fd write_end(ends[1]);
-  dup2(write_end.get(), STDOUT_FILENO);
-  dup2(write_end.get(), STDERR_FILENO);
-  fcntl(pipe_.get(), F_SETFL, O_NONBLOCK);
-  readable_.Start(pipe_.get(), Watch::kReadable);
   return absl::OkStatus();
 }
 
@@ -150,21 +144,24 @@ void Run::OnFileAppeared() {
   SendIfDue();
 }
 
-void Run::Handle(const report::Started& /*started*/) {
-  SetDeadline(began_ + repeat_.timeout);
+void Run::OnReport(const Report& report) {
+  if (std::holds_alternative<report::Started>(report)) {
+    SetDeadline(began_ + repeat_.timeout);
+  } else if (std::holds_alternative<report::Ready>(report)) {
+    ready_ = true;
+    SendIfDue();
+  } else if (std::holds_alternative<report::Ending>(report)) {
+    if (!ending_) ending_ = Now();
+    CancelTimers();
+  } else if (const auto* explained = std::get_if<report::Explained>(&report)) {
+    OnExplained(*explained);
+  } else if (const auto* ended = std::get_if<report::Ended>(&report)) {
+    CancelTimers();
+    ended_ = *ended;
+  }
 }
 
-void Run::Handle(const report::Ready& /*ready*/) {
-  ready_ = true;
-  SendIfDue();
-}
-
-void Run::Handle(const report::Ending& /*ending*/) {
-  if (!ending_) ending_ = Now();
-  CancelTimers();
-}
-
-void Run::Handle(const report::Explained& explained) {
+void Run::OnExplained(const report::Explained& explained) {
   sink_(explained);
   if (explained_) return;
   explained_ = explained;
@@ -176,11 +173,6 @@ void Run::Handle(const report::Explained& explained) {
   StopOrder order = {.dumps_first = true};
   if (!HasStopSetting(spec_.settings)) order.kill_signal = SIGKILL;
   engine_.Send(command::Stop{order, Now()});
-}
-
-void Run::Handle(const report::Ended& ended) {
-  CancelTimers();
-  ended_ = ended;
 }
 
 RunRecord Run::Finish() {
@@ -268,11 +260,6 @@ void Run::OnTimeout() {
   engine_.Send(command::Explain{});
 }
 
-int Run::SentSignal() const {
-  return repeat_.send->kind == Step::Kind::kHangup ? SIGHUP
-                                                   : repeat_.send->signal;
-}
-
 void Run::Classify(const report::Ended& ended) {
   const JobEnd& end = ended.end;
   const auto set = [this](Result result, std::string causes,
@@ -295,8 +282,10 @@ void Run::Classify(const report::Ended& ended) {
                                          " before the signal was due.\n"));
   }
   if (timed_out_) return set(Result::kHang, stuck.causes, stuck.text);
+  const bool hung_up = sent_ && repeat_.send->kind == Step::Kind::kHangup;
   if (end.status != 0 &&
-      !(sent_ && end.status == ExitCodeForSignal(SentSignal()))) {
+      !(sent_ && end.status == ExitCodeForSignal(
+                                   hung_up ? SIGHUP : repeat_.send->signal))) {
     const bool by_signal =
         end.leader.signal != 0 && end.status == end.leader.AsExitCode();
     return set(

@@ -51,16 +51,8 @@ class Run {
 
  private:
   absl::Status Prepare();
-
-  void Handle(const report::Started& started);
-  void Handle(const report::Ready& ready);
-  void Handle(const report::Ending& ending);
-  void Handle(const report::Explained& explained);
-  void Handle(const report::Ended& ended);
-  template <typename Other>
-  void Handle(const Other& /*of_no_interest*/) {}
-
-  absl::Status CaptureOutput();
+  void OnReport(const Report& report);
+  void OnExplained(const report::Explained& explained);
   bool ReadOutput();
   void DrainOutput();
   void SendIfDue();
@@ -69,7 +61,6 @@ class Run {
   void CancelTimers();
   void OnTimeout();
   void Classify(const report::Ended& ended);
-  int SentSignal() const;
 
   const RepeatSettings& repeat_;
   const JobSpec& spec_;
