@@ -38,7 +38,10 @@ std::vector<Contender> inits = {{"", {}, {"-g"}, {"-c"}},
                                 {"/usr/bin/dumb-init", {}, {}, {"-c"}}};
 
 // Another build to measure in the same run, as a last column.
-const char* EarlierFoster() { return getenv("FOSTER_BENCH_EARLIER"); }
+const char* EarlierFoster() {
+  static const char* const path = getenv("FOSTER_BENCH_EARLIER");
+  return path;
+}
 
 using Options = Words Contender::*;
 using Row = std::vector<double>;  // A figure for each init.
@@ -355,6 +358,9 @@ int Run(const std::string& word) {
     std::string& program = inits[init].program;
     program = copies.Write(absl::StrCat("init-", init), Slurp(program), 0755);
   }
+  // foster would spend longer on spell-checking these than on its start.
+  unsetenv("FOSTER_TEST_BINARY");
+  unsetenv("FOSTER_BENCH_EARLIER");
   const bool earlier = EarlierFoster() != nullptr;
   size_t rows = PrintTable(
       absl::StrCat(
