@@ -43,9 +43,9 @@ absl::StatusOr<Words> ConfigPaths(const std::string& path,
   return Error("--config: no name in ", Quoted(path), " ends in .conf");
 }
 
-absl::StatusOr<ConfigFile> ReadConfigFiles(const std::string& path,
-                                           FileReader read_file,
-                                           DirectoryLister list_directory) {
+[[gnu::noinline]] absl::StatusOr<ConfigFile> ReadConfigFiles(
+    const std::string& path, FileReader read_file,
+    DirectoryLister list_directory) {
   ASSIGN_OR_RETURN(const Words paths, ConfigPaths(path, list_directory));
   std::vector<NamedText> files;
   size_t size = 0;
@@ -96,8 +96,9 @@ bool ConditionHolds(absl::string_view condition,
 }
 
 // `config` has the jobs further down.
-absl::Status LoadJob(const FileSection& section, const Config& config,
-                     Settings& settings) {
+[[gnu::noinline]] absl::Status LoadJob(const FileSection& section,
+                                       const Config& config,
+                                       Settings& settings) {
   RETURN_IF_ERROR(Apply(section.assignments, settings));
   // What seems to be missing may be on the line that was refused.
   if (!section.whole) return absl::OkStatus();
@@ -165,9 +166,10 @@ void LoadFileJobs(const std::vector<FileSection>& sections,
 }
 
 // For `check`, which often runs where the variables have no values yet.
-absl::Status TryVariables(const InitSettings& init, JobSettings& job,
-                          const Environment& environment,
-                          VariableNames& needed) {
+[[gnu::noinline]] absl::Status TryVariables(const InitSettings& init,
+                                            JobSettings& job,
+                                            const Environment& environment,
+                                            VariableNames& needed) {
   JobSettings copy = job;
   SettleVariables(init, copy, {}, &needed).IgnoreError();
   VariableNames unset;

@@ -32,6 +32,8 @@ trap "exit 0" TERM; sleep 60 & kill -TERM 1; wait"""
 RUNS = [
     ["--", "sleep", "0.3"],
     ["--", "/bin/true"],
+    ["--", "sh", "-c", "sleep 0.1; kill -TERM 1; exec sleep 60"],
+    ["-g", "--", "sh", "-c", "sleep 0.1; kill -TERM 1; exec sleep 60"],
     ["--", "sh", "-c", STORY],
     ["-c", "--", "sh", "-c", STORY],
     ["-c", "--", "sh", "-c", "sleep 0.1; kill -TERM 1; exec sleep 60"],

@@ -15,7 +15,7 @@ namespace foster {
 
 // The copy is renamed into place, so it is never half there, and an earlier one
 // may be running.
-absl::Status CopySelfTo(std::string path) {
+[[gnu::noinline]] absl::Status CopySelfTo(std::string path) {
   if (path.empty()) return Error("--copy-to needs a path");
   struct stat there = FactsOf(OpenSafely(path, O_PATH));
   if (S_ISDIR(there.st_mode) || absl::EndsWith(path, "/")) path += "/foster";

@@ -24,7 +24,8 @@ absl::Status NotFoundAt(const JobSettings& job, absl::string_view key,
 }
 
 // Nothing if foster is that user already.
-absl::StatusOr<std::optional<Account>> ResolveAccount(const JobSettings& job) {
+[[gnu::noinline]] absl::StatusOr<std::optional<Account>> ResolveAccount(
+    const JobSettings& job) {
   constexpr size_t kLongestFile = 64 << 20;
   const AccountFiles files = {
       ReadFile("/etc/passwd", kLongestFile).value_or(""),

@@ -39,6 +39,7 @@ Engine::Engine(JobSpec spec, ReportSink sink,
       deadline_([this] { OnDeadline(); }),
       sender_([this] { return SendWhatIsDue(); }),
       signallers_turn_([this] { SendWhatIsDue(); }),
+      watch_leader_([this] { processes_.WatchLeader(signaller_.leader()); }),
       streams_(spec_),
       for_deadline_(spec_.origin->explainer, [this] { return Ask(); }),
       for_slow_stop_(spec_.origin->explainer, [this] { return Ask(); }),
@@ -53,6 +54,9 @@ void Engine::Start() {
   if (!leader.ok()) return FailToStart(leader.status());
   signaller_.SetLeader(*leader);
   sink_(report::Started{*leader});
+  // Not at once, since that would add a tenth to the time of a short command.
+  if (spec_.settings.role == JobRole::kMain)
+    watch_leader_.Set(Now() + absl::Milliseconds(1));
   narrator_.reaps().BeginWatchingMemory();
   Perform({});
 }

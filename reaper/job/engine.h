@@ -96,6 +96,7 @@ class Engine : public ChildObserver {
   // These two run SendWhatIsDue.
   Pacer sender_;
   Timer signallers_turn_;
+  Timer watch_leader_;
   JobStreams streams_;
   std::optional<ReadyProbe> ready_probe_;
 

@@ -12,9 +12,9 @@
 
 namespace foster {
 
-KeeperPool::KeeperPool(ReportQueue& reports, LoggedReaps logged_reaps,
-                       std::function<void(std::string)> on_stray_event,
-                       Program program)
+[[gnu::noinline]] KeeperPool::KeeperPool(
+    ReportQueue& reports, LoggedReaps logged_reaps,
+    std::function<void(std::string)> on_stray_event, Program program)
     : reports_(reports),
       program_(std::move(program)),
       on_stray_event_(std::move(on_stray_event)),

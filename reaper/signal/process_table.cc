@@ -1,7 +1,6 @@
 #include "reaper/signal/process_table.h"
 
 #include <linux/capability.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -120,12 +119,19 @@ std::optional<std::vector<pid_t>> KernelProcessTable::ListChildren() {
   return own_children_.List();
 }
 
+void KernelProcessTable::WatchLeader(pid_t pid) {
+  if (!ListChildren()) return;
+  leader_ = pid;
+  leaders_threads_ = Open(ProcPath(pid, "task"), O_PATH);
+  leaders_children_ = OpenAt(leaders_threads_, absl::StrCat(pid, "/children"),
+                             O_RDONLY | O_NONBLOCK);
+}
+
 // Each thread has its own list, and adds a link to the two of any directory.
 bool KernelProcessTable::IsChildless(pid_t pid) {
-  struct stat threads {};
-  return stat(ProcPath(pid, "task").c_str(), &threads) == 0 &&
-         threads.st_nlink == 3 &&
-         ReadProcFile(pid, absl::StrCat("task/", pid, "/children")) == "";
+  char digit = 0;
+  return pid == leader_ && FactsOf(leaders_threads_).st_nlink == 3 &&
+         pread(leaders_children_.get(), &digit, 1, 0) == 0;
 }
 
 std::vector<pid_t> KernelProcessTable::ChildrenOf(const Process& parent) {
@@ -133,8 +139,11 @@ std::vector<pid_t> KernelProcessTable::ChildrenOf(const Process& parent) {
 }
 
 std::optional<std::vector<pid_t>> KernelProcessTable::MembersOf(pid_t group) {
+  std::vector<pid_t> pids = {group};
+  if (IsChildless(group) && ListChildren() == pids && getpgid(group) == group)
+    return pids;
+  pids.clear();
   const TimeLimit limit = TimeLimit::Short();
-  std::vector<pid_t> pids;
   // To list /proc costs less than a walk, unless it shows a whole machine.
   if (IsInitOfNamespace() && ProcIsOurs()) {
     pids = ListFirstNumbers("/proc", SIZE_MAX, limit);

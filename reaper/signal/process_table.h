@@ -75,6 +75,9 @@ class KernelProcessTable : public ProcessTable {
       : lister_(std::move(lister)), job_user_(job_user) {}
 
   bool has_all_children() const { return lister_ == nullptr; }
+  // Opens the files that a signal begins with, so that it need not wait for
+  // that.
+  void WatchLeader(pid_t pid);
 
   int Kill(pid_t target, int signal) override;
   int KillDescendant(const Process& process, int signal) override;
@@ -99,6 +102,9 @@ class KernelProcessTable : public ProcessTable {
   ChildLister lister_;
   std::optional<uid_t> job_user_;
   OwnChildren own_children_;
+  pid_t leader_ = 0;
+  Fd leaders_threads_;
+  Fd leaders_children_;
 };
 
 }  // namespace foster

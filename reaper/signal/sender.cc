@@ -110,6 +110,8 @@ void Sender::NoteGroup(pid_t group, Delivery& delivery) {
   size_t looks = delivery.order.may_use_term ? kSmallJob : 0;
   for (const pid_t pid : *members) {
     Recipients::Entry entry = {.process = {.pid = pid, .start_ticks = ticks}};
+    // An explanation tells from this whether a trap has run `exec` since.
+    if (pid == group) entry.process = table_.Read(pid).value_or(entry.process);
     if (looks > 0) {
       --looks;
       const Tree member = {table_.Read(pid).value_or(entry.process),

@@ -99,6 +99,8 @@ void Signaller::BeginStep(int signal, bool may_use_term, absl::Time now) {
   Delivery& step = step_.emplace(NewDelivery(order));
   in_step_ = true;
   if (fatal_ && fatal_->order.signal == signal) step.had = fatal_->had;
+  // Whoever raises LingerSec has work that outlives the leader, as cron has.
+  spares_work_ = leader_ != 0 && FiniteLinger(job_) > kDefaultLinger;
   if (leader_ == 0) return Proceed(now);
   const auto note_daemons = [this] {
     for (const pid_t pid : Children()) daemons_.insert(pid);
@@ -119,6 +121,7 @@ void Signaller::BeginStep(int signal, bool may_use_term, absl::Time now) {
   if (tree.disposition) return;
   // Nothing was read before the signal, so that it would go out at once.
   note_daemons();
+  if (order.mode == KillMode::kGroup && step.had.whole_group() == 0) return;
   if (std::optional<Process> leader = table_.Read(leader_))
     step.had.Add({.process = *std::move(leader), .is_child = true});
 }
@@ -226,7 +229,7 @@ absl::Time Signaller::NextTurn(absl::Time now) const {
 
 // With no child to go on to, the route is that of `-c`, which needs no reading.
 Tree Signaller::Look(pid_t pid, SignalOrder& order) {
-  if (order.mode == KillMode::kAuto && NeedsTree(order) &&
+  if (order.mode == KillMode::kAuto && !IsForWholeGroup(order.signal) &&
       table_.IsChildless(pid))
     order.mode = KillMode::kLeader;
   if (NeedsTree(order)) return ReadTree(table_, pid, order.signal);
@@ -296,11 +299,9 @@ void Signaller::SendToWhatIsLeft(Delivery& step, absl::Time now) {
   }
   // A reader of a pipe ends by itself once it has read all, as `tee` must.
   readers_due_ = std::min(readers_due_, now + FiniteLinger(job_));
-  // Whoever raises LingerSec has other such work, like the tasks of cron.
   const Phase phase = now >= readers_due_ ? Phase::kLeft
-                      : FiniteLinger(job_) > kDefaultLinger
-                          ? Phase::kLeftButWork
-                          : Phase::kLeftButReaders;
+                      : spares_work_      ? Phase::kLeftButWork
+                                          : Phase::kLeftButReaders;
   if (leader_ == 0) {
     for (const pid_t pid : Children()) due_[pid] = phase;
     return;

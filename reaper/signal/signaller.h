@@ -94,6 +94,7 @@ class Signaller {
   std::set<pid_t> daemons_;
   std::set<pid_t> called_;
   bool made_late_pass_ = false;
+  bool spares_work_ = false;
   absl::Time readers_due_ = absl::InfiniteFuture();
   int owed_to_leader_ = 0;  // Set while the leader of a PTY is held.
 

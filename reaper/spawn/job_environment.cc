@@ -120,7 +120,7 @@ absl::Status JobEnvironment::FindFiles() {
   return absl::OkStatus();
 }
 
-absl::Status JobEnvironment::Read(File& file) {
+[[gnu::noinline]] absl::Status JobEnvironment::Read(File& file) {
   const Fd fd = file.fd ? std::move(file.fd) : OpenSafely(file.path, O_RDONLY);
   if (!fd && file.may_be_missing && errno == ENOENT) return absl::OkStatus();
   std::string text;

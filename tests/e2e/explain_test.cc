@@ -85,8 +85,8 @@ TEST_F(Explaining, StartedAfterTheSignal) {
 }
 
 TEST_F(Explaining, ExecAfterTheSignalCountsButARenameDoesNot) {
-  Sandbox& foster = Hang("trap 'exec tail -f /dev/null' TERM; sleep 300 & wait",
-                         "--kill-mode auto");
+  Sandbox& foster =
+      Hang("trap 'exec tail -f /dev/null' TERM; sleep 300 & wait", "-g");
   foster.Signal(SIGTERM);
   ASSERT_TRUE(foster.AwaitState("tail", 'S'));
   EXPECT_THAT(Causes("tail"), Contains("after-signal"));

@@ -102,6 +102,7 @@ std::string WithJobOutOfReach(const TempDirectory& home,
                               const std::string& flags,
                               const std::string& job) {
   home.Write("become", Slurp("/usr/bin/setpriv"));
+  chmod(home.path().c_str(), 01777);  // For a FIFO.
   chmod((home / "become").c_str(), 04755);
   return "setpriv --reuid 55 --regid 55 --clear-groups foster " + flags +
          " -- ./become --reuid 77 --regid 88 --clear-groups " + job;

@@ -62,8 +62,10 @@ absl::Status WithoutQuotedText(const absl::Status& refusal) {
 
 }  // namespace
 
-ControlServer::ControlServer(std::string path, const Plan& plan, Jobs& jobs,
-                             Supervisor& supervisor, EventLog& events)
+[[gnu::noinline]] ControlServer::ControlServer(std::string path,
+                                               const Plan& plan, Jobs& jobs,
+                                               Supervisor& supervisor,
+                                               EventLog& events)
     : path_(std::move(path)),
       plan_(plan),
       jobs_(jobs),
@@ -78,7 +80,7 @@ ControlServer::ControlServer(std::string path, const Plan& plan, Jobs& jobs,
       [this](const Job& job, const Report& report) { OnReport(job, report); });
 }
 
-absl::Status ControlServer::Open() {
+[[gnu::noinline]] absl::Status ControlServer::Open() {
   // With no oneshot, this runs at once, and the files are made for their owner.
   supervisor_.AfterOneshots([this] {
     if (!plan_.main.identity.pending) owner_ = plan_.main.identity;
@@ -93,7 +95,7 @@ absl::Status ControlServer::Open() {
   return absl::OkStatus();
 }
 
-void ControlServer::Close() {
+[[gnu::noinline]] void ControlServer::Close() {
   fifo_->StopReading();
   clients_.Flush(supervisor_.budget_end());
   fifo_.reset();
