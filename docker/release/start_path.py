@@ -27,11 +27,13 @@ MOST_STRAY_PAGES = 6
 # These run only on a real kernel: qemu has no subreapers, and no vDSO for musl to search.
 UNTRACED = re.compile("^strcmp$|AdoptOrphans|BecomeSubreaper")
 
+# As in a container. Longer names and values take other paths than short ones.
+ENVIRONMENT = ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOSTNAME=web"]
 STORY = """(sleep 0.1 &); sleep 0.3; trap "" USR1; kill -USR1 1; sleep 0.2
 trap "exit 0" TERM; sleep 60 & kill -TERM 1; wait"""
 RUNS = [
     ["--", "sleep", "0.3"],
-    ["--", "/bin/true"],
+    ["--", "/bin/true", "an argument too long for a small string"],
     ["--", "sh", "-c", "sleep 0.1; kill -TERM 1; exec sleep 60"],
     ["-g", "--", "sh", "-c", "sleep 0.1; kill -TERM 1; exec sleep 60"],
     ["--", "sh", "-c", STORY],
@@ -58,9 +60,9 @@ def read_map(foster: str) -> list[Function]:
 def trace(foster: str, arguments: list[str]) -> list[int]:
     """Returns the address of each instruction, as qemu first translates it."""
     # qemu cannot make a subreaper, so foster runs as PID 1.
-    as_init = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    as_init = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "setsid"]
     qemu = [f"qemu-{platform.machine()}", "-d", "in_asm"]
-    command = [*as_init, "env", "-i", "PATH=/usr/bin:/bin", *qemu, foster, *arguments]
+    command = [*as_init, "env", "-i", *ENVIRONMENT, *qemu, foster, *arguments]
     log = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stderr
     # Each line counts by itself, since those of a fork come in between.
     addresses = [int(at, 16) for at in re.findall(r"(?m)^0x([0-9a-f]+):", log)]
