@@ -170,11 +170,11 @@ TEST_P(JobUsers, FifoIsFostersOwnUntilTheOneshotsAreDone) {
   const std::string owners = "ExecStart=stat -c %u run/ctl run/ctl.d\n";
   for (const std::string uid : {"1000", "0", "1001"}) {
     home_.Write("passwd", "abc:x:911:911::/:\n");
-    WriteConfig(
-        "abc:x:" + uid + ":0::/:",
-        "[Job early]\nType=oneshot\n" + owners + "[Main]\nUser=abc\n" + owners);
+    WriteConfig("abc:x:" + uid + ":0::/:",
+                absl::StrCat("[Job early]\nType=oneshot\n", owners,
+                             "[Main]\nUser=abc\n", owners));
     EXPECT_EQ(Run("foster --config conf --control run/ctl").out(),
-              "0\n0\n" + uid + "\n" + uid + "\n");
+              absl::StrCat("0\n0\n", uid, "\n", uid, "\n"));
   }
 }
 

@@ -12,7 +12,7 @@ std::string Joined(const std::vector<Symptom>& symptoms) {
     constexpr size_t kLongestEscape = 6;
     Require(message.size() <= FailedTests::kLongestName * kLongestEscape);
     Require(message.find('\n') == std::string::npos && lines.size() < 32 << 10);
-    text += message + "\n" + lines;
+    text.append(message).append("\n").append(lines);
   }
   return text;
 }

@@ -28,10 +28,10 @@ class SituationPlayer {
     options_.private_network = true;
     // A PostgreSQL that is killed would leave its shared memory on the host.
     options_.before_exec = [] { unshare(CLONE_NEWIPC); };
-    options_.environment = {"HOME=" + home_.path(),
-                            "GOCACHE=" BUILD_DIRECTORY "/go-cache",
-                            "GOPROXY=off", "npm_config_offline=true",
-                            "npm_config_update_notifier=false"};
+    options_.environment = {
+        "HOME=" + home_.path(),
+        absl::StrCat("GOCACHE=", BUILD_DIRECTORY, "/go-cache"), "GOPROXY=off",
+        "npm_config_offline=true", "npm_config_update_notifier=false"};
     options_.needs_pidfds = true;
   }
 

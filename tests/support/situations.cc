@@ -1,6 +1,8 @@
 #include "tests/support/situations.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "config/text/words.h"
 #include "tests/support/host.h"
 
 namespace foster {
@@ -193,29 +195,15 @@ std::vector<Situation> Situations() {
 }
 
 std::string MissingProgram() {
-  for (const char* program : {"tini",
-                              "dumb-init",
-                              "curl",
-                              "gunicorn",
-                              "nginx",
-                              "/usr/sbin/php-fpm?*",
-                              "cgi-fcgi",
-                              "redis-server",
-                              "/usr/lib/postgresql/*/bin/initdb",
-                              "npm",
-                              "javac",
-                              "go",
-                              "make",
-                              "apache2",
-                              "busybox",
-                              "zsh",
-                              "mksh",
-                              "gosu",
-                              "sudo",
-                              BUILD_DIRECTORY "/runtimes/bin/yarn"}) {
+  const Words programs = absl::StrSplit(
+      "tini dumb-init curl gunicorn nginx /usr/sbin/php-fpm?* cgi-fcgi "
+      "redis-server /usr/lib/postgresql/*/bin/initdb npm javac go make apache2 "
+      "busybox zsh mksh gosu sudo",
+      ' ');
+  for (const std::string& program : programs) {
     if (!HasProgram(program)) return program;
   }
-  return "";
+  return HasProgram(BUILD_DIRECTORY "/runtimes/bin/yarn") ? "" : "yarn";
 }
 
 }  // namespace foster
