@@ -96,10 +96,15 @@ bool IsPtyMaster(int fd) {
 void CloseInheritedDescriptors() { CloseRuns(false); }
 
 void CloseOwnedDescriptorsExcept(std::initializer_list<int> kept) {
-  for (const int fd : kept) Owned()[fd] = false;
+  const auto mark = [kept](bool owned) {
+    for (const int fd : kept) {
+      if (fd >= 0) Owned()[fd] = owned;
+    }
+  };
+  mark(false);
   CloseRuns(true);
   Owned().assign(std::max(kept) + 1, false);
-  for (const int fd : kept) Owned()[fd] = true;
+  mark(true);
 }
 
 void PointAtNull(int fd) {

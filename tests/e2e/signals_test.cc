@@ -166,6 +166,8 @@ TEST_P(Signalling, LeaderThatCannotHeedTheStopSignalIsPassedOver) {
               "say up await sleep 100 reap report server ] reap ] "
               "fork [ count TERM say up await sleep 100 report plain ] reap");
     ASSERT_TRUE(foster.AwaitOut("up", 3));
+    // A wrapper is one only once it waits.
+    ASSERT_TRUE(foster.AwaitState("victim", 'S', 5));
     foster.Signal(SIGWINCH);
     EXPECT_EQ(foster.Wait(), 0) << mode;
     EXPECT_THAT(foster.out(), testing::AllOf(HasSubstr("server got 1"),
