@@ -77,15 +77,14 @@ absl::string_view FindModule(const Arguments& arguments) {
 // The main class, the module or the jar.
 absl::string_view FindJavaMain(const Arguments& arguments, KindOf kind_of) {
   for (size_t at = 1; at < arguments.size(); ++at) {
-    const absl::string_view word = arguments[at];
+    absl::string_view word = arguments[at];
     if (IsOneOf(word,
                 "-cp -classpath -p --class-path --module-path --add-modules "
                 "--add-opens --add-exports --add-reads --patch-module "
                 "--source")) {
       ++at;
-    } else if (absl::StartsWith(word, "--module=")) {
-      return LastPart(word.substr(word.find('=') + 1));
-    } else if (!absl::StartsWith(word, "-")) {
+    } else if (absl::ConsumePrefix(&word, "--module=") ||
+               !absl::StartsWith(word, "-")) {
       const bool is_file =
           arguments[at - 1] == "-jar" || absl::EndsWith(word, ".java");
       return (is_file ? kind_of(word) != FileKind::kNone
