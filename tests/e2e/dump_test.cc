@@ -20,6 +20,7 @@ constexpr char kLadder[] = "--stop-ladder dump,TERM ";
 IN_EVERY_WAY(Dump);
 
 TEST_P(Dump, CancelledJobIsExplainedAndThenShowsItsLine) {
+  options_.needs_pidfds = true;
   home_.Write("stuck.py", kStuckPython);
   Sandbox& foster =
       Start(absl::StrCat(kLadder, "-- sh -c 'python3 stuck.py; sleep 300'"));
@@ -33,6 +34,8 @@ TEST_P(Dump, CancelledJobIsExplainedAndThenShowsItsLine) {
 
 class Dumping : public FosterTest {
  protected:
+  Dumping() { options_.needs_pidfds = true; }
+
   // Stops `command` once it has said "up" `times` times, and returns the log.
   std::string LogOf(const std::string& command, size_t times = 1) {
     Sandbox& foster = Start(kLadder + command);
