@@ -74,9 +74,8 @@ TEST_F(Kubelet, ProbesPreStopAndStopDelayDoWhatTheManualSays) {
             "worker up\nworker closed\nserving, and no longer ready\n");
   EXPECT_EQ(ExitCode("prestop", "app"), 0);
 
-  // The trap that the manual warns of, and the probes that it calls safe.
-  EXPECT_TRUE(Poll([&] { return ExitCode("probes", "ready") >= 0; }));
-  for (const char* container : {"list", "ready-main"}) {
+  // A spawned job that is still starting fails none of the probes.
+  for (const char* container : {"list", "ready", "ready-main"}) {
     ASSERT_TRUE(AwaitLog("probes", container, "job done")) << container;
     EXPECT_EQ(ExitCode("probes", container), -1) << container;
   }

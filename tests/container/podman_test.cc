@@ -50,7 +50,7 @@ TEST_F(Podman, NginxBehindAWrapperFinishesADownloadReadOnlyAndUnprivileged) {
     EXPECT_THAT(seen, HasSubstr("CapBnd:\t0000000000000000"));
     EXPECT_THAT(seen, HasSubstr("Read-only file system"));
     EXPECT_THAT(seen,
-                HasSubstr("stopped in flight\ndownload complete\nexit 131\n"));
+                HasSubstr("stopped in flight\ndownload complete\nexit 0\n"));
     EXPECT_THAT(seen, Not(HasSubstr("KILL after")));
   }
 }

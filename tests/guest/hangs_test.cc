@@ -29,6 +29,15 @@ class GuestHang : public GuestTest {
     for (const Hang& hang : LightHangs()) {
       if (hang.file == std::get<2>(GetParam())) hang_ = hang;
     }
+    if (std::get<0>(GetParam()) != "aarch64") return;
+    // C is built with musl there, whose join does not name the thread.
+    if (hang_.file == absl::string_view("c-joined-reader.c"))
+      hang_ = {hang_.file, "threads", "^program waits inside the process.$"};
+    // Arm's kernel forgets the system call of a process that it stops.
+    if (hang_.file == absl::string_view("stopped-ttin.sh")) {
+      hang_ = {hang_.file, "sleeping stopped waiting-for-child watching",
+               "^cat holds up sh: it is stopped by a signal.$"};
+    }
   }
 
   // In the form that the patterns of a Hang expect.

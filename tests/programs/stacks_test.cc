@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "absl/strings/str_cat.h"
+#include "reaper/os/files.h"
 #include "tests/support/foster_test.h"
 
 namespace foster {
@@ -48,6 +49,10 @@ TEST_F(Stacks, OfAJvmWhoseOutputIsSwallowed) {
       "Main.java",
       R"(class Main { public static void main(String[] a) throws Exception {
   new java.io.File("up").createNewFile(); new java.util.concurrent.CountDownLatch(1).await(); } })");
+  // jcmd meets a JVM at /tmp/.java_pidN. Other tests' JVMs have low numbers.
+  options_.before_exec = [] {
+    WriteFile("/proc/sys/kernel/ns_last_pid", "20000").IgnoreError();
+  };
   EXPECT_THAT(OutputOfStopped("sh -c 'java Main.java > /dev/null 2>&1; :'"),
               testing::ContainsRegex("with jcmd.*at Main.main.Main.java:2"));
 }

@@ -12,7 +12,7 @@ explain_hang() {
   esac
   set_yama 1
   # shellcheck disable=SC2086 # The command has several words.
-  start foster -q --control ctl --timeout-stop 1h -- $command
+  start foster -q -g --control ctl --timeout-stop 1h -- $command
   # A retry loop shows only once it has gone round several times.
   settle 10
   if [[ $(<"$1") =~ signal:\ ([A-Z]+) ]]; then
