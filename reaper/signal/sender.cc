@@ -145,7 +145,11 @@ void Sender::GoOnBelow(const TrapPause::Result& result, Delivery& delivery) {
   for (size_t at = 0; at < result.passed_on.size(); ++at) {
     const Tree& child = shell.children[at];
     const int signal = result.passed_on[at];
-    if (signal == 0) continue;
+    // If a trap turns another signal into the step's, that step takes it down.
+    if (signal == 0 || (signal == delivery.signal_of_step &&
+                        signal != delivery.order.signal)) {
+      continue;
+    }
     // A held shell has not acted on it yet, and a second copy merges with it.
     if (child.is_shell && signal != SIGCONT && signal < kFirstQueuedSignal) {
       const bool same = signal == result.order.signal &&

@@ -14,6 +14,8 @@ struct Delivery {
   std::vector<Route::PassedOver> passed_over;
   // Those below a wrapper that got it from foster, and are no wrappers.
   std::vector<Process> servers;
+  // For a signal that is forwarded during a step: the signal of that step.
+  int signal_of_step = 0;
 };
 
 class Sender {

@@ -40,6 +40,7 @@ void Signaller::Forward(int signal, absl::Time now) {
 void Signaller::ForwardNow(int signal, absl::Time now) {
   SignalOrder order = {signal, Phase::kForward, job_.kill_mode};
   Delivery& delivery = forwarded_.emplace(NewDelivery(order));
+  if (in_step_ && step_) delivery.signal_of_step = step_->order.signal;
   watch_until_ = absl::InfinitePast();
   if (leader_ == 0) return ForwardToAdopted(delivery);
   // `repeat` takes the time to look, so as to say who started after its signal.

@@ -198,6 +198,19 @@ TEST_P(Wrappers, RaisedLingerSparesWorkButDelaysNoServer) {
   EXPECT_THAT(foster.out(), HasSubstr("server"));
 }
 
+TEST_P(Wrappers, TrapThatTurnsAReloadIntoTermAddsNoSecondTermToAStop) {
+  home_.Write("inner",
+              "trap : TERM; victim once TERM say up await say draining sleep "
+              "500 report server; :");
+  Sandbox& foster = Term(
+      "-- sh -c 'trap \"kill \\$!\" TERM HUP; sh inner & while ! wait; do :; "
+      "done'");
+  ASSERT_TRUE(foster.AwaitOut("draining"));
+  foster.Signal(SIGHUP);
+  foster.Wait();
+  EXPECT_THAT(foster.out(), HasSubstr("server got 1"));
+}
+
 TEST_P(Wrappers, InitInsideGetsAHarmlessStopSignalOnce) {
   Sandbox& foster = Start(
       "-c --stop-on WINCH -- foster --stop-on '' -- victim count WINCH count "
