@@ -1,5 +1,4 @@
-// Measures an explanation of a usual job and of one ten times its size, and
-// prints the table of docs/performance.md.
+// Measures an explanation of a usual job and of one ten times its size.
 #include "absl/strings/str_cat.h"
 #include "config/text/json_writer.h"
 #include "reaper/os/clock.h"

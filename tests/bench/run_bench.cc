@@ -1,5 +1,4 @@
-// Measures `foster ctl run` beside a plain exec and a plain pipe, and prints
-// the table of docs/performance.md.
+// Measures `foster ctl run` beside a plain exec and a plain pipe.
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
