@@ -273,13 +273,23 @@ for _ in range(2): up(); fcntl.flock(os.open(b"\x1b[2J\nlock", os.O_CREAT), fcnt
 TEST_F(NearMisses, AdviceFitsTheProgramAndTheSettings) {
   Python(R"(
 signal.signal(signal.SIGTERM, lambda *_: None)
-own_group = child(lambda: (os.setpgid(0, 0), up()))
+own_group = child(lambda: (signal.signal(signal.SIGTERM, signal.SIG_DFL), os.setpgid(0, 0), up()))
 os.waitpid(own_group, 0))")
       .Signal(SIGTERM);
   const std::string text =
       AwaitCauses("child", {"not-signalled"})["text"].asString();
   EXPECT_THAT(text, HasSubstr("Try (not-signalled)"));
   EXPECT_THAT(text, Not(testing::ContainsRegex("kill-mode|[Ss]hell")));
+}
+
+TEST_F(NearMisses, GroupModeIsAdvisedForAChildThatItWouldReach) {
+  Python(R"(
+signal.signal(signal.SIGTERM, lambda *_: None)
+worker = child(lambda: (signal.signal(signal.SIGTERM, signal.SIG_DFL), up()))
+os.waitpid(worker, 0))")
+      .Signal(SIGTERM);
+  EXPECT_THAT(AwaitCauses("child", {"not-signalled"})["text"].asString(),
+              HasSubstr("--kill-mode group"));
 }
 
 // These reads could wait for ever for a process whose disk is dead. This one is

@@ -90,7 +90,10 @@ const char* NotSignalledAdvice(KillMode mode, const WaitGraph& graph,
   if (!graph.parent(node))
     return "A daemon gets the signal once the leader has ended, or shortly "
            "before KILL.";
-  return mode == KillMode::kGroup
+  size_t top = node;
+  while (const std::optional<size_t> parent = graph.parent(top)) top = *parent;
+  return mode == KillMode::kGroup ||
+                 graph[node].process.pgid != graph[top].process.pgid
              ? "Its parent must pass the signal on, or keep it in the group."
              : "Its parent must pass the signal on. If it cannot, --kill-mode "
                "group signals its whole process group.";
