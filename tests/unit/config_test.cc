@@ -171,8 +171,8 @@ TEST(File, SettingThatWouldNotDoWhatItSaysIsRefused) {
        {"Environment=GODEBUG=a=1,B=2 RUST_LOG=info,hyper=warn 'A=1,B=2' C=x,",
         "Environment=HASH='$2a$10$xY' PS1=$", "Output=syslog.log",
         "ReadyPath=/tmp/.s.PGSQL.5432", "ReadyPath=./db:5432",
-        "StopLadder=wait:3,exec,INT\nStopDelaySec=3\nExecStop=a\nKillSignal="
-        "INT"}) {
+        "StopLadder=wait:3,INT\nStopDelaySec=3\nKillSignal=INT",
+        "StopLadder=exec,TERM\nExecStop=a"}) {
     EXPECT_EQ(ErrorOf("[Job a]\nExecStart=x\n" + keys), "");
   }
   EXPECT_TRUE(
