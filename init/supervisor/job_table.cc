@@ -44,13 +44,11 @@ absl::StatusOr<Job> JobTable::Admit(const JobSettings& settings) const {
     return absl::AlreadyExistsError(
         "the name main is the main job's; pick another");
   }
-  const auto holder = jobs_.find(NewestNamed(settings.name));
-  if (holder != jobs_.end() && holder->second.live() &&
-      !holder->second.closed) {
-    return absl::AlreadyExistsError(absl::StrCat(
-        "the job ", settings.name, " is live; close it, or pick another name"));
+  // A file has each name once, and may have too many jobs for a walk at each.
+  if (settings.role == JobRole::kSpawned) {
+    RETURN_IF_ERROR(CheckNameIsFree(settings.name));
+    RETURN_IF_ERROR(CheckCounts());
   }
-  if (settings.role == JobRole::kSpawned) RETURN_IF_ERROR(CheckCounts());
   Job job = NewJob(settings);
   if (!serves_list_) return job;
   const size_t projected = ProjectedListBytes(false) + job.list_bytes;
@@ -78,6 +76,14 @@ Job JobTable::NewJob(const JobSettings& settings) const {
   job.list_bytes = ListEntry(job, kLargestPid, "ended", &longest).size() + 1;
   if (job.role != JobRole::kSpawned) job.list_bytes += kRoomForLaterRuns;
   return job;
+}
+
+absl::Status JobTable::CheckNameIsFree(absl::string_view name) const {
+  const auto holder = jobs_.find(NewestNamed(name));
+  if (holder == jobs_.end() || !holder->second.live() || holder->second.closed)
+    return absl::OkStatus();
+  return absl::AlreadyExistsError(absl::StrCat(
+      "the job ", name, " is live; close it, or pick another name"));
 }
 
 absl::Status JobTable::CheckCounts() const {

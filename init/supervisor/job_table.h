@@ -90,6 +90,7 @@ class JobTable {
   Job NewJob(const JobSettings& settings) const;
   // The id of the newest run that has `name`, or 0.
   int64_t NewestNamed(absl::string_view name) const;
+  absl::Status CheckNameIsFree(absl::string_view name) const;
   absl::Status CheckCounts() const;
   void RememberEnd(Job& job);
 

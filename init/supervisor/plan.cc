@@ -93,6 +93,14 @@ absl::StatusOr<Plan> MakePlan(Config config) {
   plan.main = Resolve(std::move(config.main), after_oneshot, errors);
   if (!errors.empty()) return Error(errors);
   if (!plan.init.pause) plan.jobs.push_back(plan.main);
+  // Those that have StopWith keep step with the one job of their turn that has
+  // not.
+  for (const JobSpec& spec : plan.jobs) {
+    const JobSettings& job = spec.settings;
+    if (job.stop_delay > absl::ZeroDuration() && job.stop_with.empty() &&
+        job.stop_ladder.empty())
+      plan.delay_of_turn[job.stop_turn] = job.stop_delay;
+  }
   return plan;
 }
 
@@ -115,14 +123,8 @@ StopOrder OrderInTurn(const Plan& plan, int turn, bool has_timeout_stop,
     cause.timeout = StopTimeout(main);
     cause.timed_outside &= main.stop_ladder.empty();
   }
-  // Those that have StopWith keep step with the one job of their turn that has
-  // not.
-  for (const JobSpec& spec : plan.jobs) {
-    const JobSettings& job = spec.settings;
-    if (job.stop_turn == turn && job.stop_with.empty() &&
-        job.stop_ladder.empty())
-      cause.delay = job.stop_delay;
-  }
+  const auto shared = plan.delay_of_turn.find(turn);
+  if (shared != plan.delay_of_turn.end()) cause.delay = shared->second;
   return cause;
 }
 

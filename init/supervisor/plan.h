@@ -1,6 +1,7 @@
 // A config whose users and capabilities are resolved: ready to run.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,6 +19,7 @@ struct Plan {
   std::vector<JobSpec> jobs;  // In start order; the main job, if any, is last.
   JobSpec main;               // Also with Pause: what spawned jobs inherit.
   std::vector<JobSettings> left_out;
+  std::map<int, absl::Duration> delay_of_turn;  // Those that have one.
 };
 
 absl::StatusOr<Config> ReadConfig(const Assignments& flags, Words command,

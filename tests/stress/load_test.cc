@@ -135,22 +135,25 @@ TEST_F(Stress, HundredThousandCyclesInFlatMemory) {
   EXPECT_THAT(foster.Processes(), SizeIs(1));
 }
 
-TEST_F(Stress, StopOfJobsThatHaveNotStartedTakesLinearTime) {
-  const auto stop_time = [this](int jobs) {
+TEST_F(Stress, StartAndStopOfWaitingJobsTakeLinearTime) {
+  const auto times = [this](int jobs) {
     std::string file = "[Job first]\nReadyPath=never\nExecStart=sleep 600\n";
     for (int job = 0; job < jobs; ++job)
       absl::StrAppend(&file, "[Job j", job, "]\nExecStart=x\n");
     home_.Write("conf", file);
+    const absl::Time began = absl::Now();
     Sandbox& foster = Start("--config conf -- true");
-    foster.AwaitEvent("start");
+    const absl::Duration start = TimeOf(foster.AwaitEvent("start")) - began;
     ExpectCleanStop(foster, 143);
-    return TimeOf(foster.AwaitEvent("exit")) -
-           TimeOf(foster.AwaitEvent("signal"));
+    const absl::Duration stop =
+        TimeOf(foster.AwaitEvent("exit")) - TimeOf(foster.AwaitEvent("signal"));
+    std::cout << jobs << " jobs: start " << start << ", stop " << stop << "\n";
+    return std::pair(start, stop);
   };
-  const absl::Duration few = stop_time(3600);
-  const absl::Duration many = stop_time(36'000);
-  std::cout << "3,600 jobs: " << few << "; 36,000: " << many << "\n";
-  EXPECT_LT(many, few * 30);
+  const auto [few_start, few_stop] = times(3600);
+  const auto [many_start, many_stop] = times(36'000);
+  EXPECT_LT(many_start, few_start * 30);
+  EXPECT_LT(many_stop, few_stop * 30);
 }
 
 TEST_F(Stress, InputPastALimitIsRefusedInBoundedMemory) {
