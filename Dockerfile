@@ -6,12 +6,14 @@
 # The repository's git URL works in place of the dot.
 ARG BASE=debian:12-slim
 ARG MICROMAMBA=mambaorg/micromamba:2
-
 # The compiler runs natively for any --platform: an emulator would be slow.
-# Docker's legacy builder sets neither BUILDPLATFORM nor TARGETARCH.
-FROM --platform=${BUILDPLATFORM:-linux} ${MICROMAMBA} AS micromamba
+# Docker's legacy builder sets neither BUILDPLATFORM nor TARGETARCH, and podman 4.3
+# refuses this default if it stands in the FROM line.
+ARG COMPILER_PLATFORM=${BUILDPLATFORM:-linux}
 
-FROM --platform=${BUILDPLATFORM:-linux} ${BASE} AS build
+FROM --platform=${COMPILER_PLATFORM} ${MICROMAMBA} AS micromamba
+
+FROM --platform=${COMPILER_PLATFORM} ${BASE} AS build
 RUN apt-get -qq update && apt-get -qq install --no-install-recommends ca-certificates
 # It fetches the compiler, zig, from conda-forge.
 COPY --from=micromamba /bin/micromamba /usr/local/bin/
