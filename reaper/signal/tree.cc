@@ -19,6 +19,10 @@ class TreeReader {
     tree.disposition = table_.ReadDisposition(tree.process.pid);
     if (!tree.disposition) return tree;
     const Conduct conduct = table_.ReadConduct(tree.process, *tree.disposition);
+    // The mask may be that of a forking shell which has run `exec` since.
+    if (!conduct.is_shell && tree.disposition->blocked.Has(signal_))
+      tree.disposition = table_.ReadDisposition(tree.process.pid);
+    if (!tree.disposition) return tree;
     if (conduct.waits_for_signal) tree.disposition->blocked = kAllSignals;
     // A shell blocks signals only for a moment, as it forks. That is no trap.
     if (conduct.is_shell) tree.disposition->blocked = {};

@@ -229,6 +229,26 @@ TEST(KillDescendant, SparesAProcessThatOnlyHasTheSamePid) {
   EXPECT_EQ(table.KillDescendant(self, 0), ESRCH);
 }
 
+TEST(ReadTree, TakesNoHandlerFromTheMaskOfAShellThatHasSinceRunExec) {
+  struct ExecsWhileItIsRead : FakeProcessTable {
+    using FakeProcessTable::FakeProcessTable;
+    std::optional<Disposition> ReadDisposition(pid_t /*pid*/) override {
+      return Disposition{.blocked = blocked};
+    }
+    Conduct ReadConduct(const Process& /*process*/,
+                        const Disposition& /*disposition*/) override {
+      blocked = after_exec;
+      return {};
+    }
+    SignalSet blocked = kAllSignals;
+    SignalSet after_exec;
+  } table(1);
+  const pid_t pid = table.StartLeader();
+  EXPECT_FALSE(ReadTree(table, pid, SIGHUP).Handles(SIGHUP));
+  table.blocked = table.after_exec = kAllSignals;
+  EXPECT_TRUE(ReadTree(table, pid, SIGHUP).Handles(SIGHUP));
+}
+
 TEST(RecipientsOfASignal, AreKnownByPidAndStartTime) {
   const Process forked = {
       .pid = 5, .comm = "sh", .forked_without_exec = true, .start_ticks = 100};
