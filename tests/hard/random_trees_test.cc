@@ -74,12 +74,11 @@ class RandomTrees : public FosterTest, public testing::WithParamInterface<int> {
   }
 
   // Jobs that end soon and restart. Each run holds a lock for as long as any of
-  // its processes lives, and says "overlap" if the last run still does. A
-  // signal that kills flock as it starts is no overlap.
+  // its processes lives, and says "overlap" if the last run still does.
   std::string RestartingJobs() {
     home_.Write("alone",
                 "#!/bin/sh\nexec 9>$FOSTER_JOB.lock\n"
-                "flock -n 9\n[ $? != 1 ] || echo overlap\nexec \"$@\"\n",
+                "flock -n 9 || echo overlap\nexec \"$@\"\n",
                 0755);
     std::string file;
     for (const char* name : {"a", "b", "c", "d"}) {
