@@ -1,7 +1,7 @@
 #include "init/supervisor/jobs.h"
 
 #include "config/exit_codes.h"
-#include "config/text/status.h"
+#include "init/supervisor/plan.h"
 #include "reaper/output/event.h"
 #include "reaper/output/log.h"
 
@@ -84,9 +84,7 @@ void Jobs::OnReport(int64_t id, const Report& report) {
 
 absl::Status Jobs::Start(JobSpec& spec) {
   spec.traits = TraitsOf(spec.settings);
-  // A user that has been found is never looked up again here.
-  if (spec.identity.pending)
-    RETURN_IF_ERROR(Store(ResolveIdentity(spec.settings), spec.identity));
+  if (spec.identity.pending) return WhyUserIsMissing(spec.settings);
   spec.origin = &origin_;
   spec.prefixes_lines = settings_.log_prefix;
   spec.wants_events = events_.enabled();

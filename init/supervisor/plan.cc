@@ -49,10 +49,11 @@ bool OnlyRootWritesAccounts() {
 void RenewUser(JobSpec& spec, bool trusted) {
   const absl::StatusOr<Identity> found = ResolveIdentity(spec.settings);
   const bool was_pending = spec.identity.pending;
-  if (trusted || was_pending) {
+  if (trusted) {
     spec.identity.pending = !Store(found, spec.identity).ok();
     if (was_pending) WarnOfIdentity(spec);
-  } else if (found.ok() && found->account != spec.identity.account) {
+  } else if (!was_pending && found.ok() &&
+             found->account != spec.identity.account) {
     Log(Level::kWarning, "job ", spec.settings.name,
         " keeps the user that it had at foster's start, since a job that is "
         "not root may have changed /etc/passwd or /etc/group; let only root "
@@ -114,6 +115,14 @@ void RenewUsers(Plan& plan, size_t next) {
     RenewUser(spec, trusted);
   if (plan.init.pause) return RenewUser(plan.main, trusted);
   plan.main.identity = plan.jobs.back().identity;
+}
+
+absl::Status WhyUserIsMissing(const JobSettings& job) {
+  RETURN_IF_ERROR(ResolveIdentity(job).status());
+  return Error(
+      "the user or group did not exist at foster's start; only a oneshot may "
+      "make it, and only while no job but root's can write /etc/passwd and "
+      "/etc/group");
 }
 
 StopOrder OrderInTurn(const Plan& plan, int turn, bool has_timeout_stop,

@@ -37,6 +37,9 @@ absl::StatusOr<Plan> MakePlan(Config config);
 // runs as.
 void RenewUsers(Plan& plan, size_t next);
 
+// The error of a job whose identity is still pending when its turn comes.
+absl::Status WhyUserIsMissing(const JobSettings& job);
+
 // How a job in `turn` is asked to stop when everything stops. `cause` has what
 // all jobs share.
 StopOrder OrderInTurn(const Plan& plan, int turn, bool has_timeout_stop,

@@ -204,8 +204,7 @@ void Supervisor::FinishStartUp() {
   started_up_ = true;
   // A main job that lacks its user has said so itself.
   if (main_id_ == 0 && plan_.main.identity.pending)
-    LogText(Level::kError,
-            ResolveIdentity(plan_.main.settings).status().message());
+    LogText(Level::kError, WhyUserIsMissing(plan_.main.settings).message());
   // Holding these would keep a pipe from its end and a volume from unmounting.
   CloseInheritedDescriptors();
   std::ignore = chdir("/");

@@ -166,6 +166,36 @@ TEST_P(JobUsers, JobCannotChooseALaterUserByWayOfAOneshotOfRoot) {
   EXPECT_THAT(foster.err(), HasSubstr("job main keeps the user"));
 }
 
+TEST_P(JobUsers, JobThatIsNotRootCannotSupplyAUserThatWasMissing) {
+  home_.Write("conf",
+              "[Job once]\nType=oneshot\nUser=abc\n"
+              "ExecStart=sh -c 'echo new:x:0:0::/: >/etc/passwd'\n");
+  for (const std::string main : {"-- id -u", "--pause"}) {
+    home_.Write("passwd", "abc:x:911:911::/:\n", 0666);
+    Sandbox& foster = Launch(
+        "./with-users foster --config conf --control ctl --user new " + main);
+    EXPECT_TRUE(foster.AwaitErr("no job but root's can write /etc/passwd"));
+    if (main == "--pause") {
+      Adopt(foster);
+      EXPECT_THAT(Refusal("spawn a -- true"), HasSubstr("does not exist"));
+      foster.Stop();
+    } else {
+      EXPECT_EQ(foster.Wait(), 125);
+    }
+    EXPECT_EQ(foster.out(), "");
+  }
+}
+
+// The FIFO and spawned jobs could not have a user that comes this late.
+TEST_P(JobUsers, UserThatNoOneshotMadeIsRefused) {
+  WriteConfig("abc:x:911:911::/:",
+              "[Job late]\nReadyPath=up\nExecStart=sh -c 'echo new:x:7:7::/: "
+              ">/etc/passwd; echo >up; exec sleep 600'\n");
+  Sandbox& foster = Run("foster --config conf --user new -- id -u", 125);
+  EXPECT_EQ(foster.out(), "");
+  EXPECT_THAT(foster.err(), HasSubstr("only a oneshot may make it"));
+}
+
 TEST_P(JobUsers, FifoIsFostersOwnUntilTheOneshotsAreDone) {
   const std::string owners = "ExecStart=stat -c %u run/ctl run/ctl.d\n";
   for (const std::string uid : {"1000", "0", "1001"}) {
