@@ -118,8 +118,9 @@ void Engine::Handle(const action::Kill& kill) {
   dump_.Cancel();
   const Answer answer = for_deadline_.End();
   signaller_.EndStep();
-  SendWhatIsDue();
+  // The event comes first, since the dying can keep foster from running.
   narrator_.StepTaken(SignalStep(SIGKILL));
+  SendWhatIsDue();
   narrator_.Killed(answer, kill.spent, kill.for_stop_within);
 }
 

@@ -135,6 +135,16 @@ TEST_F(Freezes, ExitThatCameJustAfterALookBeatsTheTimer) {
   EXPECT_THAT(StepsTaken(foster), ElementsAre("TERM"));
 }
 
+// The stall stands for the dying, who can crowd foster off the processors.
+TEST_F(Freezes, EventOfKillHasTheTimeAtWhichItWasSent) {
+  SKIP_UNLESS_STRACE();
+  Sandbox& foster = Start("--stop-ladder wait:100ms -- victim say up pause");
+  ASSERT_TRUE(foster.AwaitOut("up"));
+  const Injection freeze(foster.pid(), "kill", "delay_exit=1500000:when=1");
+  EXPECT_EQ(foster.Stop(), 137);
+  ExpectKillAfter(foster, absl::Milliseconds(100));
+}
+
 TEST_P(Deadlines, TimeForWhichFosterWasStoppedDoesNotCountAgainstKill) {
   Sandbox& foster = Start("--timeout-stop 50ms -- victim ignore TERM " +
                           Times(40, "fork [ setpgid ") + "say up " +
