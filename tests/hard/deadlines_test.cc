@@ -138,11 +138,13 @@ TEST_F(Freezes, ExitThatCameJustAfterALookBeatsTheTimer) {
 // The stall stands for the dying, who can crowd foster off the processors.
 TEST_F(Freezes, EventOfKillHasTheTimeAtWhichItWasSent) {
   SKIP_UNLESS_STRACE();
-  Sandbox& foster = Start("--stop-ladder wait:100ms -- victim say up pause");
+  // With no earlier step there is no helper, so the first kill is the job's.
+  Sandbox& foster = Start("--stop-ladder KILL -- victim say up pause");
   ASSERT_TRUE(foster.AwaitOut("up"));
   const Injection freeze(foster.pid(), "kill", "delay_exit=1500000:when=1");
+  const absl::Time asked = absl::Now();
   EXPECT_EQ(foster.Stop(), 137);
-  ExpectKillAfter(foster, absl::Milliseconds(100));
+  EXPECT_LE(TimeOf(foster.AwaitEvent("step")) - asked, kLateness);
 }
 
 TEST_P(Deadlines, TimeForWhichFosterWasStoppedDoesNotCountAgainstKill) {
